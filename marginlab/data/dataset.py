@@ -1,0 +1,44 @@
+"""A classification problem as the engine takes it: nothing imputed, expanded or scaled yet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Feature:
+    """An input column. A category has `levels`, and its values in X are positions among them."""
+
+    name: str
+    levels: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows with labels.
+
+    X: float64, a column a feature, NaN where a value is missing, never infinite.
+    y: positions in `classes`.
+    groups: a whole number a row. Rows of one group are never split between training and testing.
+    test_rows: how many of the last rows are a given test set.
+    lines: each row's line in its file, counted from 1. Test rows count in the test file.
+    ignored: the reason for each column that was left out.
+    notes: what the reader did or saw that a user should know, each with the option that changes it.
+    sources: the files that were read, the test file second.
+    """
+
+    name: str
+    X: np.ndarray
+    y: np.ndarray
+    classes: tuple[str, ...]
+    features: tuple[Feature, ...]
+    target: str = "class"
+    groups: np.ndarray | None = None
+    group_name: str | None = None
+    test_rows: int = 0
+    lines: np.ndarray | None = None
+    ignored: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    sources: tuple[Path, ...] = ()

@@ -1,0 +1,1 @@
+"""How learners and datasets arrive, and what is asked of them."""

@@ -1,0 +1,53 @@
+"""What a plugin registers: cheap descriptions, whose code is imported only when it is used."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+Grid = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class LearnerSpec:
+    """A learner that `-l NAME` can ask for.
+
+    factory: `"package.module:Class"`, or any callable. It takes the parameters and returns an unfitted model.
+    params: defaults for the factory; the user's own override them.
+    grid: values to tune over, or `grid(X, params)`, given the prepared training rows and the parameters
+        that are set. A parameter that the user sets is never tuned.
+    climb: a parameter of the grid whose values are tried in order, only while the inner error falls.
+    preload: a module that workers import once, ahead of all jobs. The place to warm up compiled code.
+    lineup: its place in the comparison that runs when no learner is named.
+    baseline: the row that every comparison ends with.
+    """
+
+    name: str
+    summary: str
+    factory: str | Callable[..., Any]
+    params: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid | Callable[[Any, Mapping[str, Any]], Grid] = field(default_factory=dict)
+    climb: str | None = None
+    preload: str | None = None
+    lineup: int | None = None
+    baseline: bool = False
+
+
+@dataclass(frozen=True)
+class DatasetSpec:
+    """A dataset that can be asked for by name.
+
+    factory: `"package.module:function"`, or any callable. It takes `params` and returns a `Dataset`, an
+        `(X, y)` pair or a DataFrame.
+    params: defaults that the user may override, as in `twonorm:rows=2000`. One called `seed` follows
+        `--seed`.
+    lineup: its place among the datasets used when none is named.
+    """
+
+    name: str
+    summary: str
+    factory: str | Callable[..., Any]
+    params: Mapping[str, Any] = field(default_factory=dict)
+    source: str = ""
+    credit: str = ""
+    licence: str = ""
+    lineup: int | None = None
