@@ -1,0 +1,143 @@
+"""AdaBoost (Freund and Schapire, 1997), and its form for K classes, SAMME (Zhu, Zou, Rosset and Hastie, 2009).
+
+Each round fits a weak learner to the weighted rows. With e its weighted error, it gets
+
+    a = ln((1 - e) / e) + ln(K - 1)
+
+votes, and the weight of each row it got wrong is multiplied by exp(a). AdaBoost.M1 leaves out ln(K - 1), and
+so needs e < 1/2 however many classes there are. For two classes they are one algorithm.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from marginlab import InputError
+from marginlab.compiled import compiled
+from marginlab_boosting import weak
+from marginlab_boosting.checks import check_choice, check_trees, checked_weights
+from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
+
+# An error this close to chance is chance, whichever way its sum was rounded.
+LEAST_EDGE = 1e-10
+# No weight falls below this, so none underflows to 0 and takes its row out of the fit for good.
+LEAST_WEIGHT = 1e-100
+
+
+def boost(
+    learn: weak.WeakLearner, y: np.ndarray, weights: np.ndarray, rivals: int, learning_rate: float
+) -> Iterator[tuple[Voter, float, float]]:
+    """Each round's voter, error and votes, for as long as there is progress. `rivals` is K - 1, or 1 for M1."""
+    chance = rivals / (rivals + 1)
+    weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
+    # A flawless voter would get infinite votes and silence the rest. It is charged half a row instead.
+    half_a_row = min(weights.min(), 0.5) / 2
+    last_error = chance
+    while True:
+        voter, labels = learn(weights)
+        error = weighted_error(weights, labels, y)
+        if error > chance - LEAST_EDGE or error == last_error == 0:
+            return
+        charged = error or half_a_row
+        votes = learning_rate * (math.log((1 - charged) / charged) + math.log(rivals))
+        yield voter, error, votes
+        if error:
+            reweight(weights, labels, y, votes)
+        last_error = error
+
+
+@compiled(fastmath={"reassoc"})
+def weighted_error(weights: np.ndarray, labels: np.ndarray, y: np.ndarray) -> float:
+    error = 0.0
+    for i in range(len(y)):
+        error += weights[i] * (labels[i] != y[i])
+    return error
+
+
+@compiled(error_model="numpy", fastmath={"reassoc"})
+def reweight(weights: np.ndarray, labels: np.ndarray, y: np.ndarray, votes: float) -> None:
+    """Shrinking the right rows by exp(-a) is the same as growing the wrong ones, and cannot overflow."""
+    shrink, total = math.exp(-votes), 0.0
+    for i in range(len(y)):
+        weights[i] *= shrink if labels[i] == y[i] else 1.0
+        total += weights[i]
+    for i in range(len(y)):
+        weights[i] = max(weights[i] / total, LEAST_WEIGHT)
+
+
+class AdaBoost(GrowingVote):
+    """Boosted stumps or trees, or boosted copies of `estimator`: a classifier, or its class's dotted path.
+
+    After `fit`, round t has its voter in `estimators_[t]`, its weighted error in `estimator_errors_[t]` and
+    its votes in `estimator_weights_[t]`.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 200,
+        max_depth: int | None = 1,
+        *,
+        criterion: str = "gini",
+        min_samples_leaf: int = 1,
+        algorithm: str = "SAMME",
+        learning_rate: float = 1.0,
+        estimator: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.criterion = criterion
+        self.min_samples_leaf = min_samples_leaf
+        self.algorithm = algorithm
+        self.learning_rate = learning_rate
+        self.estimator = estimator
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._fit(X, y, sample_weight)
+        if not self.estimators_:
+            warnings.warn(self._why_constant(), stacklevel=2)
+        return self
+
+    def fit_facts(self) -> dict[str, bool | int | float | str]:
+        if not self.estimators_:
+            return {"rounds": 0, "note": self._why_constant()}
+        return {"rounds": len(self.estimators_), "mean weighted error": float(self.estimator_errors_.mean())}
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
+        check_trees(self)
+        check_choice("algorithm", self.algorithm, ("SAMME", "M1"))
+        rate = self.learning_rate
+        if not isinstance(rate, Real) or not 0 < float(rate) < math.inf:
+            raise InputError(f"learning_rate must be a number above 0, not {rate!r}.")
+        X, y = self._training_rows(X, y)
+        weights = checked_weights(sample_weight, len(y))
+        if not weights.all():
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+
+        class_weights = np.bincount(y, weights)
+        rivals = max(np.count_nonzero(class_weights) - 1, 1) if self.algorithm == "SAMME" else 1
+        learn = self._weak_learner(X, y, weights.sum())
+        rounds = list(islice(boost(learn, y, weights, int(rivals), float(rate)), self.n_estimators))
+
+        self.commonest_ = int(class_weights.argmax())
+        self.estimators_ = [voter for voter, _, _ in rounds]
+        self.estimator_errors_ = np.array([error for _, error, _ in rounds])
+        self.estimator_weights_ = np.array([votes for _, _, votes in rounds])
+
+    def _weak_learner(self, X: np.ndarray, y: np.ndarray, total_weight: float) -> weak.WeakLearner:
+        if self.estimator is None:
+            return weak.trees(X, y, self.max_depth, self.criterion, self.min_samples_leaf)
+        by_path = isinstance(self.estimator, str)
+        template = weak.named(self.estimator, self.max_depth) if by_path else self.estimator
+        return weak.copies_of(template, X, y, total_weight, self.random_state)
+
+    def _why_constant(self) -> str:
+        strict = self.algorithm == "M1" and len(self.classes_) > 2
+        bar = " (for M1, an error of 1/2)" if strict else ""
+        return f"{NO_EDGE}{bar}, so the commonest class is always predicted; try a larger max_depth"

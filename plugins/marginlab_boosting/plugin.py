@@ -1,0 +1,32 @@
+"""Registers the votes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import marginlab
+from marginlab import LearnerSpec
+
+ROUNDS = (10, 25, 50, 100, 200, 400)
+DEPTHS = (1, 3, 6, 12)
+
+
+def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[int]]:
+    """Depth is tuned only for our own trees."""
+    if params.get("estimator") is not None:
+        return {"n_estimators": ROUNDS[:4]}
+    return {"max_depth": DEPTHS, "n_estimators": ROUNDS}
+
+
+@marginlab.hookimpl
+def marginlab_learners() -> list[LearnerSpec]:
+    return [
+        LearnerSpec(
+            "adaboost",
+            "AdaBoost over stumps and small trees",
+            "marginlab_boosting.adaboost:AdaBoost",
+            grid=adaboost_grid,
+            climb="max_depth",
+            preload="marginlab_boosting.warmup",
+            lineup=2,
+        )
+    ]
