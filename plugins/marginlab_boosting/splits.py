@@ -11,7 +11,7 @@ sweep, or -1 if no cut is allowed, and the last row that it moved.
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab_boosting.sweeps import Sweeps
+from marginlab_boosting.sweeps import ONE, Sweeps
 
 CRITERIA = ("gini", "entropy", "error")
 GINI, ENTROPY, ERROR = range(3)
@@ -45,7 +45,7 @@ def gain_of(outer: np.ndarray, w_outer: float, shares: np.ndarray, criterion: in
 @compiled(error_model="numpy")
 def best_split(
     sweeps: Sweeps,
-    spans: np.ndarray,
+    edges: np.ndarray,
     label: np.ndarray,
     weight: np.ndarray,
     shares: np.ndarray,
@@ -54,18 +54,18 @@ def best_split(
 ) -> tuple[int, int]:
     """For any criterion. `label` indexes `shares`, and `weight` sums to 1 over the node's rows."""
     values, column, descending, order, _ = sweeps
-    most_moved = np.int64(spans[-1, 1] - spans[-1, 0]) - min_leaf
+    most_moved = np.uint64(edges[-1] - edges[-2]) - np.uint64(min_leaf)
     outer = np.empty(len(shares))
     best, best_sweep, best_row = -np.inf, -1, 0
     for s in range(len(column)):
-        start, stop, j = np.int64(spans[s, 0]), np.int64(spans[s, 1]), column[s]
+        start, stop, j = np.uint64(edges[s]), np.uint64(edges[s + 1]), column[s]
         outer[:] = w_outer = 0.0
         to_beat = best + TIE
         for i in range(start, min(stop, start + most_moved)):
             row = order[i]
             outer[label[row]] += weight[row]
             w_outer += weight[row]
-            if (i + 1 < stop and values[j, row] == values[j, order[i + 1]]) or i + 1 - start < min_leaf:
+            if (i + ONE < stop and values[j, row] == values[j, order[i + ONE]]) or i + ONE - start < min_leaf:
                 continue
             gain = gain_of(outer, w_outer, shares, criterion)
             if gain > to_beat:
@@ -76,7 +76,7 @@ def best_split(
 
 @compiled(error_model="numpy", fastmath={"contract"})
 def best_gini_split_of_two(
-    sweeps: Sweeps, spans: np.ndarray, residual: np.ndarray, weight: np.ndarray, min_leaf: int
+    sweeps: Sweeps, edges: np.ndarray, residual: np.ndarray, weight: np.ndarray, mean: float, min_leaf: int
 ) -> tuple[int, int]:
     """The same answer for Gini and two classes, where most of the time goes, from two running sums.
 
@@ -84,10 +84,10 @@ def best_gini_split_of_two(
     where the sum and the weight w are the outer side's.
     """
     values, column, descending, order, _ = sweeps
-    most_moved = np.int64(spans[-1, 1] - spans[-1, 0]) - min_leaf
+    most_moved = np.uint64(edges[-1] - edges[-2]) - np.uint64(min_leaf)
     best, best_sweep, best_row = -1.0, -1, 0
     for s in range(len(column)):
-        start, stop, j = np.int64(spans[s, 0]), np.int64(spans[s, 1]), column[s]
+        start, stop, j = np.uint64(edges[s]), np.uint64(edges[s + 1]), column[s]
         excess = w_outer = 0.0
         to_beat = best + TIE / 2
         for i in range(start, min(stop, start + most_moved)):
@@ -96,10 +96,12 @@ def best_gini_split_of_two(
             w_outer += weight[row]
             if excess * excess <= to_beat * (w_outer - w_outer * w_outer):
                 continue
-            if (i + 1 < stop and values[j, row] == values[j, order[i + 1]]) or i + 1 - start < min_leaf:
+            if (i + ONE < stop and values[j, row] == values[j, order[i + ONE]]) or i + ONE - start < min_leaf:
                 continue
             half_gain = excess * excess / (w_outer * max(1.0 - w_outer, TIE))
             if half_gain > to_beat:
                 best, best_sweep, best_row = half_gain, s, row
                 to_beat = best - TIE / 2 if descending[s] else best + TIE / 2
+        if best + TIE / 2 >= mean * (1 - mean):
+            break  # Both sides are pure.
     return best_sweep, best_row

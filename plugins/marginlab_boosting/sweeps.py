@@ -11,24 +11,27 @@ import numpy as np
 
 from marginlab.compiled import compiled
 
+# Positions are unsigned throughout, which spares numba its test for a negative index.
+ONE = np.uint64(1)
+
 
 class Sweeps(NamedTuple):
-    """Sweep s visits the rows `order[spans[s, 0]:spans[s, 1]]`, by their value in `values[column[s]]`.
+    """Sweep s visits the rows `order[edges[s]:edges[s + 1]]`, by their value in `values[column[s]]`.
 
-    `values` is X transposed. One last span, which is not a sweep, lists every row.
+    `values` is X transposed. One last stretch of `order`, which is not a sweep, lists every row.
     """
 
     values: np.ndarray
     column: np.ndarray
     descending: np.ndarray
     order: np.ndarray
-    spans: np.ndarray
+    edges: np.ndarray
 
     def keeping(self, kept: np.ndarray) -> "Sweeps":
         """The same sweeps over only the rows that a mask keeps."""
         stays = kept[self.order]
         position = np.concatenate([[0], np.cumsum(stays)]).astype(np.uint32)
-        return self._replace(order=self.order[stays], spans=position[self.spans])
+        return self._replace(order=self.order[stays], edges=position[self.edges])
 
 
 def sort_columns(X: np.ndarray) -> Sweeps:
@@ -47,27 +50,27 @@ def sort_columns(X: np.ndarray) -> Sweeps:
                 walks.append(walk)
     walks.append(np.arange(len(X), dtype=np.uint32))
     edges = np.cumsum([0, *map(len, walks)], dtype=np.uint32)
-    spans = np.column_stack([edges[:-1], edges[1:]])
-    return Sweeps(values, np.array(column, np.uint32), np.array(descending, bool), np.concatenate(walks), spans)
+    return Sweeps(values, np.array(column, np.uint32), np.array(descending, bool), np.concatenate(walks), edges)
 
 
 @compiled()
 def divide(
-    order: np.ndarray, spans: np.ndarray, goes_right: np.ndarray, spare: np.ndarray
+    order: np.ndarray, edges: np.ndarray, goes_right: np.ndarray, spare: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Move the left child's rows to the front of each span, still sorted. Returns each child's spans."""
-    left, right = spans.copy(), spans.copy()
-    one = np.uint64(1)  # Unsigned positions spare numba its test for a negative index.
-    for s in range(len(spans)):
-        front, aside = np.uint64(spans[s, 0]), np.uint64(0)
-        for i in range(spans[s, 0], spans[s, 1]):
+    """Rearrange a node's sweeps into its left child's and then its right child's. Returns their edges."""
+    left, right = edges.copy(), np.zeros_like(edges)
+    front, aside = np.uint64(edges[0]), np.uint64(0)
+    for s in range(1, len(edges)):
+        for i in range(edges[s - 1], edges[s]):
             # Writing to both places and advancing one is faster than a branch that cannot be predicted.
             row = order[i]
             order[front] = spare[aside] = row
             step = np.uint64(goes_right[row])
             aside += step
-            front += one - step
-        for i in range(aside):
-            order[front + i] = spare[i]
-        left[s, 1] = right[s, 0] = front
+            front += ONE - step
+        left[s], right[s] = front, aside
+    for i in range(aside):
+        order[front + i] = spare[i]
+    for s in range(len(edges)):
+        right[s] += front
     return left, right

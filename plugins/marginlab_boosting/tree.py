@@ -43,7 +43,7 @@ def grow(
     column: np.ndarray,
     descending: np.ndarray,
     order: np.ndarray,
-    spans: np.ndarray,
+    edges: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
     max_depth: int,
@@ -51,23 +51,23 @@ def grow(
     min_leaf: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     n = len(y)
-    sweeps = Sweeps(values, column, descending, order.copy(), spans)
+    sweeps = Sweeps(values, column, descending, order.copy(), edges)
     nodes, size = np.empty(2 * n, NODE), 1
-    fitted, goes_right, spare = np.empty(n, np.int64), np.empty(n, np.uint8), np.empty(n + 1, np.uint32)
+    fitted, goes_right, spare = np.empty(n, np.int64), np.empty(n, np.uint8), np.empty_like(order)
     totals = np.empty(y.max() + 1)
     scratch = np.empty(n, np.uint32), np.empty(n), np.empty(n)
 
-    pending = [(0, 0, spans)]
+    pending = [(0, 0, edges)]
     while pending:
-        index, depth, spans = pending.pop()
-        rows = sweeps.order[spans[-1, 0] : spans[-1, 1]]
+        index, depth, edges = pending.pop()
+        rows = sweeps.order[edges[-2] : edges[-1]]
         label, pure = weigh_classes(rows, y, weights, totals)
         node = nodes[index]
         node.threshold, node.column, node.left, node.label, node.depth = 0.0, 0, 0, label, depth
 
         s = last = -1
         if depth < max_depth and not pure and len(rows) >= 2 * min_leaf:
-            s, last = search(sweeps, spans, y, weights, totals, criterion, min_leaf, scratch)
+            s, last = search(sweeps, edges, y, weights, totals, criterion, min_leaf, scratch)
         if s < 0:
             for row in rows:
                 fitted[row] = label
@@ -78,7 +78,7 @@ def grow(
         for row in rows:
             goes_right[row] = x[row] > node.threshold
         # Children at the depth limit will not be searched, so only their list of rows is divided.
-        needed = spans if depth + 1 < max_depth else spans[-1:]
+        needed = edges if depth + 1 < max_depth else edges[-2:]
         left, right = divide(sweeps.order, needed, goes_right, spare)
         pending.append((size + 1, depth + 1, right))
         pending.append((size, depth + 1, left))
@@ -103,7 +103,7 @@ def weigh_classes(rows: np.ndarray, y: np.ndarray, weights: np.ndarray, totals: 
 @compiled(error_model="numpy")
 def search(
     sweeps: Sweeps,
-    spans: np.ndarray,
+    edges: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
     totals: np.ndarray,
@@ -118,12 +118,12 @@ def search(
     for k in range(len(totals)):
         number[k], shares[present] = present, totals[k] * scale
         present += totals[k] > 0
-    for row in sweeps.order[spans[-1, 0] : spans[-1, 1]]:
+    for row in sweeps.order[edges[-2] : edges[-1]]:
         label[row], weight[row] = number[np.uint64(y[row])], weights[row] * scale
         residual[row] = weight[row] * (label[row] - shares[1])
     if criterion == GINI and present == 2:
-        return best_gini_split_of_two(sweeps, spans, residual, weight, min_leaf)
-    return best_split(sweeps, spans, label, weight, shares[:present], criterion, min_leaf)
+        return best_gini_split_of_two(sweeps, edges, residual, weight, shares[1], min_leaf)
+    return best_split(sweeps, edges, label, weight, shares[:present], criterion, min_leaf)
 
 
 @compiled()
