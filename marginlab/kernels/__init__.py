@@ -1,0 +1,23 @@
+"""Kernels, their matrices, and what every kernel machine shares. Public, for any plugin."""
+
+from marginlab.kernels.duels import Duel, DuelFit
+from marginlab.kernels.functions import Kernel, gamma_grid, make_kernel
+from marginlab.kernels.gram import CachedGram, DenseGram, Gram, LinearGram, squared_norm
+from marginlab.kernels.machine import KernelMachine
+from marginlab.kernels.parameters import check_choice, check_number
+
+__all__ = [
+    "CachedGram",
+    "DenseGram",
+    "Duel",
+    "DuelFit",
+    "Gram",
+    "Kernel",
+    "KernelMachine",
+    "LinearGram",
+    "check_choice",
+    "check_number",
+    "gamma_grid",
+    "make_kernel",
+    "squared_norm",
+]

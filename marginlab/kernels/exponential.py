@@ -1,0 +1,52 @@
+"""exp(-gamma d) over a matrix, in a form that the compiler turns into vector instructions.
+
+A Gaussian kernel spends much of its time here. With x = k ln 2 + r and |r| <= ln(2) / 2, exp(x) is
+2^k exp(r): the first factor is written straight into a float's exponent, and the second is a short series.
+"""
+
+import math
+
+import numpy as np
+
+from marginlab.compiled import compiled
+
+LOG2_E = 1 / math.log(2)
+LN2_HEAD, LN2_TAIL = 0.693359375, -2.1219444005469057e-4  # The head is short, so k * head is exact.
+SERIES_64 = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+SERIES_32 = tuple(np.float32(term) for term in SERIES_64[-8:])
+
+
+def gaussian(distances: np.ndarray, gamma: float, out: np.ndarray) -> np.ndarray:
+    """exp(-gamma * distances), written to `out`. Both are contiguous, and they may be the same array."""
+    if out is not distances:
+        np.copyto(out, distances)
+    decay = _decay_32 if out.dtype == np.float32 else _decay_64
+    decay(out.reshape(-1), out.dtype.type(gamma))
+    return out
+
+
+@compiled(fastmath={"contract"})
+def _decay_64(values: np.ndarray, gamma: float) -> None:
+    for t in range(len(values)):
+        x = min(-gamma * values[t], 0.0)
+        k = np.rint(x * LOG2_E)
+        r = x - k * LN2_HEAD - k * LN2_TAIL
+        series = 0.0
+        for term in SERIES_64:
+            series = series * r + term
+        power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
+        values[t] = series * power if x > -700 else 0.0
+
+
+@compiled(fastmath={"contract"})
+def _decay_32(values: np.ndarray, gamma: np.float32) -> None:
+    zero = np.float32(0)
+    for t in range(len(values)):
+        x = min(-gamma * values[t], zero)
+        k = np.rint(x * np.float32(LOG2_E))
+        r = x - k * np.float32(LN2_HEAD) - k * np.float32(LN2_TAIL)
+        series = zero
+        for term in SERIES_32:
+            series = series * r + term
+        power = np.int32((np.int32(k) + 127) << 23).view(np.float32)
+        values[t] = series * power if x > np.float32(-80) else zero

@@ -1,0 +1,33 @@
+"""Registers `perceptron` and its tuning grid."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from marginlab import LearnerSpec, hookimpl
+
+
+def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
+    """Smoother models come first, so that they win a tie."""
+    from marginlab.kernels import gamma_grid
+
+    kernel = params.get("kernel", "rbf")
+    if kernel == "rbf":
+        return {"gamma": gamma_grid(kernel, X, [0.03, 0.1, 0.3, 1, 3, 10])}
+    if kernel == "poly":
+        return {"gamma": gamma_grid(kernel, X, [0.1, 0.3, 1, 3]), "coef0": [1]}
+    return {}
+
+
+@hookimpl
+def marginlab_learners() -> list[LearnerSpec]:
+    return [
+        LearnerSpec(
+            name="perceptron",
+            summary="Dual perceptron, averaged, with a Gaussian kernel unless told otherwise",
+            factory="marginlab_perceptron:Perceptron",
+            params={"average": True},
+            grid=grid,
+            preload="marginlab_perceptron.preload",
+            lineup=3,
+        )
+    ]

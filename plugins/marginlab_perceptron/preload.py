@@ -1,0 +1,11 @@
+"""Importing this runs every compiled loop of the perceptron once, so that forked jobs inherit the code."""
+
+import numpy as np
+
+from marginlab.kernels import CachedGram, Kernel
+from marginlab_perceptron.estimator import Perceptron
+
+_X, _y = np.array([[0.0], [1.0], [2.0], [3.0]]), [0, 0, 1, 1]
+Perceptron(average=True).fit(_X, _y)
+Perceptron(kernel="linear", dual=False).fit(_X, _y)
+CachedGram(Kernel("rbf"), _X, 1).times(np.arange(2), np.ones(2))

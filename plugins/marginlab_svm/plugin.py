@@ -1,0 +1,32 @@
+"""Registers `svm` and its tuning grid."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from marginlab import LearnerSpec, hookimpl
+
+
+def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
+    """Smoother models come first, so that they win a tie."""
+    from marginlab.kernels import gamma_grid
+
+    kernel = params.get("kernel", "rbf")
+    if kernel == "rbf":
+        return {"C": [0.1, 1, 10, 100, 1000], "gamma": gamma_grid(kernel, X, [0.03, 0.1, 0.3, 1, 3, 10])}
+    if kernel == "poly":
+        return {"C": [0.01, 0.1, 1, 10, 100], "gamma": gamma_grid(kernel, X, [0.1, 0.3, 1, 3]), "coef0": [1]}
+    return {"C": [0.001, 0.01, 0.1, 1, 10, 100]}
+
+
+@hookimpl
+def marginlab_learners() -> list[LearnerSpec]:
+    return [
+        LearnerSpec(
+            name="svm",
+            summary="Support vector machine, with a Gaussian kernel unless told otherwise",
+            factory="marginlab_svm:SVM",
+            grid=grid,
+            preload="marginlab_svm.preload",
+            lineup=1,
+        )
+    ]
