@@ -1,4 +1,4 @@
-"""AdaBoost (Freund and Schapire, 1997), and its form for K classes, SAMME (Zhu, Zou, Rosset and Hastie, 2009).
+"""AdaBoost (Freund and Schapire, 1997), and its form for K classes, SAMME (Zhu et al., 2009).
 
 Each round fits a weak learner to the weighted rows. With e its weighted error, it gets
 
@@ -12,15 +12,13 @@ import math
 import warnings
 from collections.abc import Iterator
 from itertools import islice
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from marginlab import InputError
 from marginlab.compiled import compiled
 from marginlab_boosting import weak
-from marginlab_boosting.checks import check_choice, check_trees, checked_weights
+from marginlab_boosting.checks import check_choice, check_positive, check_trees, weighted_rows
 from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
 
 # An error this close to chance is chance, whichever way its sum was rounded.
@@ -32,7 +30,7 @@ LEAST_WEIGHT = 1e-100
 def boost(
     learn: weak.WeakLearner, y: np.ndarray, weights: np.ndarray, rivals: int, learning_rate: float
 ) -> Iterator[tuple[Voter, float, float]]:
-    """Each round's voter, error and votes, for as long as there is progress. `rivals` is K - 1, or 1 for M1."""
+    """Each round's voter, error and votes, while there is progress. `rivals` is K - 1, or 1 for M1."""
     chance = rivals / (rivals + 1)
     weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
     # A flawless voter would get infinite votes and silence the rest. It is charged half a row instead.
@@ -112,18 +110,15 @@ class AdaBoost(GrowingVote):
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
         check_trees(self)
         check_choice("algorithm", self.algorithm, ("SAMME", "M1"))
-        rate = self.learning_rate
-        if not isinstance(rate, Real) or not 0 < float(rate) < math.inf:
-            raise InputError(f"learning_rate must be a number above 0, not {rate!r}.")
-        X, y = self._training_rows(X, y)
-        weights = checked_weights(sample_weight, len(y))
-        if not weights.all():
-            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        check_positive("learning_rate", self.learning_rate)
+        X, y, weights = weighted_rows(*self._training_rows(X, y), sample_weight)
 
         class_weights = np.bincount(y, weights)
         rivals = max(np.count_nonzero(class_weights) - 1, 1) if self.algorithm == "SAMME" else 1
         learn = self._weak_learner(X, y, weights.sum())
-        rounds = list(islice(boost(learn, y, weights, int(rivals), float(rate)), self.n_estimators))
+        rounds = list(
+            islice(boost(learn, y, weights, int(rivals), float(self.learning_rate)), self.n_estimators)
+        )
 
         self.commonest_ = int(class_weights.argmax())
         self.estimators_ = [voter for voter, _, _ in rounds]

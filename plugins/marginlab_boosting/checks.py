@@ -1,7 +1,7 @@
 """Refusing parameters and weights that cannot be used, in one line that names the fault."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,11 @@ from marginlab_boosting.splits import CRITERIA
 def check_count(name: str, value: Any) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+
+
+def check_positive(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise InputError(f"{name} must be a finite number above 0, not {value!r}.")
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
@@ -30,9 +35,11 @@ def check_trees(model: Any) -> None:
         check_count("max_depth", model.max_depth)
 
 
-def checked_weights(sample_weight: Any, rows: int) -> np.ndarray:
+def weighted_rows(X: np.ndarray, y: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, ...]:
+    """X, y and the weights, without the rows of weight 0, which must not even place a threshold."""
+    rows = len(y)
     if sample_weight is None:
-        return np.ones(rows)
+        return X, y, np.ones(rows)
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (rows,):
         raise InputError(f"sample_weight has shape {weights.shape}; give one weight for each of {rows} rows.")
@@ -40,4 +47,5 @@ def checked_weights(sample_weight: Any, rows: int) -> np.ndarray:
         raise InputError("Negative values in sample_weight cannot be used; give weights of 0 or more.")
     if weights.max() == 0:
         raise InputError("Every sample weight is zero; give some row a positive weight.")
-    return weights
+    kept = weights > 0
+    return X[kept], y[kept], weights[kept]

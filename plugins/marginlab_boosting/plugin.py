@@ -28,5 +28,18 @@ def marginlab_learners() -> list[LearnerSpec]:
             climb="max_depth",
             preload="marginlab_boosting.warmup",
             lineup=2,
-        )
+        ),
+        LearnerSpec(
+            "bagging",
+            "An equal vote of trees, each on a bootstrap sample",
+            "marginlab_boosting.bagging:Bagging",
+            grid={"min_samples_leaf": (1, 3, 10)},
+            preload="marginlab_boosting.warmup",
+        ),
+        LearnerSpec(
+            "lpboost",
+            "The vote of stumps with the largest margin, by linear programming",
+            "marginlab_boosting.lpboost:LPBoost",
+            preload="marginlab_boosting.warmup",
+        ),
     ]

@@ -50,7 +50,9 @@ def sort_columns(X: np.ndarray) -> Sweeps:
                 walks.append(walk)
     walks.append(np.arange(len(X), dtype=np.uint32))
     edges = np.cumsum([0, *map(len, walks)], dtype=np.uint32)
-    return Sweeps(values, np.array(column, np.uint32), np.array(descending, bool), np.concatenate(walks), edges)
+    return Sweeps(
+        values, np.array(column, np.uint32), np.array(descending, bool), np.concatenate(walks), edges
+    )
 
 
 @compiled()

@@ -25,16 +25,25 @@ class Tree:
         return int(self.nodes["depth"].max())
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return descend(self.nodes, X)
+        labels = np.empty(len(X), np.int64)
+        descend(self.nodes, X, labels)
+        return labels
+
+
+def stump(column: int, threshold: float, below: int, above: int) -> Tree:
+    return Tree(np.array([(threshold, column, 1, 0, 0), (0, 0, 0, below, 1), (0, 0, 0, above, 1)], NODE))
 
 
 def grow_tree(
     sweeps: Sweeps, y: np.ndarray, weights: np.ndarray, max_depth: int | None, criterion: str, min_leaf: int
 ) -> tuple[Tree, np.ndarray]:
     """The tree, and its label for each row in `sweeps`. Those rows' weights must be positive."""
-    depth, leaf = min(max_depth or len(y), len(y)), min(min_leaf, len(y))
-    nodes, fitted = grow(*sweeps, y, weights, int(depth), CRITERIA.index(criterion), int(leaf))
-    return Tree(nodes), fitted
+    n = len(y)
+    depth, leaf = int(min(max_depth or n, n)), int(min(min_leaf, n))
+    # Compiled code fills arrays that we make: Ctrl-C becomes a SystemError if numba is returning one.
+    nodes, fitted = np.empty(2 * n, NODE), np.empty(n, np.int64)
+    size = grow(*sweeps, y, weights, depth, CRITERIA.index(criterion), leaf, nodes, fitted)
+    return Tree(nodes[:size].copy()), fitted
 
 
 @compiled(error_model="numpy")
@@ -49,15 +58,17 @@ def grow(
     max_depth: int,
     criterion: int,
     min_leaf: int,
-) -> tuple[np.ndarray, np.ndarray]:
+    nodes: np.ndarray,
+    fitted: np.ndarray,
+) -> int:
+    """Fill in `nodes` and `fitted`, depth first. Returns the number of nodes."""
     n = len(y)
     sweeps = Sweeps(values, column, descending, order.copy(), edges)
-    nodes, size = np.empty(2 * n, NODE), 1
-    fitted, goes_right, spare = np.empty(n, np.int64), np.empty(n, np.uint8), np.empty_like(order)
+    goes_right, spare = np.empty(n, np.uint8), np.empty_like(order)
     totals = np.empty(y.max() + 1)
     scratch = np.empty(n, np.uint32), np.empty(n), np.empty(n)
 
-    pending = [(0, 0, edges)]
+    pending, size = [(0, 0, edges)], 1
     while pending:
         index, depth, edges = pending.pop()
         rows = sweeps.order[edges[-2] : edges[-1]]
@@ -83,12 +94,14 @@ def grow(
         pending.append((size + 1, depth + 1, right))
         pending.append((size, depth + 1, left))
         size += 2
-    return nodes[:size].copy(), fitted
+    return size
 
 
 @compiled()
-def weigh_classes(rows: np.ndarray, y: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> tuple[int, bool]:
-    """Fill in each class's weight. Returns the heaviest class, the first on a tie, and whether it is alone."""
+def weigh_classes(
+    rows: np.ndarray, y: np.ndarray, weights: np.ndarray, totals: np.ndarray
+) -> tuple[int, bool]:
+    """Fill in each class's weight. Returns the heaviest, the first on a tie, and whether it is alone."""
     totals[:] = whole = 0.0
     for row in rows:
         totals[np.uint64(y[row])] += weights[row]
@@ -144,11 +157,9 @@ def between(low: float, high: float) -> float:
 
 
 @compiled()
-def descend(nodes: np.ndarray, X: np.ndarray) -> np.ndarray:
-    labels = np.empty(len(X), np.int64)
+def descend(nodes: np.ndarray, X: np.ndarray, labels: np.ndarray) -> None:
     for i in range(len(X)):
         node = nodes[0]
         while node.left:
             node = nodes[node.left + np.uint32(X[i, node.column] > node.threshold)]
         labels[i] = node.label
-    return labels

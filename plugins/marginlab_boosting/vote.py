@@ -35,25 +35,25 @@ class Vote(ClassifierMixin, BaseEstimator):
     commonest_: int
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = leaders(self._shares(X))
+        winners = self._shares(self._new_rows(X)).argmax(axis=1)
         return self.classes_[winners]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The class margins. For two classes, only the second's: sum(a h(x)) / sum(a), with h = -1 or 1."""
-        margins = margins_of(self._shares(X))
+        margins = self._margins(self._new_rows(X))
         return margins[:, 1] if len(self.classes_) == 2 else margins
 
     def class_margins(self, X: Any) -> np.ndarray:
         """For each row and class, the class's share of the vote less the largest other share."""
-        shares = self._shares(X)
+        X = self._new_rows(X)
         if not self.estimators_:
             raise NoMargins(NO_EDGE)
-        return margins_of(shares)
+        return self._margins(X)
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """What `predict` would give after each round."""
         for tally, cast in self._tallies(self._new_rows(X)):
-            yield self.classes_[leaders(shares_of(tally, cast))]
+            yield self.classes_[shares_of(tally, cast).argmax(axis=1)]
 
     def staged_class_margins(self, X: Any) -> Iterator[np.ndarray]:
         """What `class_margins` would give after each round."""
@@ -68,19 +68,22 @@ class Vote(ClassifierMixin, BaseEstimator):
 
     def _new_rows(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        # A read-only or column-major matrix would be compiled for all over again.
-        return np.require(validate_data(self, X, dtype=np.float64, reset=False), requirements="CW")
+        return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _tallies(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
         """After each round, the votes for each row and class (one array, updated) and their total a row."""
+        # A read-only or column-major matrix would have the trees' code compiled all over again.
+        X = np.require(X, requirements=["C", "W"])
         tally, cast = np.zeros((len(X), len(self.classes_))), 0.0
         for voter, votes in zip(self.estimators_, self.estimator_weights_.tolist(), strict=True):
             add_votes(tally, voter.predict(X), votes)
             cast += votes
             yield tally, cast
 
-    def _shares(self, X: Any) -> np.ndarray:
-        X = self._new_rows(X)
+    def _margins(self, X: np.ndarray) -> np.ndarray:
+        return margins_of(self._shares(X))
+
+    def _shares(self, X: np.ndarray) -> np.ndarray:
         if not self.estimators_:
             return np.eye(len(self.classes_))[np.full(len(X), self.commonest_)]
         return shares_of(*deque(self._tallies(X), maxlen=1).pop())
@@ -119,7 +122,7 @@ class GrowingVote(Vote):
             for latest in islice(tallies, length - done):
                 tally, cast = latest
             done = length
-            yield self.classes_[leaders(shares_of(tally, cast))]
+            yield self.classes_[shares_of(tally, cast).argmax(axis=1)]
 
 
 @compiled()
@@ -131,10 +134,6 @@ def add_votes(tally: np.ndarray, labels: np.ndarray, votes: float) -> None:
 def shares_of(tally: np.ndarray, cast: float) -> np.ndarray:
     """Rounded, so that a tied vote is a tie whatever the order of its sums."""
     return np.round(tally / cast, 13)
-
-
-def leaders(shares: np.ndarray) -> np.ndarray:
-    return shares.argmax(axis=1)
 
 
 def margins_of(shares: np.ndarray) -> np.ndarray:
