@@ -1,0 +1,5 @@
+"""`python -m marginlab`"""
+
+from marginlab.cli import main
+
+main()

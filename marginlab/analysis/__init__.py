@@ -1,0 +1,1 @@
+"""Margins, statistics and bounds, as pure functions of arrays."""

@@ -1,0 +1,170 @@
+"""`compare` and `Run`: the comparison as Python programs, and the command line, use it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from marginlab.data.dataset import Dataset
+from marginlab.engine.comparison import data_digest, run_comparison
+from marginlab.engine.experiment import Experiment, make_experiment
+from marginlab.engine.pool import open_pool
+from marginlab.engine.record import Record
+from marginlab.engine.runfile import read_record, to_json
+from marginlab.engine.settings import Metric, Scale
+from marginlab.engine.standings import Standings, standings
+from marginlab.engine.summary import DatasetSummary, summarise
+from marginlab.errors import InputError, suggest
+from marginlab.plugin.learners import Learner, resolve_learner
+from marginlab.report.comparison import comparison_document
+from marginlab.report.document import Document, Picture, Ranks
+from marginlab.report.outputs import Reportable
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from sklearn.pipeline import Pipeline
+
+
+class Run(Reportable):
+    """A finished comparison. `print(run)` gives the report, and a notebook displays it."""
+
+    def __init__(
+        self, record: Record, data: Sequence[Dataset] = (), learners: Sequence[Learner] = ()
+    ) -> None:
+        self.record = record
+        self._data, self._learners = data, learners
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Run":
+        path = Path(path).expanduser()
+        run = cls(read_record(path))
+        if not run.record.finished:
+            raise InputError(f"{path} is from a run that was cut short. Repeat its command with --resume.")
+        run.inputs = [path]
+        return run
+
+    @cached_property
+    def datasets(self) -> list[DatasetSummary]:
+        """Each dataset's winner and results, with the same names as in the JSON."""
+        return [summarise(data, self.record.protocol.metric) for data in self.record.datasets]
+
+    @cached_property
+    def across(self) -> Standings | None:
+        """Ranks and tests across datasets, if there are several."""
+        return standings(self.record)
+
+    @property
+    def any_learner_ran(self) -> bool:
+        return any(
+            not (each.baseline or each.failure) for data in self.record.datasets for each in data.learners
+        )
+
+    def document(self, details: bool = False) -> Document:
+        return comparison_document(self.record, self.datasets, self.across, details)
+
+    def to_json(self) -> str:
+        return to_json(datasets=self.datasets, across=self.across, record=self.record)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each dataset and learner."""
+        from marginlab.report.frames import results_frame
+
+        return results_frame(self.datasets)
+
+    def predictions(self) -> "pd.DataFrame":
+        """A row for each held-out prediction, with its margin."""
+        from marginlab.report.frames import rows_frame
+
+        return rows_frame(self.record, self.datasets)
+
+    def figures(self) -> dict[str, Any]:
+        """A matplotlib figure for each dataset, by name. `figure()` gives the one that `save` writes."""
+        from marginlab.report import figures
+
+        alone = {data.name: Run(Record(self.record.protocol, {}, [data])) for data in self.record.datasets}
+        return {name: figures.figure(figures.pieces(run.pictures())) for name, run in alone.items()}
+
+    def pictures(self) -> list[Picture]:
+        """With several datasets, the figure is the critical-difference diagram."""
+        pictures = super().pictures()
+        return [picture for picture in pictures if isinstance(picture, Ranks)] or pictures
+
+    def render(self, name: str) -> bytes:
+        from marginlab.report.spreadsheet import to_csv
+
+        return to_csv(self.predictions()) if name.split(".")[-2:] == ["rows", "csv"] else super().render(name)
+
+    def refit(self, learner: Any, dataset: str | Dataset | None = None) -> "Pipeline":
+        """Tune and train a learner on all the rows, and return a pipeline from raw columns to labels.
+
+        `dataset` is a name, needed if there are several. A loaded run holds no features, so give it the
+        `Dataset` itself, from `load_dataset`.
+        """
+        from marginlab.engine.refit import refit
+
+        known = next((each for each in self._learners if each.label == learner), None)
+        return refit(known or resolve_learner(learner), self._dataset(dataset), self.record.protocol)
+
+    def _dataset(self, wanted: str | Dataset | None) -> Dataset:
+        if isinstance(wanted, Dataset):
+            if data_digest(wanted) not in [data.digest for data in self.record.datasets]:
+                raise InputError(f"{wanted.name} is not the data of this run. Load it with the same options.")
+            return wanted
+        if not self._data:
+            raise InputError("A saved run holds no features. Pass dataset=marginlab.load_dataset(...).")
+        names = [data.name for data in self.record.datasets]
+        if wanted not in names and (wanted or len(names) > 1):
+            raise InputError(f"Name one of the datasets: {', '.join(names)}.{suggest(wanted or '', names)}")
+        return self._data[names.index(wanted) if wanted else 0]
+
+
+def compare(
+    data: Any = None,
+    learners: Any = None,
+    *,
+    target: str | int | None = None,
+    test: Any = None,
+    group: str | int | None = None,
+    keep: Sequence[str | int] = (),
+    drop: Sequence[str | int] = (),
+    sheet: str | int | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    seed: int | None = None,
+    tune: bool | None = None,
+    scale: Scale | None = None,
+    metric: Metric | None = None,
+    jobs: int | None = None,
+    time_limit: float | None = None,
+    memory_limit: float | None = None,
+    scheduler: str | None = None,
+    output: str | Path | Sequence[str | Path] = (),
+    resume: bool = False,
+) -> Run:
+    """Compare learners on shared splits. The keywords are the command's options, with the same defaults.
+
+    data: a name, a file, a DataFrame, `(X, y)`, an experiment file, or a list or dict of datasets.
+    learners: names as `-l` takes them, classes or ready models, in a list or in a dict by label.
+    """
+    experiment = make_experiment(**locals())
+    outputs = [output] if isinstance(output, str | Path) else output
+    paths = [Path(path).expanduser() for path in outputs]
+    run = run_experiment(experiment, paths, resume)
+    for path in paths:
+        run.save(path)
+    return run
+
+
+def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool) -> Run:
+    """Outputs are checked first. The first JSON one is kept up to date, and is what `resume` reads."""
+    Run.check_outputs(outputs, experiment.inputs())
+    run_file = next((path for path in outputs if path.suffix.lower() == ".json"), None)
+    if resume and not run_file:
+        raise InputError("--resume needs the run file to carry on from, as in -o run.json --resume.")
+    earlier = read_record(run_file) if resume and run_file and run_file.exists() else None
+    with open_pool(experiment.resources, experiment.learners) as pool:
+        data = experiment.load()
+        record = run_comparison(data, experiment.learners, experiment.protocol, pool, earlier, run_file)
+    run = Run(record, data, experiment.learners)
+    run.inputs = experiment.inputs()
+    return run

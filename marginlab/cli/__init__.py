@@ -1,0 +1,52 @@
+"""The command line. Each command is one thin module, and imports the engine only when it runs."""
+
+import io
+import os
+import signal
+import sys
+
+import typer
+
+from marginlab.cli import compare, inspect, listings, report
+from marginlab.cli.console import say
+from marginlab.errors import InputError
+
+app = typer.Typer(
+    help="Which learner is better on this data, is the difference real, and why?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    compare.compare,
+    report.report,
+    inspect.inspect,
+    listings.learners,
+    listings.datasets,
+    listings.plugins,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: bool = typer.Option(False, "--version", help="Show the version and exit.")) -> None:
+    if version:
+        from importlib import metadata
+
+        print(f"marginlab {metadata.version('marginlab')}")
+        raise typer.Exit
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # A polite kill ends the run as Ctrl-C does: workers stopped, and the run file up to date.
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        app()
+    except InputError as error:
+        say(f"Error: {error}", "red")
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Splits, preprocessing, tuning and the worker processes that run them."""

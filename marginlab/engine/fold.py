@@ -1,0 +1,86 @@
+"""The job of one learner on one split. It gets the held-out rows without their labels."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from marginlab.analysis.margins import SHARES, own
+from marginlab.engine.fitting import Prepared, Training, prepare, tune
+from marginlab.engine.settings import Protocol
+from marginlab.errors import NoMargins
+from marginlab.plugin import contract
+from marginlab.plugin.contract import Plain
+from marginlab.plugin.learners import Learner
+from marginlab.plugin.models import load_learner
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What is known of a fit without the held-out labels.
+
+    train_margins: their values at SHARES. class_medians: by class, None for one absent from training.
+    no_margins: the reason, where there are none.
+    """
+
+    train_error: float = 0.0
+    params: dict[str, Plain] = field(default_factory=dict)
+    edges: list[str] = field(default_factory=list)
+    facts: dict[str, Plain] = field(default_factory=dict)
+    margin_unit: str | None = None
+    no_margins: str = ""
+    train_margins: list[float] = field(default_factory=list)
+    class_medians: list[float | None] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """`class_margins` has a column for every class of the dataset, NaN for one absent from training."""
+
+    fit: Fit
+    predictions: list[int]
+    class_margins: np.ndarray
+
+
+def run_fold(
+    learner: Learner, training: Training, X_test: np.ndarray, classes: int, protocol: Protocol, seed: int
+) -> Answer:
+    make = load_learner(learner, seed)
+    train = prepare(training, protocol)
+    if len(train.classes) == 1:
+        only = [int(train.classes[0])] * len(X_test)
+        return Answer(Fit(no_margins="the training rows hold one class"), only, np.empty(0))
+    choice = tune(make, training, train, protocol)
+    model = contract.fit(make(**choice.params), train.X, train.y)
+    answer = measure(model, train, train.preprocess(X_test), classes)
+    params = {name: contract.plain(value) for name, value in choice.params.items()}
+    return replace(answer, fit=replace(answer.fit, params=params, edges=choice.edges))
+
+
+def measure(model: object, train: Prepared, X_test: np.ndarray, classes: int) -> Answer:
+    """A fitted model's predictions, margins and facts, in the dataset's own numbering of classes."""
+    present = len(train.classes)
+    predictions = train.classes[contract.predict(model, X_test, present)].tolist()
+    on_training = contract.predict(model, train.X, present)
+    fit = Fit(float(np.mean(on_training != train.y)), facts=contract.facts(model))
+    try:
+        margins = contract.margins(model, train.X, X_test, present)
+        if (on_training == on_training[0]).all():
+            raise NoMargins("it always predicts one class")
+    except NoMargins as reason:
+        return Answer(replace(fit, no_margins=str(reason)), predictions, np.empty(0))
+    class_margins = np.full((len(X_test), classes), np.nan)
+    class_margins[:, train.classes] = margins.test
+    trained = own(margins.train, train.y)
+    medians = {label: rounded(np.median(trained[train.y == k]))[0] for k, label in enumerate(train.classes)}
+    fit = replace(
+        fit,
+        margin_unit=margins.unit,
+        train_margins=rounded(np.quantile(trained, SHARES)),
+        class_medians=[medians.get(label) for label in range(classes)],
+    )
+    return Answer(fit, predictions, class_margins)
+
+
+def rounded(values: np.ndarray) -> list[float]:
+    """Seven significant digits: more than a solver's tolerance gives, and half the size in a run file."""
+    return [float(f"{value:.7g}") for value in np.ravel(values).tolist()]

@@ -1,0 +1,163 @@
+"""From what the user wrote to a Learner: a recipe that travels to a job. Nothing is imported here."""
+
+import hashlib
+import importlib.util
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from marginlab.errors import InputError, describe, suggest
+from marginlab.plugin.files import LearnerFile, read_learner_file
+from marginlab.plugin.naming import parse
+from marginlab.plugin.registry import installed, lineup
+from marginlab.plugin.specs import Grid, LearnerSpec
+
+# Libraries that are slow to import and safe to import once, ahead of all jobs.
+_SHARED_LIBRARIES = {"sklearn", "scipy", "pandas", "numba"}
+
+
+@dataclass(frozen=True)
+class Learner:
+    """label: its name in the report.
+    origin: a `module:name` path, a file, a class, a factory or a ready model.
+    params: what is set, and so never tuned.
+    guard: called in the job before any of the learner's code, to confine it.
+    """
+
+    label: str
+    origin: str | LearnerFile | Any
+    params: Mapping[str, Any] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid | Callable[[Any, Mapping[str, Any]], Grid] = field(default_factory=dict)
+    climb: str | None = None
+    preload: tuple[str, ...] = ()
+    baseline: bool = False
+    guard: Callable[[], None] | None = None
+
+
+def resolve_learners(wanted: Any = None) -> list[Learner]:
+    """The rows of a comparison, in order, each with its own label, and the baseline last.
+
+    `wanted` is one learner, a list of them, or a mapping from label to learner.
+    """
+    specs = installed().learners
+    if isinstance(wanted, Mapping):
+        learners = [replace(resolve_learner(item), label=str(label)) for label, item in wanted.items()]
+    else:
+        items = wanted if isinstance(wanted, list | tuple) else [] if wanted is None else [wanted]
+        learners = [resolve_learner(item) for item in items or lineup(specs.values())]
+    baselines = [resolve_learner(spec) for spec in specs.values() if spec.baseline][:1]
+    learners = [replace(learner, baseline=False) for learner in learners if learner not in baselines]
+    labels = distinct_names([learner.label for learner in baselines + learners])[len(baselines) :]
+    return [
+        replace(learner, label=label) for learner, label in zip(learners, labels, strict=True)
+    ] + baselines
+
+
+def resolve_learner(wanted: Any) -> Learner:
+    if isinstance(wanted, Learner):
+        return wanted
+    if isinstance(wanted, LearnerSpec):
+        preload = (wanted.preload,) if wanted.preload else ()
+        return Learner(
+            wanted.name,
+            wanted.factory,
+            {},
+            wanted.params,
+            wanted.grid,
+            wanted.climb,
+            preload,
+            wanted.baseline,
+        )
+    if isinstance(wanted, str | Path):
+        name, params = parse(str(wanted))
+        return replace(_named(name), label=str(wanted), params=params)
+    return _object(wanted)
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    taken: list[str] = []
+    for name in names:
+        unique, count = name, 1
+        while unique in taken:
+            count += 1
+            unique = f"{name} ({count})"
+        taken.append(unique)
+    return taken
+
+
+def fingerprint(learner: Learner) -> str:
+    """Changes when the learner's settings or code do, so that a resumed run reuses nothing stale."""
+    origin = learner.origin
+    if isinstance(origin, LearnerFile):
+        code, modules = repr((origin.member, sorted(origin.sources.items()))).encode(), origin.imports()
+    elif isinstance(origin, str):
+        code, modules = origin.encode(), {origin.partition(":")[0]}
+    else:
+        code, modules = cloudpickle.dumps(origin), {getattr(origin, "__module__", "")}
+    digest = hashlib.sha256(code)
+    digest.update(cloudpickle.dumps(learner.grid))
+    digest.update(repr((sorted(learner.params.items()), dict(learner.defaults), learner.climb)).encode())
+    for package in sorted({module.partition(".")[0] for module in modules} - _SHARED_LIBRARIES - {"numpy"}):
+        digest.update(package_digest(package))
+    return digest.hexdigest()
+
+
+def package_digest(name: str) -> bytes:
+    """A hash of a top-level package's Python sources, found without importing it."""
+    spec = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
+    digest = hashlib.sha256()
+    if spec and spec.has_location and spec.origin:
+        home = Path(spec.origin)
+        for file in sorted(home.parent.rglob("*.py")) if spec.submodule_search_locations else [home]:
+            digest.update(file.read_bytes() if file.is_file() else b"")
+    return digest.digest()
+
+
+def _named(name: str) -> Learner:
+    specs = installed().learners
+    for spelling in (name, name.lower()):
+        if spelling in specs:
+            return resolve_learner(specs[spelling])
+    path, _, member = name.partition("::")
+    if path.endswith(".py"):
+        return from_file(read_learner_file(Path(path).expanduser(), member or None))
+    module, _, attribute = name.rpartition(".")
+    if module and all(part.isidentifier() for part in name.split(".")):
+        top = module.partition(".")[0]
+        if importlib.util.find_spec(top) is None:
+            raise InputError(f"Unknown learner '{name}': no package '{top}' is installed.")
+        return Learner(name, f"{module}:{attribute}", preload=_worth_preloading([module]))
+    hint = suggest(name, [*specs, *map(str, Path().glob("*.py"))]) or " `marginlab learners` lists them."
+    raise InputError(f"Unknown learner '{name}'.{hint}")
+
+
+def from_file(file: LearnerFile) -> Learner:
+    return Learner(file.path.name, file, preload=_worth_preloading(file.imports()))
+
+
+def _object(wanted: Any) -> Learner:
+    name = getattr(wanted, "__name__", type(wanted).__name__)
+    if not callable(wanted) and not hasattr(wanted, "fit"):
+        raise InputError(f"A {name} is no learner. Give a name, a file, a class, or a model with fit.")
+    try:
+        cloudpickle.dumps(wanted)
+    except Exception as error:
+        raise InputError(f"{name} cannot be sent to a worker process: {describe(error)}") from None
+    return Learner(name, wanted, preload=_worth_preloading([getattr(wanted, "__module__", "")]))
+
+
+def _worth_preloading(modules: Iterable[str]) -> tuple[str, ...]:
+    """Shared libraries' subpackages, and the warm-up of any plugin whose package is among the modules."""
+    warm_ups = {spec.preload for spec in installed().learners.values() if spec.preload}
+    preload = set()
+    for module in modules:
+        top, *below = module.split(".")
+        if top in _SHARED_LIBRARIES:
+            preload.add(".".join([top, *(part for part in below[:1] if not part.startswith("_"))]))
+        else:
+            preload |= {warm_up for warm_up in warm_ups if warm_up.partition(".")[0] == top}
+    return tuple(sorted(preload))

@@ -1,0 +1,36 @@
+"""The `name:key=value,key=value` notation for learners and generated datasets. Parsed, never evaluated."""
+
+import ast
+import re
+from typing import Any
+
+from marginlab.errors import InputError
+
+_WORDS = {"true": True, "false": False, "none": None}
+_START_OF_PARAMS = re.compile(r"(?<!:):(?!:)(?=[^/\\]*$|\s*\w+\s*=)")
+_BETWEEN_PARAMS = re.compile(r",(?![^(\[{]*[)\]}])")
+
+
+def parse(text: str) -> tuple[str, dict[str, Any]]:
+    """`svm:C=2,kernel=poly` gives `("svm", {"C": 2, "kernel": "poly"})`."""
+    name, *rest = _START_OF_PARAMS.split(text, maxsplit=1)
+    params: dict[str, Any] = {}
+    for item in filter(str.strip, _BETWEEN_PARAMS.split("".join(rest))):
+        key, _, value = (part.strip() for part in item.partition("="))
+        if not key.isidentifier() or not value:
+            raise InputError(f"In '{text}', '{item}' is not key=value. Write {name}:key=value,key=value.")
+        if key in params:
+            raise InputError(f"'{text}' sets {key} twice. To compare two values, give the learner twice.")
+        params[key] = _value(value)
+    return name.strip(), params
+
+
+def _value(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    for read in (ast.literal_eval, float):
+        try:
+            return read(text)
+        except (ValueError, SyntaxError, TypeError):
+            continue
+    return text

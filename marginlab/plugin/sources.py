@@ -1,0 +1,50 @@
+"""From what the user wrote to a Dataset: a file, a registered name, or data already in memory."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from marginlab.data.dataset import Dataset
+from marginlab.data.load import load
+from marginlab.data.options import Reading
+from marginlab.errors import InputError, describe, suggest
+from marginlab.lazy import resolve
+from marginlab.plugin.naming import parse
+from marginlab.plugin.registry import installed
+from marginlab.plugin.specs import DatasetSpec
+
+
+def load_dataset(source: Any, *, seed: int = 0, **reading: Any) -> Dataset:
+    """From a name, a file, a DataFrame or `(X, y)`. It takes target, test, group, keep, drop and sheet."""
+    return resolve_dataset(source, Reading(**reading), seed)
+
+
+def resolve_dataset(source: Any, reading: Reading, seed: int) -> Dataset:
+    """A file comes before a registered dataset of the same name."""
+    if not isinstance(source, str) or os.path.isfile(source):
+        return load(source, reading)
+    specs = installed().datasets
+    name = source.partition(":")[0].lower()
+    spec = next((spec for spec in specs.values() if spec.name.lower() == name), None)
+    if spec:
+        return replace(load(_make(spec, parse(source)[1], seed), reading), name=source)
+    if not os.path.exists(source) and not Path(name).suffix and os.sep not in source:
+        nearby = [entry.name for entry in os.scandir() if entry.is_file()]
+        hint = suggest(name, [*specs, *nearby]) or " `marginlab datasets` lists the names."
+        raise InputError(f"There is no file or dataset called '{source}'.{hint}")
+    return load(source, reading)
+
+
+def _make(spec: DatasetSpec, given: dict[str, Any], seed: int) -> Any:
+    for name in given.keys() - spec.params.keys():
+        hint = suggest(name, spec.params) or f" It takes {', '.join(spec.params) or 'none'}."
+        raise InputError(f"The dataset {spec.name} has no parameter '{name}'.{hint}")
+    seeded = {"seed": seed} if "seed" in spec.params else {}
+    try:
+        factory = resolve(spec.factory) if isinstance(spec.factory, str) else spec.factory
+        return factory(**{**spec.params, **seeded, **given})
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"The dataset {spec.name} failed to load: {describe(error)}") from error

@@ -1,0 +1,1 @@
+"""Content is decided once, as a Document. Each format only draws it."""

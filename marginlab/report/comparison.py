@@ -1,0 +1,69 @@
+"""The whole report of a comparison, and its methods paragraph."""
+
+from collections.abc import Sequence
+
+from marginlab.analysis.margins import UNITS
+from marginlab.engine.fitting import INNER_FOLDS
+from marginlab.engine.record import Record
+from marginlab.engine.standings import Standings
+from marginlab.engine.summary import DatasetSummary
+from marginlab.report import numbers
+from marginlab.report.across import across
+from marginlab.report.details import details
+from marginlab.report.document import Block, Document, Heading, Text
+from marginlab.report.headline import headline
+
+_SCALING = {
+    "standard": "standardised (two-valued columns were left as 0 and 1)",
+    "range": "scaled to -1..1",
+    "none": "left unscaled",
+}
+
+
+def comparison_document(
+    record: Record, datasets: Sequence[DatasetSummary], standings: Standings | None, detailed: bool
+) -> Document:
+    blocks: list[Block] = (
+        [*across(standings, datasets, record.protocol.metric, detailed)] if standings else []
+    )
+    for summary, data in zip(datasets, record.datasets, strict=True):
+        blocks += headline(summary, data, record.protocol)
+        if detailed:
+            blocks += details(summary, data)
+    if detailed:
+        blocks += [Heading("Methods"), Text(_methods(record, datasets)), Text(_provenance(record), "faint")]
+    return Document(f"Learners compared on {numbers.listing((data.name for data in datasets), 3)}", blocks)
+
+
+def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
+    protocol = record.protocol
+    results = [result for data in datasets for result in data.results]
+    folded, held = any(not data.test_rows for data in datasets), any(data.test_rows for data in datasets)
+    units = dict.fromkeys(result.margin_unit for result in results if result.margin_unit)
+    sentences = [
+        f"All learners were trained and tested on the same splits, made with seed {protocol.seed}.",
+        "Missing values were imputed, categories one-hot encoded and features "
+        f"{_SCALING[protocol.scale]}, using training rows only.",
+        any(result.params for result in results)
+        and f"Parameters were chosen by an inner {INNER_FOLDS}-fold cross-validation of the training rows.",
+        protocol.metric == "balanced"
+        and "Learners were judged by balanced error, the mean of the classes' errors.",
+        folded
+        and "Cross-validation was shuffled and stratified. Its intervals use the Nadeau-Bengio correction, "
+        "and are never narrower than the exact binomial one. Two learners differ only if both the corrected "
+        "t-test and McNemar's exact test say so.",
+        held
+        and "On a given test set, intervals are exact binomial ones, and pairs use McNemar's exact test.",
+        "Holm's correction covers all pairs, at the 5% level, and a winner must beat every other row.",
+        len(datasets) > 1
+        and "Across datasets, ranks were tested by Friedman's test (Iman-Davenport), and pairs by "
+        "Wilcoxon's signed-rank test with Holm's correction.",
+        *(f"A {unit} margin is {UNITS[unit]}." for unit in units),
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _provenance(record: Record) -> str:
+    software = ", ".join(f"{name} {version}" for name, version in record.versions.items())
+    hashes = ", ".join(f"{data.name} {data.digest[:12]}" for data in record.datasets)
+    return f"Software: {software}. SHA-256 of the data as read: {hashes}."

@@ -1,0 +1,178 @@
+"""Pictures by matplotlib. Line styles and markers tell curves apart, so that they read in greyscale."""
+
+import contextlib
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from marginlab.report.document import Chart, Intervals, Panel, Picture, Ranks, printable
+
+# The colours are Okabe and Ito's, which readers with any colour blindness can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+_DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3)))
+_MARKERS = "os^DvPX*"
+_STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "marginlab",
+}
+_PANEL_INCHES = (4.0, 3.1)
+
+Piece = tuple[Panel, Sequence[str]] | Intervals | Ranks
+
+
+def pieces(pictures: Sequence[Picture]) -> list[Piece]:
+    """One for each pair of axes. A panel comes with its chart's names, which fix each curve's look."""
+    found: list[Piece] = []
+    for picture in pictures:
+        found += (
+            [(panel, picture.names) for panel in picture.panels] if isinstance(picture, Chart) else [picture]
+        )
+    return found
+
+
+def figure(parts: Sequence[Piece]) -> Figure:
+    columns = len(parts) if len(parts) <= 3 else 2 if len(parts) == 4 else 3
+    rows = math.ceil(len(parts) / columns)
+    width = 6.0 if len(parts) == 1 and isinstance(parts[0], Ranks) else _PANEL_INCHES[0]
+    with _style():
+        result = Figure(figsize=(width * columns, max(map(_height, parts)) * rows), layout="constrained")
+        for index, part in enumerate(parts, start=1):
+            axes = result.add_subplot(rows, columns, index)
+            if isinstance(part, Intervals):
+                _intervals(axes, part)
+            elif isinstance(part, Ranks):
+                _ranks(axes, part)
+            else:
+                _panel(axes, *part)
+    return result
+
+
+def to_bytes(parts: Sequence[Piece], format: str) -> bytes:
+    buffer = io.BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    with _style():
+        figure(parts).savefig(buffer, format=format, dpi=200, metadata=undated)
+    return buffer.getvalue()
+
+
+@contextlib.contextmanager
+def _style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _height(part: Piece) -> float:
+    if isinstance(part, Ranks):
+        return 1.1 + 0.25 * math.ceil(len(part.ranks) / 2) + 0.12 * len(part.ties)
+    return (
+        max(_PANEL_INCHES[1], 1 + 0.25 * len(part.rows)) if isinstance(part, Intervals) else _PANEL_INCHES[1]
+    )
+
+
+def _label(text: str, width: int = 24) -> str:
+    return textwrap.fill(printable(text), width, max_lines=3, placeholder="...")
+
+
+def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
+    if panel.field:
+        x, y, values = panel.field.x, panel.field.y, np.array(panel.field.values)
+        if band := panel.field.band:
+            axes.contourf(x, y, values, levels=[-band, band], colors=["0.9"])
+        if values.min() < 0 < values.max():
+            axes.contour(x, y, values, levels=[0], colors="black", linewidths=1.4)
+    handles = []
+    for series in panel.series:
+        index = names.index(series.name)
+        look: dict[str, Any] = {
+            "color": _COLOURS[index % len(_COLOURS)],
+            "marker": _MARKERS[index % len(_MARKERS)],
+        }
+        if series.kind == "line":
+            every = max(1, len(series.x) // 8)
+            look |= {
+                "linestyle": _DASHES[index % len(_DASHES)],
+                "markevery": (index % every, every),
+                "ms": 3.5,
+            }
+        elif series.kind == "points":
+            look |= {"linestyle": "", "ms": 3.5, "markerfacecolor": "white" if index % 2 else look["color"]}
+        else:
+            look = {"linestyle": "", "marker": "o", "ms": 8, "mfc": "none", "mec": "0.25", "mew": 0.6}
+        handles += axes.plot(np.array(series.x, dtype=float), np.array(series.y, dtype=float), **look)
+    if panel.zero:
+        axes.axvline(0, color="0.4", linewidth=0.8, zorder=0)
+    if panel.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
+    elif all(isinstance(x, int) for series in panel.series for x in series.x):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if panel.percent:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(
+        title=_label(panel.title, 44), xlabel=_label(panel.x_label, 50), ylabel=_label(panel.y_label, 40)
+    )
+    # Labels are set afterwards, since matplotlib would drop one that starts with an underscore.
+    below = (
+        {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
+        if len(handles) > 3 or panel.field
+        else {}
+    )
+    legend = axes.legend(handles, ["x"] * len(handles), frameon=False, fontsize=8, handlelength=3, **below)
+    for text, series in zip(legend.get_texts(), panel.series, strict=True):
+        text.set_text(_label(series.name))
+
+
+def _intervals(axes: Axes, picture: Intervals) -> None:
+    for place, (_, middle, low, high) in enumerate(picture.rows):
+        axes.plot([low, high], [place, place], color=_COLOURS[0], marker="|")
+        axes.plot(middle, place, color=_COLOURS[0], marker="o")
+    axes.set_yticks(range(len(picture.rows)), [_label(row[0], 18) for row in picture.rows])
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(title=_label(picture.title, 36), xlabel=picture.x_label, ylim=(len(picture.rows) - 0.5, -0.5))
+    axes.set_xlim(left=0)
+    axes.grid(axis="x", color="0.9")
+
+
+def _ranks(axes: Axes, diagram: Ranks) -> None:
+    """Demšar's layout: the better half is labelled on the left, the rest on the right."""
+    count, half = len(diagram.ranks), math.ceil(len(diagram.ranks) / 2)
+    overhang, top = 0.04 * (count - 1), 0.5 * len(diagram.ties) + 0.8
+    ink: dict[str, Any] = {"color": "black", "linewidth": 0.8, "clip_on": False}
+    axes.plot([1, count], [0, 0], **ink)
+    for tick in range(1, count + 1, math.ceil(count / 10)):
+        axes.plot([tick, tick], [0, -0.2], **ink)
+        axes.text(tick, -0.3, str(tick), ha="center", va="bottom")
+    for place, (name, rank) in enumerate(diagram.ranks):
+        left = place < half
+        end, depth = (1 - overhang, top + place) if left else (count + overhang, top + count - 1 - place)
+        axes.plot([rank, rank, end], [0, depth, depth], **ink)
+        axes.text(
+            end, depth, f" {_label(name, 20)} ({rank:.2f}) ", ha="right" if left else "left", va="center"
+        )
+    for row, (first, last) in enumerate(diagram.ties, start=1):
+        axes.plot(
+            [diagram.ranks[first][1], diagram.ranks[last][1]], [0.5 * row] * 2, **ink | {"linewidth": 3.5}
+        )
+    reach = min(count, 1 + diagram.critical_difference)
+    axes.plot([1, reach], [-1.4, -1.4], marker="|", markevery=[0] if reach == count else None, **ink)
+    axes.text((1 + reach) / 2, -1.55, f"CD = {diagram.critical_difference:.2f}", ha="center", va="bottom")
+    axes.set(xlim=(1 - overhang, count + overhang), ylim=(top + half - 0.5, -2.4))
+    axes.set_axis_off()

@@ -1,0 +1,58 @@
+"""A Document as GitHub-flavoured Markdown. Charts are drawn in characters, so the file stands alone."""
+
+import re
+import textwrap
+
+from marginlab.report.document import (
+    Block,
+    Chart,
+    Document,
+    Heading,
+    Notes,
+    Ranks,
+    Table,
+    Text,
+    Verbatim,
+    printable,
+)
+from marginlab.report.terminal import plain_text
+
+# Markup anywhere; the colons of emoji codes and bare links; and what would start a list or a rule.
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=](?![\d.])|(?<=^\d)[.)](?= )")
+
+
+def to_markdown(document: Document) -> str:
+    parts = [f"# {_escape(document.title)}", *map(_block, document.blocks)]
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def _escape(text: str) -> str:
+    return _SPECIAL.sub(lambda match: "\\" + match[0], printable(text).strip())
+
+
+def _text(text: Text) -> str:
+    return f"**{_escape(text.text)}**" if text.style == "strong" and text.text else _escape(text.text)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"{'#' * (level + 1)} {_escape(text)}"
+        case Text():
+            return _text(block)
+        case Notes(items):
+            return "\n".join(f"- {_escape(item)}" for item in items)
+        case Verbatim(text):
+            return _fenced("\n".join(map(printable, text.splitlines())))
+        case Table(columns, align):
+            rule = ["---:" if side == "r" else ":---" for side in align]
+            body = [[*map(_text, row), *[""] * (len(columns) - len(row))] for row in block.cells]
+            return "\n".join(f"| {' | '.join(row)} |" for row in [list(map(_escape, columns)), rule, *body])
+        case Chart() | Ranks():
+            return _fenced(plain_text(Document("", [block])))
+    return ""
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{textwrap.dedent(text)}\n{fence}"

@@ -1,0 +1,102 @@
+"""Saving anything that can be reported. The file's ending picks the format."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from marginlab.errors import InputError, suggest
+from marginlab.report.document import Document, Picture
+from marginlab.storage import check_writable, write_whole
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+PICTURES = (".png", ".svg", ".pdf")
+
+
+class Reportable:
+    """A result that has a document, JSON and a tidy table, and so has every format."""
+
+    endings: ClassVar[tuple[str, ...]] = (".json", ".html", ".md", ".tex", ".csv", *PICTURES)
+    inputs: Sequence[Path] = ()
+
+    def document(self, details: bool = False) -> Document:
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        raise NotImplementedError
+
+    def to_frame(self) -> "pd.DataFrame":
+        raise NotImplementedError
+
+    def show(self, details: bool = False) -> None:
+        """Print the report."""
+        from marginlab.report.terminal import show
+
+        show(self.document(details))
+
+    def figure(self) -> "Figure":
+        """The report's pictures as one matplotlib figure."""
+        from marginlab.report import figures
+
+        return figures.figure(figures.pieces(self.pictures()))
+
+    def pictures(self) -> list[Picture]:
+        found = [block for block in self.document().blocks if isinstance(block, Picture)]
+        if not found:
+            raise InputError("There is nothing to draw as a figure.")
+        return found
+
+    def save(self, path: str | Path) -> None:
+        path = Path(path).expanduser()
+        self.check_outputs([path], self.inputs)
+        write_whole(path, self.render(path.name.lower()))
+
+    def render(self, name: str) -> bytes:
+        """The content of a file with this name. A format's libraries are imported only when it is wanted."""
+        if name.endswith(PICTURES):
+            from marginlab.report import figures
+
+            return figures.to_bytes(figures.pieces(self.pictures()), name.rpartition(".")[2])
+        if name.endswith(".html"):
+            from marginlab.report.page import to_html
+
+            return to_html(self.document(details=True)).encode()
+        if name.endswith(".md"):
+            from marginlab.report.markdown import to_markdown
+
+            return to_markdown(self.document(details=True)).encode()
+        if name.endswith(".tex"):
+            from marginlab.report.latex import to_latex
+
+            return to_latex(self.document()).encode()
+        if name.endswith(".csv"):
+            from marginlab.report.spreadsheet import to_csv
+
+            return to_csv(self.to_frame())
+        return self.to_json().encode()
+
+    @classmethod
+    def check_outputs(cls, paths: Sequence[Path], inputs: Iterable[Path]) -> None:
+        inputs = list(inputs)
+        for path in paths:
+            check_writable(path, inputs)
+            if path.suffix.lower() not in cls.endings:
+                hint = suggest(path.suffix, cls.endings) or f" End it in one of {', '.join(cls.endings)}."
+                raise InputError(f"Cannot tell a format from the name {path}.{hint}")
+        if len({os.path.realpath(path) for path in paths}) < len(paths):
+            raise InputError("Two outputs are the same file. Give each its own name.")
+
+    def __str__(self) -> str:
+        from marginlab.report.terminal import plain_text
+
+        return plain_text(self.document())
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from marginlab.report.page import to_html
+
+        return to_html(self.document(), whole_page=False)

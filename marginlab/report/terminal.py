@@ -1,0 +1,146 @@
+"""A Document in a terminal of any width, with or without colour. Nothing goes through rich's markup."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import rich.text
+from rich.cells import cell_len
+from rich.console import Console
+
+from marginlab.report.document import (
+    Block,
+    Chart,
+    Document,
+    Heading,
+    Intervals,
+    Notes,
+    Ranks,
+    Table,
+    Text,
+    Verbatim,
+    printable,
+)
+
+Line = rich.text.Text
+
+WIDEST = 110
+_STYLES = {"": "", "strong": "bold", "faint": "dim", "bad": "red"}
+_TO_ASCII = str.maketrans("┌┐└┘├┤┬┴┼─│━", "+++++++++-|=")
+_GAP = 2
+_NARROWEST_WORDS = 14
+
+
+def show(document: Document, console: Console | None = None) -> None:
+    console = console or Console()
+    for line in lines(document, console):
+        if not console.encoding.startswith("utf"):
+            line.plain = line.plain.translate(_TO_ASCII)
+        console.print(line, soft_wrap=True)
+
+
+def plain_text(document: Document, width: int = 80) -> str:
+    return "\n".join(line.plain for line in lines(document, Console(width=width, force_jupyter=False)))
+
+
+def lines(document: Document, console: Console) -> Iterator[Line]:
+    before: Block | None = None
+    for block in document.blocks:
+        if isinstance(block, Intervals):
+            continue
+        subtitle = isinstance(before, Heading) and (
+            isinstance(block, Notes) or getattr(block, "style", "") == "faint"
+        )
+        if before is not None and not subtitle and not isinstance(block, Verbatim):
+            yield from [Line(), Line()][: 2 if isinstance(block, Heading) and block.level == 1 else 1]
+        for line in _block(block, console, max(20, min(console.width, WIDEST))):
+            line.rstrip()
+            yield line
+        before = block
+
+
+def _block(block: Block, console: Console, width: int) -> Iterator[Line]:
+    match block:
+        case Heading(text, level):
+            yield from wrap(Text(text), console, width, style="bold cyan" if level == 1 else "bold underline")
+        case Text():
+            yield from wrap(block, console, width)
+        case Notes(items):
+            for item in items:
+                for number, line in enumerate(wrap(Text(item), console, width - 2)):
+                    yield Line("  " if number else "- ") + line
+        case Verbatim(text):
+            for row in text.splitlines():
+                yield from (Line("  | ") + line for line in wrap(Text(row, "faint"), console, width - 4))
+        case Table():
+            yield from _table(block, console, width)
+        case Chart() | Ranks():
+            from marginlab.report.terminal_charts import draw
+
+            yield from draw(block, width)
+            if block.caption:
+                yield from wrap(Text(block.caption, "faint"), console, width)
+
+
+def wrap(text: Text, console: Console, width: int, style: str = "") -> list[Line]:
+    line = Line(_shown(text.text, console))
+    line.stylize(style or _STYLES[text.style])
+    wrapped = list(line.wrap(console, width, overflow="fold"))
+    for each in wrapped:
+        each.rstrip()
+    return wrapped
+
+
+def _shown(text: str, console: Console) -> str:
+    return printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+
+def _table(table: Table, console: Console, width: int) -> Iterator[Line]:
+    """Words wrap to make room. Failing that, the table goes on below, with its first column again."""
+    rows = [[Text(title, "faint") for title in table.columns], *table.cells]
+    count = len(table.columns)
+    texts = [
+        [_shown(row[column].text, console) for row in rows if len(row) == count or column < len(row) - 1]
+        for column in range(count)
+    ]
+    natural = [max(1, *map(cell_len, column)) for column in texts]
+    least = [
+        min(size, _NARROWEST_WORDS)
+        if align == "l"
+        else max(min(size, _NARROWEST_WORDS), *map(cell_len, column[1:]), 1)
+        for size, align, column in zip(natural, table.align, texts, strict=True)
+    ]
+    for part, columns in enumerate(_parts(least, width)):
+        widths = {column: natural[column] for column in columns}
+        while 1 + sum(widths.values()) + _GAP * (len(widths) - 1) > width:
+            loose = [column for column in columns if widths[column] > least[column]]
+            if not loose:
+                break
+            widths[max(loose, key=widths.__getitem__)] -= 1
+        if part:
+            yield Line()
+        for row in rows:
+            if len(row) == count:
+                yield from _row([(row[c], widths[c], table.align[c]) for c in columns], console)
+            elif not part:
+                kept = [(row[c], widths[c], table.align[c]) for c in columns if c < len(row) - 1]
+                room = width - 1 - sum(size + _GAP for _, size, _ in kept)
+                yield from _row([*kept, (row[-1], max(room, 8), "l")], console)
+
+
+def _parts(least: list[int], width: int) -> list[list[int]]:
+    parts = [[0]]
+    for column in range(1, len(least)):
+        if len(parts[-1]) > 1 and 1 + sum(least[c] + _GAP for c in parts[-1]) + least[column] > width:
+            parts.append([0])
+        parts[-1].append(column)
+    return parts
+
+
+def _row(cells: list[tuple[Text, int, str]], console: Console) -> Iterator[Line]:
+    wrapped = [wrap(text, console, width) for text, width, _ in cells]
+    for depth in range(max(map(len, wrapped))):
+        pieces = [each[depth] if depth < len(each) else Line() for each in wrapped]
+        for piece, (_, width, align) in zip(pieces, cells, strict=True):
+            side: Any = "right" if align == "r" else "left"
+            piece.align(side, width)
+        yield Line(" ") + Line(" " * _GAP).join(pieces)

@@ -1,0 +1,157 @@
+"""Charts in characters. Markers, not colours, tell curves apart, and users' text never reaches plotext."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import plotext
+from rich.text import Text as Line
+
+from marginlab.report.document import Chart, Field, Panel, Ranks, printable
+
+_MARKERS = "ox*#=@&$"
+_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
+_NARROWEST_PANEL = 36
+_HEIGHT = 11
+
+
+def draw(picture: Chart | Ranks, width: int) -> Iterator[Line]:
+    if isinstance(picture, Ranks):
+        yield from _ranks(picture, width)
+        return
+    looks = {
+        name: (_MARKERS[index % len(_MARKERS)], _COLOURS[index % len(_COLOURS)])
+        for index, name in enumerate(picture.names)
+    }
+    abreast = max(1, min(len(picture.panels), (width + 2) // (_NARROWEST_PANEL + 2)))
+    size = min(78, (width + 2) // abreast - 2)
+    titled = len({panel.title for panel in picture.panels}) > 1
+    for start in range(0, len(picture.panels), abreast):
+        if start:
+            yield Line()
+        drawn = [
+            list(_panel(panel, looks, size, titled)) for panel in picture.panels[start : start + abreast]
+        ]
+        for row in itertools.zip_longest(*drawn):
+            pieces = [Line() if piece is None else piece for piece in row]
+            for piece in pieces:
+                piece.truncate(size, overflow="crop", pad=True)
+            yield Line("  ").join(pieces)
+
+
+def _panel(panel: Panel, looks: dict[str, tuple[str, str]], width: int, titled: bool) -> Iterator[Line]:
+    if titled:
+        yield Line(printable(panel.title), style="bold")
+    if not panel.zero:  # A margin curve's caption says what its height is.
+        yield Line(printable(panel.y_label), style="dim")
+    for row in _plot(panel, looks, width):
+        line = Line(row)
+        for marker, colour in looks.values():
+            line.highlight_regex(f"[{marker}]+", colour)
+        line.highlight_regex("[┌┐└┘├┤┬┴┼─│:]+", "dim")
+        yield line
+    label = Line(printable(panel.x_label))
+    label.align("center", width)
+    yield label
+    entries = [Line.assemble(looks[s.name], " ", printable(s.name)) for s in panel.series if len(s.x)]
+    if panel.field:
+        entries += [Line("/ boundary"), *([Line(": margin band")] if panel.field.band else [])]
+    legend = Line(" ")
+    for entry in entries:
+        if legend.cell_len > 1 and legend.cell_len + 2 + entry.cell_len > width:
+            yield legend
+            legend = Line(" ")
+        legend += Line("  ") + entry if legend.cell_len > 1 else entry
+    yield legend
+
+
+def _plot(panel: Panel, looks: dict[str, tuple[str, str]], width: int) -> list[str]:
+    figure = plotext.figure
+    figure.clear()
+    plotext.terminal.limit(False, False)
+    figure.plot_size(width, min(20, width // 2) if panel.field else _HEIGHT if panel.zero else _HEIGHT + 4)
+    layers = [*_field(panel.field)] if panel.field else []
+    for series in panel.series:
+        x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
+        layers.append((np.log10(x) if panel.log_x else x, y, looks[series.name][0], series.kind == "line"))
+    layers = [(x[ok], y[ok], *look) for x, y, *look in layers if (ok := np.isfinite(x + y)).any()]
+    if not layers:
+        return ["(nothing to draw)"]
+    for x, y, marker, joined in layers:
+        figure.draw(figure.signal(x.tolist(), y.tolist(), marker=marker).lines(joined))
+    xs = np.concatenate([*(layer[0] for layer in layers), [0.0] if panel.zero else []])
+    ys = np.concatenate([*(layer[1] for layer in layers), [0.0] if panel.percent else []])
+    if panel.zero:
+        figure.line(0, orientation="vertical")
+    for axis, values, most in (("x", xs, width // 9), ("y", ys, 3 if panel.zero else 5)):
+        low, high = float(values.min()), float(values.max())
+        low, high = (low, high) if high > low else (low, low + (abs(low) or 1.0))
+        logarithmic = axis == "x" and panel.log_x
+        ticks = _log_ticks(low, high, most) if logarithmic else _ticks(low, high, most)
+        shown = [10**tick if logarithmic else tick for tick in ticks]
+        labels = [f"{100 * value:g}%" if axis == "y" and panel.percent else f"{value:g}" for value in shown]
+        figure.ruler(axis).lim(low, high)
+        figure.ruler(axis).ticks(ticks, labels)
+    return list(figure.build().string(True).rstrip("\n").splitlines())
+
+
+def _field(field: Field) -> Iterator[tuple[np.ndarray, np.ndarray, str, bool]]:
+    values = np.array(field.values)
+    x, y = np.meshgrid(field.x, field.y)
+    yield (
+        x[[0, -1], [0, -1]],
+        y[[0, -1], [0, -1]],
+        " ",
+        False,
+    )  # The corners, so that the axes span the field.
+    if field.band:
+        inside = np.abs(values) < field.band
+        yield x[inside], y[inside], ":", False
+    side = values > 0
+    edge = np.zeros_like(side)
+    edge[1:] |= side[1:] != side[:-1]
+    edge[:, 1:] |= side[:, 1:] != side[:, :-1]
+    yield x[edge], y[edge], "/", False
+
+
+def _ticks(low: float, high: float, most: int) -> list[float]:
+    """Round numbers, zero among them when it is in range."""
+    unit = 10.0 ** math.floor(math.log10((high - low) / most))
+    for step in (unit, 2 * unit, 5 * unit, 10 * unit, 20 * unit):
+        ticks = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+        if len(ticks) <= most + 1:
+            break
+    return [min(high, max(low, tick * step)) for tick in ticks]
+
+
+def _log_ticks(low: float, high: float, most: int) -> list[float]:
+    for multiples in ((1,), (1, 3), (1, 2, 5), range(1, 10)):
+        powers = range(math.floor(low), math.ceil(high) + 1)
+        ticks = [tick for p in powers for m in multiples if low <= (tick := p + math.log10(m)) <= high]
+        if len(ticks) >= 3:
+            break
+    return ticks[:: max(1, math.ceil(len(ticks) / (most + 1)))]
+
+
+def _ranks(diagram: Ranks, width: int) -> Iterator[Line]:
+    names = min(width // 3, max(Line(printable(name)).cell_len for name, _ in diagram.ranks))
+    count, span = len(diagram.ranks), min(50, width - names - 11)
+
+    def at(rank: float) -> int:
+        return round((rank - 1) / (count - 1) * (span - 1))
+
+    def row(name: str, number: str, drawing: str, style: str = "") -> Line:
+        label = Line(printable(name))
+        label.truncate(names, overflow="crop", pad=True)
+        return Line.assemble(" ", label, f" {number:>5}  ", (drawing, style))
+
+    yield row("", "", f"1{count:>{span - 1}}", "dim")
+    for name, rank in diagram.ranks:
+        yield row(name, f"{rank:.2f}", "─" * at(rank) + "o" + "─" * (span - 1 - at(rank)))
+    for first, last in diagram.ties:
+        start, end = at(diagram.ranks[first][1]), at(diagram.ranks[last][1])
+        yield row("", "", " " * start + "━" * (end - start + 1), "bold")
+    reach = at(1 + diagram.critical_difference) + 1
+    ruler = "├" + "─" * max(0, min(reach, span) - 2) + ("┤" if reach <= span else ">")
+    yield row("CD", f"{diagram.critical_difference:.2f}", ruler, "dim")
