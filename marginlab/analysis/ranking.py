@@ -56,7 +56,7 @@ def critical_difference(learners: int, datasets: int) -> float:
 def wilcoxon_p(differences: Sequence[Score]) -> float:
     """The exact two-sided signed-rank test, ties included. Zeros are dropped."""
     differences = [difference for difference in differences if difference]
-    doubled = [int(2 * rank) for rank in ranks([abs(difference) for difference in differences])]
+    doubled = [int(2 * rank) for rank in ranks([max(each, -each) for each in differences])]
     chance = np.zeros(sum(doubled) + 1)  # Of each sum of doubled ranks, when signs are tossed by a coin.
     chance[0] = 1
     for rank in doubled:

@@ -89,7 +89,7 @@ def _ask(point: EntryPoint) -> tuple[list[tuple[type, Any]], list[str]]:
         with _contained(f"failed in {hook}", problems):
             for answer in getattr(manager.hook, hook)():
                 offered = [answer] if isinstance(answer, kind) else list(answer)
-                if not all(isinstance(spec, kind) and isinstance(spec.name, str) for spec in offered):
+                if not all(isinstance(spec, kind) for spec in offered):
                     raise TypeError(f"it must return a list of {kind.__name__}")
                 specs += [(kind, spec) for spec in offered]
     return specs, problems

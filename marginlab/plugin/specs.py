@@ -31,6 +31,9 @@ class LearnerSpec:
     lineup: int | None = None
     baseline: bool = False
 
+    def __post_init__(self) -> None:
+        _check_text(self)
+
 
 @dataclass(frozen=True)
 class DatasetSpec:
@@ -51,3 +54,13 @@ class DatasetSpec:
     credit: str = ""
     licence: str = ""
     lineup: int | None = None
+
+    def __post_init__(self) -> None:
+        _check_text(self)
+
+
+def _check_text(spec: LearnerSpec | DatasetSpec) -> None:
+    if not (isinstance(spec.name, str) and isinstance(spec.summary, str)) or ":" in spec.name:
+        raise TypeError("a spec starts with a name, which has no colon, and a summary, both text")
+    if not isinstance(spec.lineup, int | None):
+        raise TypeError("lineup must be a whole number or None")

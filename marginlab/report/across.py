@@ -43,7 +43,8 @@ def across(
         standings.critical_difference,
     )
     f = "infinite" if standings.f is None else f"{standings.f:.2f}"
-    friedman = f"Friedman chi-squared = {standings.chi2:.2f}; Iman-Davenport F = {f}, {numbers.p_value(standings.p)}."
+    p = numbers.p_value(standings.p)
+    friedman = f"Friedman chi-squared = {standings.chi2:.2f}; Iman-Davenport F = {f}, {p}."
     failures = [
         f"{name} failed on {numbers.listing(where)}, and is ranked last there."
         for name, where in standings.failures.items()

@@ -48,8 +48,8 @@ def escape(text: str) -> str:
 def _character(character: str) -> str:
     if character in _SPECIAL:
         return _SPECIAL[character]
-    base, *marks = unicodedata.normalize("NFD", character)
-    accented = base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS and ord(character) < 0x180
+    parts = unicodedata.normalize("NFD", character)
+    accented = len(parts) == 2 and parts[0].isascii() and parts[1] in _ACCENTS and ord(character) < 0x180
     if character.isascii() or character in _SIGNS or accented:
         return character
     # XeLaTeX and LuaLaTeX can set any character. pdfLaTeX would stop, so it shows the code instead.
