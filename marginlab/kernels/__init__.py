@@ -2,11 +2,12 @@
 
 from marginlab.kernels.duels import Duel, DuelFit
 from marginlab.kernels.functions import Kernel, gamma_grid, make_kernel
-from marginlab.kernels.gram import CachedGram, DenseGram, Gram, LinearGram, squared_norm
+from marginlab.kernels.gram import DENSE_ROWS, CachedGram, DenseGram, Gram, LinearGram, squared_norm
 from marginlab.kernels.machine import KernelMachine
 from marginlab.kernels.parameters import check_choice, check_number
 
 __all__ = [
+    "DENSE_ROWS",
     "CachedGram",
     "DenseGram",
     "Duel",

@@ -14,11 +14,8 @@ from marginlab.kernels.parallel import spans, spread
 
 @dataclass(frozen=True, eq=False)
 class Duel:
-    """The training rows of two classes, in their given order. y is -1 for `first` and +1 for `second`."""
+    """The training rows of two classes, in their given order. y is +1 for the later class, else -1."""
 
-    first: int
-    second: int
-    rows: np.ndarray
     X: np.ndarray
     y: np.ndarray
     weights: np.ndarray

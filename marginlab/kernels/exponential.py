@@ -12,8 +12,9 @@ from marginlab.compiled import compiled
 
 LOG2_E = 1 / math.log(2)
 LN2_HEAD, LN2_TAIL = 0.693359375, -2.1219444005469057e-4  # The head is short, so k * head is exact.
-SERIES_64 = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-SERIES_32 = tuple(np.float32(term) for term in SERIES_64[-8:])
+# Terms go in pairs, highest first, so that Horner's rule has half as many steps that wait for each other.
+SERIES_64 = tuple((1 / math.factorial(n), 1 / math.factorial(n + 1)) for n in range(12, -1, -2))
+SERIES_32 = tuple((np.float32(even), np.float32(odd)) for even, odd in SERIES_64[-4:])
 
 
 def gaussian(distances: np.ndarray, gamma: float, out: np.ndarray) -> np.ndarray:
@@ -32,8 +33,8 @@ def _decay_64(values: np.ndarray, gamma: float) -> None:
         k = np.rint(x * LOG2_E)
         r = x - k * LN2_HEAD - k * LN2_TAIL
         series = 0.0
-        for term in SERIES_64:
-            series = series * r + term
+        for even, odd in SERIES_64:
+            series = series * (r * r) + (even + odd * r)
         power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
         values[t] = series * power if x > -700 else 0.0
 
@@ -46,7 +47,7 @@ def _decay_32(values: np.ndarray, gamma: np.float32) -> None:
         k = np.rint(x * np.float32(LOG2_E))
         r = x - k * np.float32(LN2_HEAD) - k * np.float32(LN2_TAIL)
         series = zero
-        for term in SERIES_32:
-            series = series * r + term
+        for even, odd in SERIES_32:
+            series = series * (r * r) + (even + odd * r)
         power = np.int32((np.int32(k) + 127) << 23).view(np.float32)
         values[t] = series * power if x > np.float32(-80) else zero

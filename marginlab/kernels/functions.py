@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -27,7 +27,7 @@ class Kernel:
         function of A and B.
     """
 
-    form: str | Callable[[np.ndarray, np.ndarray], np.ndarray]
+    form: str | Callable[[np.ndarray, np.ndarray], np.ndarray] = field(hash=False)  # Not all functions hash.
     gamma: float = 1.0
     degree: int = 3
     coef0: float = 0.0
@@ -54,13 +54,9 @@ class Kernel:
             with np.errstate(over="ignore"):
                 measures = _power(self.gamma * measures + self.coef0, self.degree)
         if not np.isfinite(measures).all():
-            raise InputError(f"The {self.name} kernel gave values that are not finite. Scale the features.")
+            raise InputError(f"The kernel gave values that are not finite. Scale the features.")
         np.copyto(out, measures)
         return out
-
-    @property
-    def name(self) -> str:
-        return self.form if isinstance(self.form, str) else getattr(self.form, "__name__", "given")
 
     def is_indefinite(self, X: np.ndarray) -> bool:
         """Whether a sample of these rows proves that the kernel is no inner product."""

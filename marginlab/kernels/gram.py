@@ -20,8 +20,11 @@ class Gram(Protocol):
     def square(self, rows: np.ndarray) -> np.ndarray:
         """K[rows, rows], in float64."""
 
-    def times(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
-        """K[:, rows] @ coef, for distinct rows."""
+    def subset(self, rows: np.ndarray) -> "Gram":
+        """The Gram matrix of these rows alone."""
+
+    def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
+        """K[:, rows] @ coef, for distinct rows. `again` marks those worth keeping, if not all are."""
 
 
 class DenseGram:
@@ -34,7 +37,10 @@ class DenseGram:
     def square(self, rows: np.ndarray) -> np.ndarray:
         return self.matrix[np.ix_(rows, rows)]
 
-    def times(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    def subset(self, rows: np.ndarray) -> Gram:
+        return DenseGram(self.square(rows))
+
+    def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
         total = np.zeros(len(self.matrix))
         _add_rows(self.matrix, rows, coef, total)
         return total
@@ -50,7 +56,10 @@ class LinearGram:
     def square(self, rows: np.ndarray) -> np.ndarray:
         return self.X[rows] @ self.X[rows].T
 
-    def times(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    def subset(self, rows: np.ndarray) -> Gram:
+        return DenseGram(self.square(rows)) if len(rows) <= DENSE_ROWS else LinearGram(self.X[rows])
+
+    def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
         return self.X @ (coef @ self.X[rows])
 
 
@@ -75,19 +84,40 @@ class CachedGram:
         self.table = np.empty((capacity, n), dtype)
         self.slots = np.full(n, -1)
         self._owners = np.full(capacity, -1)
-        self._last_used = np.zeros(capacity, dtype=np.int64)
+        self._last_used = np.arange(-capacity, 0)  # Slots fill in order, so unused memory is never touched.
         self._clock = 0
 
     @property
     def is_rough(self) -> bool:
         return self._pairs is not self._exact
 
+    @property
+    def is_small(self) -> bool:
+        """Whether every row fits, and in so little memory that keeping one is cheaper than choosing."""
+        return len(self.table) == len(self.X) and self.table.nbytes < 2**26
+
     def sharpen(self) -> None:
         """Forget all rows, and compute them in float64 from now on."""
         self._start(self._exact)
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        return self._exact.values(self._exact_left[rows], rows)
+        square = np.empty((len(rows), len(rows)))
+        slots = self.slots[rows]
+        _gather(self.table, slots, rows, square)
+        if (missing := slots < 0).any():
+            square[missing] = self._pairs.values(self._left[rows[missing]], rows)
+        return square
+
+    def subset(self, rows: np.ndarray) -> Gram:
+        if len(rows) <= DENSE_ROWS:
+            return DenseGram(self.square(rows))
+        return CachedGram(self.kernel, self.X[rows], self.megabytes / 2, self.is_rough)
+
+    def load(self, rows: np.ndarray) -> None:
+        """Compute and keep these rows, which must be missing and must fit."""
+        self._clock += 1
+        self._make_room(rows)
+        self.table[self.slots[rows]] = self._pairs.values(self._left[rows])
 
     def exact_times(self, at: np.ndarray, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
         """K[at, rows] @ coef in float64, for a few rows `at`."""
@@ -95,7 +125,7 @@ class CachedGram:
         parts = (self._exact.values(left, rows[span]) @ coef[span] for span in spans(len(rows), TILE_COLUMNS))
         return sum(parts, np.zeros(len(at)))
 
-    def times(self, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
         total = np.zeros(len(self.X))
         slots = self.slots[rows]
         kept = slots >= 0
@@ -105,7 +135,8 @@ class CachedGram:
         if kept.all():
             return total
         missing, coef = rows[~kept], coef[~kept]
-        left, homes = self._left[missing], self._make_room(missing)
+        self._make_room(missing if again is None or self.is_small else rows[~kept & again])
+        left, homes = self._left[missing], self.slots[missing]
 
         def compute(columns: slice) -> None:
             for part in spans(len(missing), TILE_ROWS):
@@ -117,14 +148,14 @@ class CachedGram:
         spread(compute, spans(len(total), width), len(missing) * len(total) > THREADED_ENTRIES)
         return total
 
-    def _make_room(self, rows: np.ndarray) -> np.ndarray:
-        """A slot for each row, taken from those unused for longest, or -1 when they run out."""
-        slots = np.argsort(self._last_used, kind="stable")[: len(rows)]
-        evicted = self._owners[slots]
-        self.slots[evicted[evicted >= 0]] = -1
-        self._owners[slots], self._last_used[slots] = rows[: len(slots)], self._clock
-        self.slots[rows[: len(slots)]] = slots
-        return self.slots[rows]
+    def _make_room(self, rows: np.ndarray) -> None:
+        """Give the rows the slots that have gone unused for longest, as far as there are slots."""
+        rows = rows[: len(self.table)]
+        if len(rows):
+            slots = np.argpartition(self._last_used, len(rows) - 1)[: len(rows)]
+            evicted = self._owners[slots]
+            self.slots[evicted[evicted >= 0]] = -1
+            self._owners[slots], self._last_used[slots], self.slots[rows] = rows, self._clock, slots
 
 
 def grams(kernels: Sequence[Kernel], X: np.ndarray, megabytes: float, rough: bool) -> Iterator[Gram]:
@@ -141,10 +172,26 @@ def grams(kernels: Sequence[Kernel], X: np.ndarray, megabytes: float, rough: boo
 
 @compiled(fastmath={"contract"})
 def _add_rows(table: np.ndarray, rows: np.ndarray, coef: np.ndarray, total: np.ndarray) -> None:
-    for k in range(len(rows)):
-        row, weight = table[rows[k]], coef[k]
+    """total += coef @ table[rows], four rows at a time since memory serves several streams at once."""
+    whole = len(rows) - len(rows) % 4
+    for k in range(0, whole, 4):
+        a, b, c, d = table[rows[k]], table[rows[k + 1]], table[rows[k + 2]], table[rows[k + 3]]
+        u, v, w, x = coef[k], coef[k + 1], coef[k + 2], coef[k + 3]
         for t in range(len(total)):
-            total[t] += weight * row[t]
+            total[t] += u * a[t] + v * b[t] + w * c[t] + x * d[t]
+    for k in range(whole, len(rows)):
+        a, u = table[rows[k]], coef[k]
+        for t in range(len(total)):
+            total[t] += u * a[t]
+
+
+@compiled()
+def _gather(table: np.ndarray, slots: np.ndarray, columns: np.ndarray, square: np.ndarray) -> None:
+    for k in range(len(slots)):
+        if slots[k] >= 0:
+            row, home = table[slots[k]], square[k]
+            for t in range(len(columns)):
+                home[t] = row[np.uintp(columns[t])]
 
 
 @compiled()

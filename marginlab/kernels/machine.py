@@ -72,6 +72,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             self.support_ = kept[self._expansion.support]
             self.support_vectors_ = X[self.support_]
             self.radius_ = _radius(kernel, rows)
+            self.is_indefinite_ = bool(np.isnan(self.weight_norm_).any()) or kernel.is_indefinite(rows)
             self._why_no_margins = self._find_why_no_margins(rows, labels)
         return self
 
@@ -107,7 +108,8 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             families: dict[Any, dict[Kernel, list[Self]]] = defaultdict(lambda: defaultdict(list))
             for model in models:
                 kernel = model._make_kernel(X, None)
-                families[kernel.form, model.row_weights(y, None).tobytes()][kernel].append(model)
+                form = id(kernel.form) if callable(kernel.form) else kernel.form
+                families[form, model.row_weights(y, None).tobytes()][kernel].append(model)
             for (_, weight_bytes), family in families.items():
                 weights = np.frombuffer(weight_bytes)
                 kept = np.flatnonzero(weights)
@@ -120,6 +122,12 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
                     best = expansion.margins(X_new - leader._origin, _radius(kernel, rows)).argmax(axis=2)
                     predictions[[places[id(model)] for model in members]] = classes[best.T]
         return predictions
+
+    def fit_facts(self) -> dict[str, bool | int | float | str]:
+        facts: dict[str, bool | int | float | str] = {"support vectors": len(self.support_)}
+        if len(self.duels_) == 1 and not self.is_indefinite_:
+            facts["norm(w)"] = float(self.weight_norm_[0])
+        return facts | {"converged": all(duel.converged for duel in self.duels_)}
 
     @property
     def n_support_(self) -> np.ndarray:
@@ -159,7 +167,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
 
         def solve(pair: tuple[int, int]) -> list[Sequence[DuelFit]]:
             rows = np.flatnonzero((labels == pair[0]) | (labels == pair[1]))
-            duel = Duel(*pair, rows, X[rows], np.where(labels[rows] == pair[1], 1.0, -1.0), weights[rows])
+            duel = Duel(X[rows], np.where(labels[rows] == pair[1], 1.0, -1.0), weights[rows])
             matrices = grams(kernels, duel.X, self.cache_size, self.checks_rounding)
             return [self.solve_duel(family[kernel], duel, next(matrices)) for kernel in kernels]
 
@@ -199,8 +207,8 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             return self._expansion.margins(X - self._origin, self.radius_)[:, 0]
 
     def _find_why_no_margins(self, X: np.ndarray, labels: np.ndarray) -> str:
-        if self.kernel_.is_indefinite(X) or self.kernel_.is_indefinite(self.support_vectors_):
-            return f"the {self.kernel_.name} kernel is indefinite"
+        if self.is_indefinite_:
+            return "the kernel is indefinite"
         if not (self._expansion.squared_norms > 0).all():
             return "norm(w) vanishes"
         # A few rows of each class nearly always show two different predictions.

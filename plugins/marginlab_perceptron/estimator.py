@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from marginlab import InputError
 from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number
-from marginlab_perceptron.training import Training, train, visiting_orders
+from marginlab_perceptron.orders import visiting_orders
+from marginlab_perceptron.training import Training, train
 
 
 class Perceptron(KernelMachine):
@@ -65,7 +66,7 @@ class Perceptron(KernelMachine):
     def _train_duel(self, duel: Duel, gram: Gram) -> Training:
         rows = len(duel.y)
         passes = self.max_iter or min(max(200_000 // rows, 5), 1000)
-        orders = visiting_orders(rows, passes, (self.random_state or 0) if self.shuffle else None)
+        orders = visiting_orders(rows, passes, int(self.random_state or 0) if self.shuffle else None)
         return train(duel, gram, orders, self.dual, self.average)
 
     @property
@@ -79,9 +80,4 @@ class Perceptron(KernelMachine):
         return max(duel.passes for duel in self.duels_)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
-        return {
-            "updates": self.n_updates_,
-            "passes": self.n_iter_,
-            "support vectors": len(self.support_),
-            "converged": all(duel.converged for duel in self.duels_),
-        }
+        return {"updates": self.n_updates_, "passes": self.n_iter_} | super().fit_facts()

@@ -1,14 +1,15 @@
 """Training one two-class perceptron: pass after pass, until one makes no mistake."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from marginlab.kernels import DenseGram, Duel, DuelFit, Gram, squared_norm
+from marginlab.kernels import CachedGram, DenseGram, Duel, DuelFit, Gram, squared_norm
 from marginlab_perceptron.passes import dual_pass, primal_pass
 
 BLOCK_ROWS = 256
+ROWS_AHEAD = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,31 +18,28 @@ class Training(DuelFit):
     passes: int
 
 
-def visiting_orders(rows: int, passes: int, seed: int | None) -> Iterator[np.ndarray]:
-    """A fresh shuffle for each pass or, with no seed, the given order."""
-    rng = None if seed is None else np.random.default_rng(seed)
-    return (np.arange(rows) if rng is None else rng.permutation(rows) for _ in range(passes))
-
-
 def train(duel: Duel, gram: Gram, orders: Iterable[np.ndarray], dual: bool, average: bool) -> Training:
     """The last hypothesis or, with `average`, the mean of those held after each row that was visited."""
     y, n = duel.y, len(duel.y)
-    state = np.zeros(n if dual else duel.X.shape[1])
+    state = np.zeros(n if dual else duel.X.shape[1])  # K @ (alpha y) in the dual form, and w in the primal.
     alpha, absences = np.zeros(n), np.zeros(n)
-    passes, converged = 0, False
+    visits = erring_passes = 0
     for order in orders:
         b = float(alpha @ y)
         positions = _dual(gram, y, order, state, b) if dual else _primal(duel.X, y, order, state, b)
-        wrong = order[positions]
-        alpha[wrong] += 1
-        absences[wrong] += passes * n + positions  # An update is absent from the hypotheses before it.
-        passes += 1
-        if converged := len(wrong) == 0:
+        wrong, times = order[positions], visits + positions
+        alpha += np.bincount(wrong, minlength=n)
+        absences += np.bincount(wrong, times, minlength=n)  # An update is in no hypothesis before its time.
+        erring_passes = int(times[-1]) // n + 1 if len(times) else erring_passes
+        visits += len(order)
+        if visits > erring_passes * n:
             break
+    passes = min(erring_passes + 1, visits // n)
     coef = y * (alpha - absences / (passes * n) if average else alpha)
     support = np.flatnonzero(coef)
     outputs = state if dual and not average else gram.times(support, coef[support])
-    return Training(coef, coef.sum(), squared_norm(gram, coef, outputs), converged, int(alpha.sum()), passes)
+    norm = squared_norm(gram, coef, outputs)
+    return Training(coef, float(coef.sum()), norm, passes > erring_passes, int(alpha.sum()), passes)
 
 
 def _primal(X: np.ndarray, y: np.ndarray, order: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
@@ -50,8 +48,11 @@ def _primal(X: np.ndarray, y: np.ndarray, order: np.ndarray, w: np.ndarray, b: f
 
 
 def _dual(gram: Gram, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: float) -> np.ndarray:
+    """The positions of one pass's mistakes. The three ways differ only in where kernel rows come from."""
     if isinstance(gram, DenseGram):
         return _dual_in_memory(gram.matrix, y, order, outputs, b)
+    if isinstance(gram, CachedGram) and len(gram.table) == len(y):
+        return _dual_on_demand(gram, y, order, outputs, b)
     return _dual_by_blocks(gram, y, order, outputs, b)
 
 
@@ -61,6 +62,23 @@ def _dual_in_memory(
     mistakes = np.empty_like(order)
     count, _ = dual_pass(matrix, np.arange(len(y)), y, order, outputs, b, mistakes)
     return mistakes[:count]
+
+
+def _dual_on_demand(
+    gram: CachedGram, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: float
+) -> np.ndarray:
+    """Compute a kernel row at its first mistake, along with the rows that look like being next."""
+    found, mistakes, start = [], np.empty_like(order), 0
+    while start < len(order):
+        count, reached = dual_pass(gram.table, gram.slots, y, order[start:], outputs, b, mistakes)
+        found.append(start + mistakes[:count])
+        b += y[order[found[-1]]].sum()
+        start += reached
+        ahead = order[start : start + 32 * ROWS_AHEAD]
+        if len(ahead):
+            likely = (gram.slots[ahead] < 0) & (y[ahead] * (outputs[ahead] + b) <= 0)
+            gram.load(ahead[likely][:ROWS_AHEAD])
+    return np.concatenate(found)
 
 
 def _dual_by_blocks(

@@ -1,5 +1,6 @@
 """The SVM as a scikit-learn classifier."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -19,8 +20,8 @@ class SVM(KernelMachine):
     loss: "hinge", or "squared_hinge" for squared slacks.
     class_weight: a factor on C for each label, or "balanced".
     tol: the largest violation of the optimality conditions that is left.
-    max_iter: the most SMO steps in a duel. By default it grows with the rows.
-    cache_size: megabytes of kernel rows to keep.
+    max_iter: about the most steps in a duel. By default it grows with the rows.
+    cache_size: megabytes of kernel rows to keep. Shrinking may use as much again.
     """
 
     ignores_origin = True
@@ -90,17 +91,24 @@ class SVM(KernelMachine):
     def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[Solution]:
         """In order of C, since a solution stays feasible as the box grows and is a good place to start."""
         solutions: dict[int, Solution] = {}
-        latest: dict[str, Solution] = {}
+        latest: dict[tuple[str, float], Solution] = {}
         for place, model in sorted(enumerate(models), key=lambda entry: entry[1]._cost):
-            problem = pose(duel.y, duel.weights, gram.diagonal, model._cost, model.loss, model.tol)
-            start = None if problem.is_hard or model.max_iter else latest.get(model.loss)
-            solutions[place] = latest[model.loss] = solve(problem, gram, model.max_iter, start)
+            C, kind = model._cost, (model.loss, model.tol)
+            shares = model.max_iter is None and C < math.inf
+            start = latest.get(kind) if shares else None
+            if start and start.bounded == 0 and model.loss == "hinge":
+                solutions[place] = start  # No multiplier felt the bound, so a larger one changes nothing.
+                continue
+            problem = pose(duel.y, duel.weights, gram.diagonal, C, model.loss)
+            solutions[place] = solve(problem, gram, model.tol, model.max_iter, start)
+            if shares and solutions[place].converged:
+                latest[kind] = solutions[place]
         return [solutions[place] for place in range(len(models))]
 
     @property
     def _cost(self) -> float:
         """C. On a command line, infinity arrives as a word."""
-        return np.inf if self.C == "inf" else self.C
+        return math.inf if self.C == "inf" else self.C
 
     @property
     def dual_objective_(self) -> float:
@@ -113,11 +121,24 @@ class SVM(KernelMachine):
         return sum(duel.steps for duel in self.duels_)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
-        return {
-            "support vectors": len(self.support_),
-            "dual objective": self.dual_objective_,
-            "converged": all(duel.converged for duel in self.duels_),
-        }
+        """The duality gap is a share of the primal objective: the most that more work could still gain."""
+        facts = super().fit_facts()
+        primal = sum(duel.primal for duel in self.duels_)
+        if 0 < primal < math.inf and not self.is_indefinite_:
+            facts["dual objective"] = self.dual_objective_
+            facts["duality gap"] = max(1 - self.dual_objective_ / primal, 0.0)
+        facts["steps"] = self.n_iter_
+        if self._cost == math.inf and any(duel.bounded for duel in self.duels_):
+            facts["converged"] = False
+            facts["note"] = (
+                "The training rows are not separable with this kernel, or too narrowly to compute, "
+                "so there is no hard margin. Give C a finite value."
+            )
+        elif not facts["converged"]:
+            facts["note"] = (
+                "The solver stopped short of the optimum. Scale the features, lower C or raise max_iter."
+            )
+        return facts
 
 
 def _checked(name: str, values: Any, count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from marginlab import LearnerSpec, hookimpl
 
 
 def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
-    """Smoother models come first, so that they win a tie."""
+    """Gamma is placed by the spread of the rows, so that one grid suits any scaling."""
     from marginlab.kernels import gamma_grid
 
     kernel = params.get("kernel", "rbf")

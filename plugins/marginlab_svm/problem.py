@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# A hard margin is a box this many times larger than an ordinary multiplier. Beyond it, rounding in
-# the residual would exceed any useful tolerance.
-HARD_BOX = 1e12
+# An unbounded multiplier gets a box this many times its ordinary size. Beyond that, rounding in the
+# residual would exceed any useful tolerance.
+HUGE = 1e11
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,23 +18,28 @@ class Problem:
     low: np.ndarray
     high: np.ndarray
     ridge: np.ndarray | None
-    tol: float
-    is_hard: bool
+    C: float
 
-    def with_ridge(self, square: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        return square if self.ridge is None else square + np.diag(self.ridge[rows])
+    def with_ridge(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix if self.ridge is None else matrix + np.diag(self.ridge)
+
+    def target(self, beta: np.ndarray) -> np.ndarray:
+        """The residual is this less K @ beta."""
+        return self.y if self.ridge is None else self.y - self.ridge * beta
+
+    def subset(self, rows: np.ndarray) -> "Problem":
+        ridge = None if self.ridge is None else self.ridge[rows]
+        return Problem(self.y[rows], self.low[rows], self.high[rows], ridge, self.C)
 
 
-def pose(
-    y: np.ndarray, weights: np.ndarray, diagonal: np.ndarray, C: float, loss: str, tol: float
-) -> Problem:
+def pose(y: np.ndarray, weights: np.ndarray, diagonal: np.ndarray, C: float, loss: str) -> Problem:
     """Slacks that cost C each bound alpha by C. Squared slacks add 1 / 2C to the diagonal instead."""
-    is_hard, ridge = math.isinf(C), None
-    if is_hard:
-        bound = np.full(len(y), HARD_BOX / (float(np.median(abs(diagonal))) or abs(diagonal).max() or 1.0))
+    ridge = None
+    if math.isinf(C):
+        typical = float(np.median(abs(diagonal))) or float(abs(diagonal).max()) or 1.0
+        edge = y * (HUGE / typical)
     elif loss == "squared_hinge":
-        bound, ridge = HARD_BOX * C * weights, 1 / (2 * C * weights)
+        edge, ridge = y * weights * (HUGE * C), 1 / (2 * C * weights)
     else:
-        bound = C * weights
-    edge = y * bound
-    return Problem(y, np.minimum(edge, 0.0), np.maximum(edge, 0.0), ridge, tol, is_hard)
+        edge = y * weights * C
+    return Problem(y, np.minimum(edge, 0.0), np.maximum(edge, 0.0), ridge, C)

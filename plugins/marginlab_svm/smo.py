@@ -14,8 +14,7 @@ import numpy as np
 
 from marginlab.compiled import compiled
 
-INDEX_BITS = 2**16 - 1
-NOBODY = -(2**63)
+INDEX_BITS = 2**12 - 1  # So a Gram matrix has at most 4096 rows.
 
 
 @compiled(error_model="numpy", fastmath={"contract"})
@@ -35,8 +34,6 @@ def smo(
 
     for steps in range(max_steps):
         i = _steepest_riser(beta, residual, high)
-        if i < 0:
-            return steps
         j, violation = _best_partner(i, gram[i], diagonal, beta, residual, low)
         if violation <= tol:
             return steps
@@ -57,20 +54,19 @@ def extremes(
     beta: np.ndarray, residual: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> tuple[float, float]:
     """The largest residual that can rise and the smallest that can fall. At the optimum b lies between."""
-    top, bottom = -np.inf, np.inf
+    top, bottom = _ordered(-np.inf), _ordered(np.inf)
     for t in range(len(beta)):
-        top = max(top, residual[t] if beta[t] < high[t] else -np.inf)
-        bottom = min(bottom, residual[t] if beta[t] > low[t] else np.inf)
-    return top, bottom
+        top = max(top, _ordered(residual[t] - (0.0 if beta[t] < high[t] else np.inf)))
+        bottom = min(bottom, _ordered(residual[t] + (0.0 if beta[t] > low[t] else np.inf)))
+    return _unordered(top), _unordered(bottom)
 
 
 @compiled()
 def _steepest_riser(beta: np.ndarray, residual: np.ndarray, high: np.ndarray) -> int:
-    best = NOBODY
+    best = _ranked(-np.inf, 0)
     for t in range(len(beta)):
-        key = _ranked(residual[t], t)
-        best = max(best, key if beta[t] < high[t] else NOBODY)
-    return -1 if best == NOBODY else best & INDEX_BITS
+        best = max(best, _ranked(residual[t] - (0.0 if beta[t] < high[t] else np.inf), t))
+    return best & INDEX_BITS
 
 
 @compiled(error_model="numpy", fastmath={"contract"})
@@ -85,8 +81,8 @@ def _best_partner(
         slope = slope if (beta[t] > low[t]) & (slope > 0) else 0.0
         gain = slope * slope / _curvature(own, diagonal[t], row[t])
         best = max(best, _ranked(gain, t))
-        steepest = max(steepest, np.float64(slope).view(np.int64))
-    return best & INDEX_BITS, np.int64(steepest).view(np.float64)
+        steepest = max(steepest, _ordered(slope))
+    return best & INDEX_BITS, _unordered(steepest)
 
 
 @compiled(fastmath={"contract"})
@@ -95,12 +91,22 @@ def _curvature(k_ii: float, k_jj: float, k_ij: float) -> float:
     return max(k_ii + k_jj - 2 * k_ij, 1e-15 * abs(k_ii) + 1e-200)
 
 
+# The compiler takes the maximum of many integers at once, which it will not do for floats or for an argmax.
+
+
+@compiled()
+def _ordered(value: float) -> int:
+    """An integer that sorts as `value` does."""
+    bits = np.float64(value).view(np.int64)
+    return bits ^ ((bits >> 63) & (2**63 - 1))
+
+
+@compiled()
+def _unordered(key: int) -> float:
+    return np.int64(key ^ ((key >> 63) & (2**63 - 1))).view(np.float64)
+
+
 @compiled()
 def _ranked(value: float, index: int) -> int:
-    """An integer that sorts as `value` does and ends in `index`.
-
-    The compiler runs a maximum of integers on many rows at once, which it cannot do for an argmax of floats.
-    """
-    bits = np.float64(value).view(np.int64)
-    ordered = bits ^ ((bits >> 63) & (2**63 - 1))
-    return (ordered & ~INDEX_BITS) | index
+    """`_ordered`, with its last few bits given up to say where the value came from."""
+    return (_ordered(value) & ~INDEX_BITS) | index
