@@ -117,7 +117,9 @@ def interval(held: HeldOut, predictions: np.ndarray) -> tuple[float, float]:
     rows = 1 / float(np.sum(held.weights**2))  # Kish's effective count; the plain count for equal weights.
     low, high = statistics.binomial_interval(error * rows, rows)
     if held.count > 1:
-        reach = statistics.student_reach(held.count - 1) * _between_blocks(held, predictions != held.y)
+        # Repeats reshuffle the same rows, so they say no more about the error on other rows.
+        spread = _between_blocks(held, predictions != held.y, _scarcity(held, predictions), held.count)
+        reach = statistics.student_reach(held.count - 1) * spread
         low, high = min(low, error - reach), max(high, error + reach)
     return max(0.0, low), min(1.0, high)
 
@@ -149,7 +151,8 @@ def _compare(
     p, standard_error = _between_rows(held, extra_errors)
     degrees = max(1, len(held.y) - 1)
     reach = statistics.student_reach(degrees) * standard_error
-    if held.count > 1 and (spread := _between_blocks(held, extra_errors)) > 1e-12:
+    scarcity = max(_scarcity(held, predictions[first]), _scarcity(held, predictions[second]))
+    if held.count > 1 and (spread := _between_blocks(held, extra_errors, scarcity)) > 1e-12:
         p = max(p, statistics.student_p(difference / spread, held.count - 1))
         if statistics.student_reach(held.count - 1) * spread > reach:
             standard_error, degrees = spread, held.count - 1
@@ -158,17 +161,26 @@ def _compare(
     return Pair(first, second, difference, (difference - reach, difference + reach), p, False, chances)
 
 
-def _between_blocks(held: HeldOut, losses: np.ndarray) -> float:
-    """The standard error of a mean loss, from its spread over folds.
-
-    Repeats shuffle the same rows again. They steady the mean, but are not counted as fresh evidence.
-    """
+def _between_blocks(held: HeldOut, losses: np.ndarray, scarcity: float, count: int | None = None) -> float:
+    """The standard error of a mean loss, from its spread over folds. One repeat's degrees go with it."""
     means = [
         np.bincount(blocks, held.weights * loss) / np.bincount(blocks, held.weights)
         for blocks, loss in zip(held.blocks, losses, strict=True)
     ]
-    overlap = 1 / (held.count - 1) if held.folds.max() > 0 else 0.0
-    return statistics.corrected_standard_error(np.concatenate(means).tolist(), overlap, held.count)
+    overlap = scarcity / (held.count - 1) if held.folds.max() > 0 else 0.0
+    return statistics.corrected_standard_error(np.concatenate(means).tolist(), overlap, count)
+
+
+def _scarcity(held: HeldOut, predictions: np.ndarray) -> float:
+    """How many times smaller the training set effectively is, for the mistakes that this learner makes.
+
+    How often it wrongly predicts a rare class rests on that class's few rows, which all folds share. A class
+    is rare below a quarter of an even share; that constant was set by benchmarks/calibration.py.
+    """
+    counts = np.bincount(held.y, minlength=predictions.max() + 1)
+    rarity = np.maximum(1, len(held.y) / (4 * np.count_nonzero(counts) * np.maximum(counts, 1)))
+    mistakes = (predictions != held.y) * held.weights
+    return float(np.average(rarity[predictions], weights=mistakes)) if mistakes.any() else 1.0
 
 
 def _between_rows(held: HeldOut, extra_errors: np.ndarray) -> tuple[float, float]:

@@ -74,10 +74,10 @@ def _learner(result: Result, classes: list[str]) -> Iterator[Block]:
     if result.status != "ok":
         yield Text(f"{result.status}: {result.message}", "bad")
     chosen = [
-        f"Chose {name}: {_choices(values, result.edges.get(name, 0))}"
+        f"chosen {name}: {_choices(values, result.edges.get(name, 0))}"
         for name, values in result.params.items()
     ]
-    facts = [f"{name.capitalize()}: {_typical(values)}" for name, values in result.facts.items()]
+    facts = [f"{name}: {_typical(values)}" for name, values in result.facts.items()]
     if chosen or facts:
         yield Notes([*chosen, *facts])
     if result.train_margins and result.test_margins:

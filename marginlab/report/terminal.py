@@ -34,7 +34,7 @@ def show(document: Document, console: Console | None = None) -> None:
     console = console or Console()
     for line in lines(document, console):
         if not console.encoding.startswith("utf"):
-            line.plain = line.plain.translate(_TO_ASCII)
+            line.plain = _shown(line.plain.translate(_TO_ASCII), console)
         console.print(line, soft_wrap=True)
 
 

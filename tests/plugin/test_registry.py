@@ -1,0 +1,32 @@
+from importlib.metadata import EntryPoint
+
+from marginlab.plugin.registry import load_plugins
+
+HEAD = "from marginlab import hookimpl, LearnerSpec\n"
+OFFERS = "def marginlab_learners(): return [LearnerSpec({!r}, 'summary', 'x:Y')]\n"
+PLUGINS = {
+    "a_raises": "raise RuntimeError('no licence')",
+    "b_exits": "print('noise'); raise SystemExit",
+    "c_misspelt": HEAD + "@hookimpl\ndef marginlab_learner(): return []",
+    "d_unmarked": HEAD + OFFERS.format("unmarked"),
+    "e_wrong_type": HEAD + "@hookimpl\ndef marginlab_learners(): return ['svm']",
+    "f_sound": HEAD + "@hookimpl\n" + OFFERS.format("mine"),
+    "g_clashes": HEAD + "@hookimpl\n" + OFFERS.format("mine"),
+}
+
+
+def test_each_broken_plugin_is_named_and_the_sound_one_loads(tmp_path, monkeypatch, capsys):
+    for name, source in PLUGINS.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    registry = load_plugins(EntryPoint(name, name, "marginlab") for name in PLUGINS)
+    problems = {plugin.name: " ".join(plugin.problems) for plugin in registry.plugins}
+    assert list(registry.learners) == ["mine"]
+    assert "RuntimeError: no licence" in problems["a_raises"]
+    assert "SystemExit" in problems["b_exits"]
+    assert "Did you mean 'marginlab_learners'?" in problems["c_misspelt"]
+    assert "without @marginlab.hookimpl" in problems["d_unmarked"]
+    assert "list of LearnerSpec" in problems["e_wrong_type"]
+    assert problems["f_sound"] == ""
+    assert "plugin 'f_sound' has taken" in problems["g_clashes"]
+    assert capsys.readouterr().out == ""
