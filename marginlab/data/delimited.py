@@ -1,0 +1,144 @@
+"""Delimited text. We find the table and check its rows; pandas parses them."""
+
+import io
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from marginlab.data import limits, separators
+from marginlab.data.cells import quote
+from marginlab.data.frames import column_of
+from marginlab.data.layout import Layout, find_table, tidy
+from marginlab.data.table import Column, Table, counted, with_names
+from marginlab.errors import InputError
+
+# Common gaps, so that a column of numbers with some stays on pandas' fast path.
+FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]
+# Correctly rounded parsing is three times slower, so large files may be off in a number's last digits.
+EXACT_BELOW = 4_000_000
+_COMMENT = re.compile(r"(?:#+|%+|//) *")
+
+
+def read_delimited(name: str, lines: list[str]) -> Table:
+    if declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0].strip(" "), re.I):
+        lines[0] = ""
+    longest = max(lines, key=len)
+    limits.check_shape(name, 1, 1 + max(longest.count(mark) for mark in ",;\t"))
+    separator = declared[1] if declared and declared[1] in ",;|\t:" else separators.choose(lines)
+    _remove_comments(lines, separator)
+    if separator in separators.RUNS:
+        lines, separator = separators.as_tabs(lines, separator), "\t"
+    found = list(separators.records(name, lines, separator))
+    numbers, records, fields = ([record[part] for record in found] for part in range(3))
+    limits.check_shape(name, len(records), max(fields, default=0))
+    if max(fields, default=2) < 2:
+        raise InputError(
+            f"{name} has only one column. Separate the features and the label by commas, semicolons, "
+            "tabs or spaces."
+        )
+
+    layout = find_table(name, records, partial(separators.split, separator=separator), numbers, "line")
+    body = [records[index] for index in layout.body]
+    counts, at_lines = np.array(fields)[layout.body], np.array(numbers)[layout.body]
+    names = _names(layout, body, counts, separator)
+    for row in np.flatnonzero(counts != len(names)):
+        if counts[row] < len(names) or any(separators.split(body[row], separator)[len(names) :]):
+            advice = (
+                "Add the missing cells"
+                if counts[row] < len(names)
+                else "Quote any cell that holds the separator"
+            )
+            raise InputError(
+                f"{name}, line {at_lines[row]}: {counted(counts[row], 'cell')} where {len(names)} are "
+                f"expected, in {quote(' '.join(body[row][:80].split()))}. {advice}, or remove the line."
+            )
+    columns = _parse(name, body, names, separator, layout)
+    return tidy(Table(name, with_names(columns), at_lines, named=bool(layout.names), notes=layout.notes))
+
+
+def _remove_comments(lines: list[str], separator: str) -> None:
+    """Blank them. A header may be written as the last comment, and a cell may start with #."""
+    marked = [at for at, line in enumerate(lines) if line.startswith(("#", "%", "//", "```"))]
+    if not marked:
+        return
+
+    def width(line: str) -> int:
+        if separator in separators.RUNS:
+            return len(separators.RUNS[separator].findall(line))
+        return re.sub(r'"[^"]*"', "", line).count(separator) + 1
+
+    is_marked = set(marked)
+    plain = [at for at, line in enumerate(lines) if at not in is_marked and line.strip()]
+    if len(plain) < 2:
+        return
+    widths = Counter(width(lines[at]) for at in plain[:100])
+    usual = widths.most_common(1)[0][0]
+    for at in marked:
+        line, mark = lines[at], _COMMENT.match(lines[at])
+        bare = line[mark.end() :] if mark else ""
+        is_last_above = at < plain[0] and at + 1 not in is_marked
+        if is_last_above and mark and mark[0].endswith(" ") and width(bare) == usual:
+            lines[at] = bare
+        elif line.count('"') % 2 and at > plain[0]:
+            continue  # The end of a quoted cell.
+        elif width(line) != usual or (mark and mark[0].endswith(" ") and not is_last_above):
+            lines[at] = ""
+
+
+def _names(layout: Layout, body: list[str], counts: np.ndarray, separator: str) -> list[str]:
+    """One name a column, "" for none. Either the header or the rows may end in a spare separator."""
+    usual = int(np.bincount(counts).argmax())
+    if layout.names is None:
+        return [""] * usual
+    names = list(layout.names)
+    while len(names) > usual and not names[-1]:
+        names.pop()
+    if usual == len(names) + 1 and (separator != "," or body[0].startswith('"')):
+        rows = [separators.split(record, separator) for record in body[:50]]
+        if any(row[-1] for row in rows) and len({row[0] for row in rows}) == len(rows):
+            return ["", *names]  # R's write.table gives its row names no heading.
+    return names
+
+
+def _parse(name: str, body: list[str], names: list[str], separator: str, layout: Layout) -> list[Column]:
+    decimal = layout.decimal or ("." if separator == "," else None)
+    numeric = [at < len(layout.numeric) and layout.numeric[at] for at in range(len(names))]
+    data = "\n".join(body).replace("\0", "").encode()
+    # With semicolons and no sign of either mark, 1.234 stays text until its column is looked at as a whole.
+    comma = separator != "," and (decimal == "," or (decimal is None and separator == ";"))
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(data),
+            sep=separator,
+            header=None,
+            usecols=range(len(names)),
+            dtype={
+                at: object for at in range(len(names)) if not numeric[at] or (decimal == "," and not comma)
+            },
+            na_values={at: FAST_GAPS for at in range(len(names)) if numeric[at]},
+            keep_default_na=False,
+            decimal="," if comma else ".",
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            float_precision="round_trip" if len(data) < EXACT_BELOW else None,
+        )
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"{name} cannot be read as a table ({quote(str(error).strip())}). Export it again."
+        ) from None
+    if len(frame) != len(body):
+        raise InputError(f"{name} has quotation marks that do not pair up. Export it again.")
+    columns = []
+    for at, title in enumerate(names):
+        column = column_of(title, frame[at])
+        gaps = (
+            np.flatnonzero(np.isnan(column.values))[:3] if column.words is None and len(names) < 500 else ()
+        )
+        markers = frozenset(separators.split(body[row], separator)[at] for row in gaps)
+        columns.append(replace(column, decimal=decimal, markers=markers))
+    return columns
