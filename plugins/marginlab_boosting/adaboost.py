@@ -42,7 +42,7 @@ def boost(
         if error > chance - LEAST_EDGE or error == last_error == 0:
             return
         charged = error or half_a_row
-        votes = learning_rate * (math.log((1 - charged) / charged) + math.log(rivals))
+        votes = float(learning_rate) * (math.log((1 - charged) / charged) + math.log(rivals))
         yield voter, error, votes
         if error:
             reweight(weights, labels, y, votes)
@@ -114,11 +114,10 @@ class AdaBoost(GrowingVote):
         X, y, weights = weighted_rows(*self._training_rows(X, y), sample_weight)
 
         class_weights = np.bincount(y, weights)
-        rivals = max(np.count_nonzero(class_weights) - 1, 1) if self.algorithm == "SAMME" else 1
+        K = max(int(np.count_nonzero(class_weights)), 2)
+        rivals = K - 1 if self.algorithm == "SAMME" else 1
         learn = self._weak_learner(X, y, weights.sum())
-        rounds = list(
-            islice(boost(learn, y, weights, int(rivals), float(self.learning_rate)), self.n_estimators)
-        )
+        rounds = list(islice(boost(learn, y, weights, rivals, self.learning_rate), self.n_estimators))
 
         self.commonest_ = int(class_weights.argmax())
         self.estimators_ = [voter for voter, _, _ in rounds]

@@ -20,7 +20,7 @@ GINI, ENTROPY, ERROR = range(3)
 TIE = 1e-12
 
 
-@compiled(error_model="numpy", fastmath={"reassoc", "contract"}, inline="always")
+@compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 def gain_of(outer: np.ndarray, w_outer: float, shares: np.ndarray, criterion: int) -> float:
     """The gain, up to a constant of the node. Weights are shares of the node's; `outer` has each class's."""
     w_inner = max(1.0 - w_outer, TIE)
@@ -42,7 +42,7 @@ def gain_of(outer: np.ndarray, w_outer: float, shares: np.ndarray, criterion: in
     return most_outer + most_inner
 
 
-@compiled(error_model="numpy")
+@compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 def best_split(
     sweeps: Sweeps,
     edges: np.ndarray,
@@ -55,16 +55,25 @@ def best_split(
     """For any criterion. `label` indexes `shares`, and `weight` sums to 1 over the node's rows."""
     values, column, descending, order, _ = sweeps
     most_moved = np.uint64(edges[-1] - edges[-2]) - np.uint64(min_leaf)
-    outer = np.empty(len(shares))
+    outer, purity = np.empty(len(shares)), 0.0
+    for share in shares:
+        purity += share * share
     best, best_sweep, best_row = -np.inf, -1, 0
     for s in range(len(column)):
         start, stop, j = np.uint64(edges[s]), np.uint64(edges[s + 1]), column[s]
-        outer[:] = w_outer = 0.0
+        outer[:] = w_outer = squares = overlap = 0.0
         to_beat = best + TIE
         for i in range(start, min(stop, start + most_moved)):
             row = order[i]
-            outer[label[row]] += weight[row]
-            w_outer += weight[row]
+            k, w = label[row], weight[row]
+            squares += w * (2 * outer[k] + w)
+            overlap += w * shares[k]
+            outer[k] += w
+            w_outer += w
+            # Gini's sum over classes, multiplied out into running sums, rules out most cuts at once.
+            spread = squares - w_outer * (2 * overlap - w_outer * purity)
+            if criterion == GINI and spread + TIE < to_beat * (w_outer - w_outer * w_outer):
+                continue
             if (i + ONE < stop and values[j, row] == values[j, order[i + ONE]]) or i + ONE - start < min_leaf:
                 continue
             gain = gain_of(outer, w_outer, shares, criterion)

@@ -94,7 +94,7 @@ class GrowingVote(Vote):
 
     def predict_path(self, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
         """Each candidate's predictions. Those that differ only in length share a fit."""
-        lengths = [candidate.get("n_estimators", self.n_estimators) for candidate in candidates]
+        lengths: list[Any] = [candidate.get("n_estimators", self.n_estimators) for candidate in candidates]
         others = [{**candidate, "n_estimators": None} for candidate in candidates]
         predictions: dict[int, np.ndarray] = {}
         for first, settings in enumerate(others):
