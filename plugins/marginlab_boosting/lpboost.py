@@ -16,7 +16,7 @@ from marginlab_boosting.vote import NO_EDGE, Vote
 
 # The solver's own tolerance: a margin or a vote below this is zero.
 ZERO = 1e-7
-MOST_CONSTRAINTS = 100_000
+MOST_CONSTRAINTS = 50_000
 # Where stumps cannot separate the classes, the hard margin is 0 and its vote is a tie everywhere.
 FALLBACK_C = 1.0
 

@@ -76,11 +76,14 @@ def solve(cuts: Cuts, y: np.ndarray, K: int, C: float | None) -> tuple[np.ndarra
         ],
         format="csr",
     )
-    positive, free, one, zero = (0, np.inf), (-np.inf, np.inf), (1, 1), (0, 0)
+    # No score exceeds sum(a), nor that the cost of no votes at all. HiGHS is far slower without bounds.
+    most = 1 if C is None else C * n
+    positive, signed, one, zero = (0, np.inf), (-most, most), (1, 1), (0, 0)
+    cost: list[float]
     if C is None:
-        cost, bounds = [0, 0, 0, 0, 0, -1, 0], [positive, positive, free, free, one, free, zero]
+        cost, bounds = [0, 0, 0, 0, 0, -1, 0], [positive, positive, signed, signed, one, signed, zero]
     else:
-        cost, bounds = [0, 0, 0, 0, 1, 0, C], [positive, positive, free, free, positive, one, positive]
+        cost, bounds = [0, 0, 0, 0, 1, 0, C], [positive, positive, signed, signed, positive, one, positive]
     equal, at_most = constraints[: -len(row)], constraints[-len(row) :]
     answer = linprog(
         np.repeat(cost, sizes),
@@ -90,6 +93,7 @@ def solve(cuts: Cuts, y: np.ndarray, K: int, C: float | None) -> tuple[np.ndarra
         b_eq=np.zeros(equal.shape[0]),
         bounds=np.repeat(bounds, sizes, axis=0),
         method="highs-ipm",
+        options={"presolve": False},
     )
     if not answer.success:
         raise RuntimeError(f"The linear program was not solved: {answer.message}")

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from marginlab_boosting import AdaBoost, Bagging
 
 

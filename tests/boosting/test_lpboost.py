@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from marginlab_boosting import AdaBoost, LPBoost
 from scipy.optimize import linprog
 
 from marginlab import InputError, NoMargins
-from marginlab_boosting import AdaBoost, LPBoost
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
 
@@ -88,3 +88,8 @@ def test_the_margin_ignores_shifts_row_order_and_class_names(table):
 def test_a_program_too_large_to_solve_is_refused():
     with pytest.raises(InputError, match="Use fewer rows"):
         LPBoost().fit(np.zeros((5000, 1)), np.arange(5000) % 26)
+
+
+def test_a_huge_price_on_slack_gives_the_hard_margin(table):
+    X, y = table(0, 40, 3)
+    assert LPBoost(1e10).fit(X, y).margin_ == pytest.approx(LPBoost().fit(X, y).margin_)
