@@ -12,6 +12,7 @@ from sklearn.metrics import pairwise_distances
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.neural_network import MLPClassifier
+from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -31,11 +32,22 @@ __all__ = [
 
 
 class LDA(LinearDiscriminantAnalysis):
-    """Where no class has any spread, scikit-learn's scores are all equal. The nearest mean decides here."""
+    """The least-squares solver, made to cope with very wide data and with classes that have no spread."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        if self.solver != "lsqr":
+            return super().fit(X, y)
+        rows, columns = check_array(X).shape
+        if columns > rows:
+            # The rows span all that there is to learn, and spare us a columns x columns covariance.
+            basis = np.linalg.svd(X, full_matrices=False).Vh
+            self.fit(X @ basis.T, y)
+            self.coef_: np.ndarray = self.coef_ @ basis
+            self.n_features_in_ = columns
+            return self
         super().fit(X, y)
-        if self.solver == "lsqr" and not self.covariance_.any():
+        if not self.covariance_.any():
+            # Every score would be equal, so the nearest mean decides.
             slopes, offsets = self.means_, -(self.means_**2).sum(axis=1) / 2
             if len(self.classes_) == 2:
                 slopes, offsets = np.diff(slopes, axis=0), np.diff(offsets)

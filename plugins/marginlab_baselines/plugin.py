@@ -7,20 +7,11 @@ import marginlab
 from marginlab import LearnerSpec
 
 CLASSIC = "marginlab_baselines.classic"
-Grid = dict[str, list[Any]]
 # With none at all, LDA ignores a column that is constant within each class: the best column there can be.
 LEAST_SHRINKAGE = 1e-10
 
 
-def lda_grid(X: Any, params: Mapping[str, Any]) -> Grid:
-    """Shrinkage needs the whole covariance matrix, so very wide data goes to the SVD solver, without it."""
-    unset = params.get("shrinkage", LEAST_SHRINKAGE) == LEAST_SHRINKAGE
-    if params.get("solver") == "svd" or (unset and X.shape[1] > 1000):
-        return {"solver": ["svd"], "shrinkage": [None]}
-    return {"shrinkage": [LEAST_SHRINKAGE, 0.01, 0.1, 0.5]}
-
-
-def knn_grid(X: Any, params: Mapping[str, Any]) -> Grid:
+def knn_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
     """A neighbourhood of half the rows is little more than the majority baseline."""
     return {"n_neighbors": [k for k in (1, 3, 5, 9, 15, 25, 45) if k == 1 or k < len(X) / 2]}
 
@@ -37,17 +28,20 @@ def marginlab_learners() -> list[LearnerSpec]:
             "Linear discriminant analysis",
             "LDA",
             params={"solver": "lsqr", "shrinkage": LEAST_SHRINKAGE},
-            grid=lda_grid,
+            grid={"shrinkage": [LEAST_SHRINKAGE, 0.01, 0.1, 0.5]},
         ),
         classic(
-            "qda", "Quadratic discriminant analysis", "QDA", grid={"reg_param": [0.001, 0.01, 0.1, 0.5, 0.9]}
+            "qda",
+            "Quadratic discriminant analysis",
+            "QDA",
+            grid={"reg_param": [0.001, 0.01, 0.1, 0.5, 0.9, 0.99]},
         ),
         classic("nearest-mean", "The class whose mean is nearest", "NearestMean"),
         classic(
             "naive-bayes",
             "Gaussian naive Bayes",
             "GaussianNB",
-            grid={"var_smoothing": [1e-9, 1e-3, 0.1, 1.0]},
+            grid={"var_smoothing": [1e-9, 1e-3, 0.1, 1.0, 10.0]},
         ),
         classic("knn", "k nearest neighbours", "KNN", grid=knn_grid),
         classic(

@@ -2,6 +2,8 @@ import pkgutil
 
 import numpy as np
 import pytest
+from marginlab_baselines.classic import KNN, QDA, Logistic, NearestMean
+from marginlab_baselines.plugin import marginlab_learners
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.model_selection import ParameterGrid
@@ -10,8 +12,6 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from marginlab import InputError
-from marginlab_baselines.classic import KNN, QDA, Logistic, NearestMean
-from marginlab_baselines.plugin import marginlab_learners
 
 SPECS = {spec.name: spec for spec in marginlab_learners()}
 CLASSIC = ["lda", "qda", "nearest-mean", "naive-bayes", "knn", "logistic", "mlp", "forest"]
@@ -76,13 +76,10 @@ def test_amended_learners_are_scikit_learn_classifiers(model):
     check_estimator(model, on_skip=None)
 
 
-@pytest.mark.parametrize("noise_columns", [3, 1200])
-def test_every_lda_candidate_runs_on_narrow_and_wide_data(noise_columns):
-    y = np.arange(20) % 2
-    X = np.random.default_rng(0).normal(size=(20, noise_columns)) + 4 * y[:, None]
-    tuned = list(candidates("lda", X))[1:]
-    assert {model.solver for model in tuned} == {"svd" if noise_columns > 1000 else "lsqr"}
-    assert all(model.fit(X, y).score(X, y) == 1 for model in tuned)
+def test_lda_learns_from_a_hundred_thousand_columns():
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 100_000)) + 0.3 * y[:, None]
+    assert all(model.fit(X[:20], y[:20]).score(X[20:], y[20:]) == 1 for model in candidates("lda", X))
 
 
 def test_lda_uses_a_column_that_is_constant_within_each_class():

@@ -1,7 +1,6 @@
 import numpy as np
-from sklearn.utils.estimator_checks import parametrize_with_checks
-
 from marginlab_baselines import Majority
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 
 @parametrize_with_checks([Majority()])
