@@ -7,14 +7,13 @@ unpruned entropy tree with at least three rows a leaf, so the figures can be clo
 from collections.abc import Iterator
 
 import numpy as np
-
 from marginlab_boosting import AdaBoost
 from marginlab_datasets import load
 
 TRAIN = 16000
 # Rounds: the published figure, then the range that we accept.
 TEST_ERROR = {5: (8.4, 6.5, 9.0), 100: (3.3, 2.5, 3.6), 1000: (3.1, 2.5, 3.6)}
-SMALLEST_MARGIN = {5: (0.14, -0.25, 0.25), 100: (0.52, 0.5, 1.0), 1000: (0.55, 0.5, 1.0)}
+SMALLEST_MARGIN = {5: (0.14, 0.0, 0.3), 100: (0.52, 0.5, 0.7), 1000: (0.55, 0.5, 0.7)}
 
 
 def rows() -> Iterator[tuple[str, float, float, bool]]:
