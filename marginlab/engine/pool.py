@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -85,14 +85,22 @@ class Pool:
 
 @contextlib.contextmanager
 def open_pool(
-    resources: Resources, learners: Iterable[Learner], *, modules: Iterable[str] = (), quiet: bool = False
+    resources: Resources,
+    learners: Iterable[Learner],
+    *,
+    modules: Iterable[str] = (),
+    quiet: bool = False,
+    environment: Mapping[str, str] | None = None,
 ) -> Iterator[Pool]:
-    """Workers that have loaded `modules` and what the learners need. Leaving the block ends every process."""
+    """Workers that have loaded `modules` and what the learners need. Leaving the block ends every process.
+
+    `environment` replaces the variables that this machine's workers start with.
+    """
     preload = [*modules, *(module for learner in learners for module in learner.preload)]
     workers = (
         Cluster(resources.scheduler, preload)
         if resources.scheduler
-        else Workers(resources.jobs or cores(), preload)
+        else Workers(resources.jobs or cores(), preload, environment)
     )
     try:
         yield Pool(workers, resources, Console(stderr=True, quiet=quiet, force_jupyter=False))

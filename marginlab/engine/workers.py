@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -50,10 +50,13 @@ def cores() -> int:
 class Workers:
     """Starts the fork server at once, so that it loads its libraries while the parent reads the data."""
 
-    def __init__(self, slots: int, preload: Iterable[str]) -> None:
+    def __init__(
+        self, slots: int, preload: Iterable[str], environment: Mapping[str, str] | None = None
+    ) -> None:
         if not hasattr(os, "fork"):
             raise InputError("marginlab's workers need Linux or macOS. On Windows, run it under WSL.")
         self.slots = slots
+        self._environment = os.environ if environment is None else environment
         self._preload = list(dict.fromkeys(["marginlab.engine.fold", *preload]))
         self._threads = ThreadPoolExecutor(slots)
         self._lock = threading.Lock()
@@ -69,7 +72,7 @@ class Workers:
             self._server = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-c", _START, arguments],
                 env={
-                    **os.environ,
+                    **self._environment,
                     **dict.fromkeys(_ONE_THREAD, "1"),
                     "PYTHONHASHSEED": "0",
                     "MPLBACKEND": "agg",

@@ -54,13 +54,13 @@ def margins(model: Any, X_train: np.ndarray, X_test: np.ndarray, classes: int) -
         if method == "predict_proba" and not (
             values.min() > -1e-6 and np.allclose(values.sum(1), 1, atol=1e-3)
         ):
-            raise _fault(model, method, "returned rows that are not probabilities summing to 1")
+            raise fault(model, method, "returned rows that are not probabilities summing to 1")
         return values if method == "class_margins" else gaps(values)
 
     if hasattr(model, "class_margins"):
         unit = getattr(model, "margin_unit", None)
         if not isinstance(unit, str) or unit not in UNITS:
-            raise _fault(model, "class_margins", f"needs a margin_unit, one of {', '.join(UNITS)}")
+            raise fault(model, "class_margins", f"needs a margin_unit, one of {', '.join(UNITS)}")
         return Margins(unit, ask("class_margins", X_train), ask("class_margins", X_test))
     if known := scikit_learn_margins(model, X_train):
         unit, class_margins = known
@@ -82,7 +82,7 @@ def facts(model: Any) -> dict[str, Plain]:
         return {}
     answer = model.fit_facts()
     if not isinstance(answer, Mapping):
-        raise _fault(model, "fit_facts", f"returned a {type(answer).__name__}, not a dict")
+        raise fault(model, "fit_facts", f"returned a {type(answer).__name__}, not a dict")
     return {str(name): plain(value) for name, value in answer.items()}
 
 
@@ -96,18 +96,18 @@ def plain(value: Any) -> Plain:
 
 def _numbers(model: Any, method: str, answer: Any, shape: tuple[int, ...]) -> np.ndarray:
     if answer is None:
-        raise _fault(model, method, "returned None")
+        raise fault(model, method, "returned None")
     try:
         values = np.asarray(answer)
         if values.dtype.kind in "US":
             raise TypeError
         values = values.astype(float)
     except (TypeError, ValueError):
-        raise _fault(model, method, "returned something other than an array of numbers") from None
+        raise fault(model, method, "returned something other than an array of numbers") from None
     if values.shape != shape:
-        raise _fault(model, method, f"returned shape {values.shape}, not {shape}")
+        raise fault(model, method, f"returned shape {values.shape}, not {shape}")
     if not np.isfinite(values).all():
-        raise _fault(model, method, f"returned {'NaN' if np.isnan(values).any() else 'infinite'} values")
+        raise fault(model, method, f"returned {'NaN' if np.isnan(values).any() else 'infinite'} values")
     return values
 
 
@@ -117,7 +117,7 @@ def _labels(model: Any, method: str, answer: Any, shape: tuple[int, ...], classe
     if strange.size:
         given = "-1/+1" if (strange == -1).all() and classes == 2 else f"{strange[0]:g}"
         labels = "0/1" if classes == 2 else f"0 to {classes - 1}"
-        raise _fault(model, method, f"returned {given} for labels {labels}")
+        raise fault(model, method, f"returned {given} for labels {labels}")
     return values.astype(np.int64)
 
 
@@ -129,6 +129,6 @@ def location(model: Any, method: str) -> str:
     return f"{Path(code.co_filename).name} line {code.co_firstlineno}"
 
 
-def _fault(model: Any, method: str, what: str) -> LearnerFault:
+def fault(model: Any, method: str, what: str) -> LearnerFault:
     where = location(model, method)
     return LearnerFault(f"{method} {what} ({where})" if where else f"{method} {what}")

@@ -108,7 +108,7 @@ def fingerprint(learner: Learner) -> str:
 
 def package_digest(name: str) -> bytes:
     """A hash of a top-level package's Python sources, found without importing it."""
-    spec = importlib.util.find_spec(name) if name.isidentifier() and name != "__main__" else None
+    spec = importlib.util.find_spec(name) if name.isidentifier() and not name.startswith("__") else None
     digest = hashlib.sha256()
     if spec and spec.has_location and spec.origin:
         home = Path(spec.origin)
