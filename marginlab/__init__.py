@@ -9,6 +9,7 @@ from marginlab.plugin.specs import DatasetSpec, LearnerSpec
 
 if TYPE_CHECKING:
     from marginlab.api import Run, compare
+    from marginlab.authoring.checking import check
     from marginlab.data.dataset import Dataset, Feature
     from marginlab.plugin.sources import load_dataset
 
@@ -20,6 +21,7 @@ __all__ = [
     "LearnerSpec",
     "NoMargins",
     "Run",
+    "check",
     "compare",
     "hookimpl",
     "lazy_exports",
@@ -32,6 +34,7 @@ __getattr__ = lazy_exports(
         "Dataset": "data.dataset",
         "Feature": "data.dataset",
         "Run": "api",
+        "check": "authoring.checking",
         "compare": "api",
         "load_dataset": "plugin.sources",
     },

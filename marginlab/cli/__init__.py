@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from marginlab.cli import compare, inspect, listings, report
+from marginlab.cli import check, compare, grade, inspect, listings, new_plugin, report
 from marginlab.cli.console import say
 from marginlab.errors import InputError
 
@@ -26,6 +26,9 @@ for command in (
     listings.learners,
     listings.datasets,
     listings.plugins,
+    check.check,
+    new_plugin.new_plugin,
+    grade.grade,
 ):
     app.command()(command)
 

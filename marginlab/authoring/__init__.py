@@ -1,0 +1,1 @@
+"""For those who write learners: checking one, and starting a package for it."""

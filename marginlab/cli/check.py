@@ -1,0 +1,25 @@
+"""marginlab check"""
+
+from typing import Annotated
+
+import typer
+
+from marginlab.cli import options as o
+from marginlab.cli.console import deliver, name_broken_plugins
+
+
+def check(
+    learner: Annotated[str, typer.Argument(metavar="LEARNER", help="A name, mine.py or package.Class.")],
+    time_limit: Annotated[
+        float | None, typer.Option("--time-limit", metavar="SECONDS", help="For each check. Default: 60.")
+    ] = None,
+    memory_limit: o.MemoryLimit = None,
+    json: o.Json = False,
+) -> None:
+    """Check a learner against the contract, and say how to mend it."""
+    from marginlab.authoring import checking
+
+    name_broken_plugins()
+    checked = checking.check(learner, time_limit=time_limit, memory_limit=memory_limit)
+    deliver(checked, json, False, None)
+    raise typer.Exit(0 if checked.passed else 1)

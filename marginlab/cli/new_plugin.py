@@ -1,0 +1,28 @@
+"""marginlab new-plugin"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from marginlab.report.document import printable
+
+
+def new_plugin(
+    folder: Annotated[Path, typer.Argument(metavar="NAME", help="The new folder, and the learner's name.")],
+) -> None:
+    """Start an installable package with a working learner and tests."""
+    from marginlab.authoring.scaffold import write_plugin
+
+    learner = write_plugin(folder)
+    place = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    for line in (
+        f"Wrote {folder}. Its learner is in",
+        f"{learner}. Next:",
+        "",
+        f"  pip install -e {place} pytest",
+        f"  pytest {place}",
+        f"  marginlab compare iris -l {folder.name} -l svm",
+    ):
+        print(printable(line))

@@ -1,0 +1,1 @@
+"""Grading a class: submissions run confined, on the engine that `compare` uses."""

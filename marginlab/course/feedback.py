@@ -1,0 +1,86 @@
+"""What one student is told, as text and as Gradescope's results.json.
+
+A submission can put anything that it saw into a message, a fact or its output. So only the checks, which run
+on made-up rows, are quoted. From the real data come marks, and comments in our own words.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from marginlab.authoring.checking import findings_blocks
+from marginlab.course.grading import Graded, Grading
+from marginlab.report.document import Block, Document, Heading, Table, Text
+from marginlab.report.terminal import plain_text
+
+
+def shown(points: float) -> str:
+    return f"{points:.2f}".rstrip("0").rstrip(".")
+
+
+def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
+    yield Text(
+        f"{each.name}: {shown(each.points)} of {shown(grading.assignment.rubric.total)} points", "strong"
+    )
+    rows = [[mark.name, f"{shown(mark.points)}/{shown(mark.out_of)}", mark.comment] for mark in each.marks]
+    yield Table(["for", "points", "why"], "lrl", rows)
+    yield from findings_blocks(each.checks)
+
+
+def feedback_text(grading: Grading, each: Graded, pseudonyms: bool) -> str:
+    blocks = [Heading(grading.assignment.name), *feedback_blocks(grading, each)]
+    if any(attempt.message for attempt in each.attempts):
+        blocks.append(
+            Text(
+                "Messages from the grading data are left out, since they could reveal it. "
+                "Run `marginlab grade` on the public data to see yours."
+            )
+        )
+    if pseudonyms:
+        blocks.append(Text(f"On the leaderboard you are {each.pseudonym}."))
+    return plain_text(Document(each.name, blocks)) + "\n"
+
+
+def gradescope_results(grading: Grading, each: Graded) -> str:
+    """Gradescope ranks by a column's values, so only a submission that ran on all the data has any."""
+    tests = [
+        {
+            "name": mark.name,
+            "score": round(mark.points, 2),
+            "max_score": round(mark.out_of, 2),
+            "status": "passed" if mark.points >= mark.out_of else "failed",
+            "output": mark.comment,
+        }
+        for mark in each.marks
+    ]
+    leaderboard = [
+        {
+            "name": f"Error on {attempt.dataset} (%)",
+            "value": round(100 * (attempt.error or 0.0), 1),
+            "order": "asc",
+        }
+        for attempt in each.attempts
+        if each.tier
+    ]
+    results = {
+        "score": each.points,
+        "output": feedback_text(grading, each, pseudonyms=False),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+        "leaderboard": leaderboard,
+    }
+    return json.dumps(results, indent=2) + "\n"
+
+
+def file_names(labels: Sequence[str]) -> list[str]:
+    """A name for each student's file, safe and distinct on any file system."""
+    taken: dict[str, str] = {}
+    for label in labels:
+        stem = name = re.sub(r"[^\w-]+", "_", label).strip("_-")[:60] or "student"
+        count = 1
+        while name.casefold() in taken:
+            count += 1
+            name = f"{stem}_{count}"
+        taken[name.casefold()] = name
+    return list(taken.values())

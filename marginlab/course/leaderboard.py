@@ -1,0 +1,172 @@
+"""The instructor's report on a class."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from marginlab.course.feedback import feedback_blocks, shown
+from marginlab.course.grading import Graded, Grading
+from marginlab.course.marks import Standard
+from marginlab.engine.runfile import to_json
+from marginlab.engine.summary import overview
+from marginlab.report import numbers
+from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verbatim
+from marginlab.report.outputs import Reportable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Leaderboard(Reportable):
+    """With `pseudonyms` the document is fit to publish: it has no name, and no word that a submission wrote.
+
+    The JSON and the table are the instructor's own, and always hold both names.
+    """
+
+    endings = (".json", ".html", ".md", ".tex", ".csv")
+
+    def __init__(self, grading: Grading, pseudonyms: bool = False) -> None:
+        self.grading, self.pseudonyms = grading, pseudonyms
+
+    def document(self, details: bool = False) -> Document:
+        grading = self.grading
+        title = f"{grading.assignment.name}: {numbers.count(len(grading.submissions), 'submission')}"
+        blocks: list[Block] = [Heading(title), Text(_protocol(grading), "faint")]
+        if len(grading.submissions) == 1 and not self.pseudonyms:
+            [only] = grading.submissions
+            blocks += [*feedback_blocks(grading, only), *_said(only)]
+        else:
+            blocks += [Text(self._verdict(), "strong"), self._tiers(), *self._faults()]
+            for each in grading.submissions if details and not self.pseudonyms else []:
+                blocks += [Heading(each.name, 2), *feedback_blocks(grading, each), *_said(each)]
+        if notes := list(self._notes()):
+            blocks.append(Notes(notes))
+        return Document(title, blocks)
+
+    def to_json(self) -> str:
+        grading = self.grading
+        return to_json(
+            assignment=grading.assignment.name,
+            out_of=grading.assignment.rubric.total,
+            confined=grading.confined,
+            protocol=grading.protocol,
+            datasets=[overview(standard.data) for standard in grading.standards],
+            references=grading.references,
+            submissions=grading.submissions,
+            ignored=grading.ignored,
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        def row(each: Graded) -> dict[str, Any]:
+            return {
+                "submission": each.name,
+                "id": each.student.id,
+                "pseudonym": each.pseudonym,
+                "late": each.student.late,
+                "points": each.points,
+                "out of": self.grading.assignment.rubric.total,
+                "tier": each.tier,
+                **{f"points for {mark.name}": round(mark.points, 2) for mark in each.marks},
+                **{f"error on {attempt.dataset}": attempt.error for attempt in each.attempts},
+                "fault": fault(each),
+            }
+
+        return pd.DataFrame(map(row, self.grading.submissions)).astype({"tier": "Int64"})
+
+    def _name(self, each: Graded) -> str:
+        return each.pseudonym if self.pseudonyms else each.name
+
+    def _verdict(self) -> str:
+        everyone, total = self.grading.submissions, self.grading.assignment.rubric.total
+        full = sum(each.points >= round(total, 2) for each in everyone)
+        ran = sum(each.tier is not None for each in everyone)
+        return f"{ran} of {len(everyone)} ran on all the data, and {full} earned all {shown(total)} points."
+
+    def _tiers(self) -> Table:
+        """Within a tier the order is that of the names, so that it suggests nothing."""
+        grading = self.grading
+        rows: list[tuple[int, int, list[Text]]] = []
+        for each in sorted(grading.submissions, key=lambda each: self._name(each).casefold()):
+            if each.tier:
+                errors = (numbers.percent(attempt.error or 0.0) for attempt in each.attempts)
+                cells = [self._name(each), str(each.tier), shown(each.points), *errors]
+                rows.append((each.tier, 0, [Text(cell) for cell in cells]))
+        for other in grading.references:
+            name = f"{other.name} ({'baseline' if other.baseline else 'reference'})"
+            cells = [name, str(other.tier), "", *map(numbers.percent, other.errors)]
+            rows.append((other.tier, 1, [Text(cell, "faint") for cell in cells]))
+        columns = ["submission", "tier", "points", *(standard.data.name for standard in grading.standards)]
+        ordered = [cells for *_, cells in sorted(rows, key=lambda row: row[:2])]
+        return Table(columns, "l" + "r" * (len(columns) - 1), ordered)
+
+    def _faults(self) -> Iterator[Block]:
+        rows = [
+            [self._name(each), shown(each.points), text]
+            for each in self.grading.submissions
+            if (text := fault(each, own_words=self.pseudonyms))
+        ]
+        if rows:
+            yield Heading("Faults", 2)
+            yield Table(
+                ["submission", "points", "fault"], "lrl", sorted(rows, key=lambda row: row[0].casefold())
+            )
+
+    def _notes(self) -> Iterator[str]:
+        grading = self.grading
+        if len(grading.submissions) > 1:
+            yield "Nobody in a tier is clearly worse than its best, so a tier is in order of name."
+        if not grading.confined:
+            yield "Submissions were not confined (--trust)."
+        if self.pseudonyms:
+            return
+        if grading.public and len(grading.submissions) > 1:
+            yield (
+                f"Anyone can look up the labels of {numbers.listing(grading.public)}, and write them into a "
+                "submission. For marks that count, use a file of your own."
+            )
+        if late := [each.name for each in grading.submissions if each.student.late]:
+            yield f"Marked late, with no points taken off: {', '.join(late)}."
+        loud = [
+            each.name for each in grading.submissions if each.tier and any(a.output for a in each.attempts)
+        ]
+        if loud and len(grading.submissions) > 1:
+            yield f"Printed something, which --details shows: {numbers.listing(loud)}."
+        if grading.ignored:
+            yield f"In the folder, but no submission: {', '.join(grading.ignored)}."
+
+
+def fault(each: Graded, own_words: bool = False) -> str:
+    """What went wrong, in one line, or nothing. With `own_words`, no text comes from the submission."""
+    said: dict[str, str] = {}
+    for finding in (finding for finding in each.checks if finding.failed):
+        text = f"failed the check '{finding.check}'" if own_words else f"{finding.check}: {finding.message}"
+        said.setdefault(text if own_words else finding.message, text)
+    blocked = any(finding.status == "blocked" for finding in each.checks)
+    for attempt in each.attempts:
+        if attempt.message and not blocked:
+            text = attempt.cause if own_words else attempt.message
+            said.setdefault(text, f"on {attempt.dataset}: {text}")
+    return "; ".join(said.values())
+
+
+def _said(each: Graded) -> Iterator[Block]:
+    """What a submission said on the real data. It is kept out of feedback."""
+    for attempt in each.attempts:
+        if attempt.message:
+            yield Text(f"On {attempt.dataset}: {attempt.message}", "bad")
+        elif attempt.output:
+            yield Text(f"On {attempt.dataset}, it printed:")
+        if attempt.output:
+            yield Verbatim("\n".join(attempt.output.splitlines()[:8]))
+
+
+def _protocol(grading: Grading) -> str:
+    def how(standard: Standard) -> str:
+        data = standard.data
+        tested = overview(data).test_rows
+        split = numbers.count(tested, "test row") if tested else f"{max(data.folds[0]) + 1} folds"
+        return f"{data.name} ({split})"
+
+    error = "Balanced error" if grading.protocol.metric == "balanced" else "Test error"
+    return f"{error} on {numbers.listing(map(how, grading.standards))}, seed {grading.protocol.seed}"

@@ -1,0 +1,199 @@
+"""Finding each student's code in a download. Files are only read, and no link is followed."""
+
+import ast
+import os
+import re
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from marginlab.errors import InputError, describe
+from marginlab.plugin.files import LearnerFile, imported_names
+from marginlab.plugin.learners import distinct_names
+from marginlab.report import numbers
+from marginlab.report.document import printable
+
+MOST_FILES = 200
+MOST_BYTES = 2 * 2**20
+
+_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_CANVAS = re.compile(
+    r"(?P<name>[^_]+)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_(?:\d+_|(?=text|link))(?P<file>.+)"
+)
+_UPLOADED_AGAIN = re.compile(r"-\d+(?=\.py$)")  # Canvas calls a second svm.py svm-1.py.
+_CLUTTER = ("__MACOSX", "__pycache__", "site-packages")
+
+
+@dataclass(frozen=True)
+class Student:
+    """`name` and `id` are as the download gives them, and `system` is canvas, moodle or nothing."""
+
+    name: str
+    id: str = ""
+    system: str = ""
+    late: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Submission:
+    """`label` is unique in the class. `code` is None if there is nothing to run, and `problem` says why."""
+
+    label: str
+    student: Student
+    code: LearnerFile | None
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Download:
+    """`ignored` names what lay in the folder and is nobody's submission."""
+
+    folder: Path
+    submissions: list[Submission]
+    ignored: list[str]
+
+
+class _Unusable(Exception):
+    """One submission cannot be run. The message says why."""
+
+
+def read_download(folder: Path, file: str | None = None, single: bool = False) -> Download:
+    """With `single`, the folder is one student's work, as a .py file always is."""
+    if not folder.exists():
+        raise InputError(f"There is no folder {folder}. Check the path.")
+    if not folder.is_dir() and folder.suffix != ".py":
+        raise InputError(
+            f"{folder} is neither a folder nor a .py file. Unpack the download, and name its folder."
+        )
+    uploads: dict[Student, list[tuple[Path, str]]] = defaultdict(list)
+    ignored = []
+    if single or not folder.is_dir():
+        student, name = _owner(folder.absolute()) or (Student(folder.name), folder.name)
+        uploads[student].append((folder.resolve(), name))
+    else:
+        try:
+            entries = sorted(entry for entry in folder.iterdir() if not _is_clutter(entry.name))
+        except OSError as error:
+            raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+        for entry in entries:
+            if owner := _owner(entry):
+                uploads[owner[0]].append((entry, owner[1]))
+            else:
+                ignored.append(entry.name)
+    if not uploads:
+        raise InputError(f"{folder} holds no submissions. Each is a .py file, a sub-folder or a .zip file.")
+    names = [student.name for student in uploads]
+    labels = [f"{s.name} {s.id}".strip() if names.count(s.name) > 1 else s.name for s in uploads]
+    submissions = [
+        _submission(Submission(label, student, None), uploads[student], file)
+        for label, student in zip(distinct_names(labels), uploads, strict=True)
+    ]
+    return Download(folder, submissions, ignored)
+
+
+def _owner(entry: Path) -> tuple[Student, str] | None:
+    """Whose upload this is, and what they called it."""
+    name = printable(entry.name)
+    if match := _MOODLE.fullmatch(name):
+        return Student(match["name"], match["id"], "moodle"), match["file"] or ""
+    if match := _CANVAS.fullmatch(name):
+        student = Student(match["name"], match["id"], "canvas", bool(match["late"]))
+        return student, _UPLOADED_AGAIN.sub("", match["file"])
+    if entry.suffix.lower() in (".py", ".zip", ".ipynb"):
+        return Student(printable(entry.stem)), name
+    return (Student(name), name) if entry.is_dir() or entry.is_symlink() else None
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in _CLUTTER
+
+
+def _submission(empty: Submission, uploads: list[tuple[Path, str]], file: str | None) -> Submission:
+    sources: dict[str, bytes] = {}
+    try:
+        for name, source in (each for upload in uploads for each in _python_files(*upload)):
+            if name in sources:
+                raise _Unusable(f"holds {name} twice")
+            sources[name] = source
+            if len(sources) > MOST_FILES or sum(map(len, sources.values())) > MOST_BYTES:
+                raise _Unusable(
+                    f"holds more than {MOST_FILES} Python files, or {MOST_BYTES >> 20} MB of them"
+                )
+        entry = PurePosixPath(_entry(sources, file))
+    except _Unusable as problem:
+        return replace(empty, problem=str(problem))
+    except OSError as error:
+        return replace(empty, problem=f"cannot be read: {error.strerror}")
+    paths = {PurePosixPath(name): source for name, source in sources.items()}
+    beside = {str(p.relative_to(entry.parent)): paths[p] for p in paths if p.is_relative_to(entry.parent)}
+    # No folder has this path, so a job unpacks its own copy, and never learns where the class's work is.
+    return replace(empty, code=LearnerFile(Path(os.devnull, entry.name), None, beside))
+
+
+def _python_files(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
+    if path.is_symlink():
+        if name.endswith(".py") or "." not in name:
+            raise _Unusable(f"{name or 'it'} is a symbolic link, which is never followed")
+    elif path.is_dir():
+        for folder, folders, files in os.walk(path):
+            folders[:] = [] if "pyvenv.cfg" in files else sorted(f for f in folders if not _is_clutter(f))
+            for each in (Path(folder, file) for file in sorted(files) if file.endswith((".py", ".zip"))):
+                if not _is_clutter(each.name):
+                    yield from _python_files(each, printable(each.relative_to(path).as_posix()))
+    elif path.is_file() and name.lower().endswith(".zip"):
+        yield from _unzipped(path, name)
+    elif path.is_file() and name.lower().endswith(".py"):
+        with path.open("rb") as stream:
+            yield name[:-3] + ".py", stream.read(MOST_BYTES + 1)
+
+
+def _unzipped(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                parts = [part for part in re.split(r"[/\\]", printable(member.filename)) if part]
+                if member.filename.endswith(".py") and not any(map(_is_clutter, parts)):  # ".." is clutter.
+                    # Python inflates other methods with no limit on the size.
+                    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                        raise ValueError("it is not compressed in the usual way")
+                    with archive.open(member) as stream:
+                        yield "/".join(parts), stream.read(MOST_BYTES + 1)
+    except Exception as error:  # A damaged archive raises errors of many kinds.
+        raise _Unusable(f"{name} cannot be unpacked: {describe(error)}") from None
+
+
+def _entry(sources: dict[str, bytes], wanted: str | None) -> str:
+    """The file that the assignment names, or the only one, or the only outermost one with a learner."""
+    if not sources:
+        raise _Unusable("holds no .py file")
+    if named := [name for name in sources if PurePosixPath(name).name == wanted]:
+        return min(named, key=lambda name: name.count("/"))
+    found = [name for name in sources if len(sources) == 1 or _may_hold_learner(sources[name])]
+    used = {(name, module) for name in found for module in imported_names(sources[name])}
+    outermost = [
+        name
+        for name in found
+        if not any(user != name and PurePosixPath(name).stem in module.split(".") for user, module in used)
+    ]
+    if len(outermost) == 1:
+        return outermost[0]
+    if not found:
+        raise _Unusable(f"has no class with a fit method in {numbers.listing(sources)}")
+    advice = f"call the one to grade {wanted}" if wanted else "the assignment's `file` can name one"
+    raise _Unusable(f"has learners in {numbers.listing(outermost or found)}: {advice}")
+
+
+def _may_hold_learner(source: bytes) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return b"def fit" in source
+    methods = [member for node in body if isinstance(node, ast.ClassDef) for member in node.body]
+    names = [target for node in body if isinstance(node, ast.Assign) for target in node.targets]
+    return any(getattr(method, "name", "") in ("fit", "predict") for method in methods) or any(
+        getattr(name, "id", "") == "learner" for name in names
+    )
