@@ -5,7 +5,6 @@ comparisons take minutes. Each sees its own columns, all drawn alike, so they ar
 """
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -157,7 +156,3 @@ def main(draws: int = 1000) -> bool:
             flush=True,
         )
     return sound
-
-
-if __name__ == "__main__":
-    sys.exit(not main())

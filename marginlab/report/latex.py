@@ -69,7 +69,7 @@ def _table(table: Table) -> str:
         "p{0.4\\linewidth}" if w > _WIDEST_CELL else a for w, a in zip(widths, table.align, strict=True)
     )
     header, *body = [_row(row, count) for row in rows]
-    lines = [r"\begin{table}[htbp]", r"\centering"]
+    lines = [r"\begin{table}[htbp]", r"\centering\setlength{\belowcaptionskip}{6pt}"]
     if sum(widths) + 2 * count > _WIDEST_TABLE:
         lines.append(r"\footnotesize\setlength{\tabcolsep}{3pt}")
     if table.caption:

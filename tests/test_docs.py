@@ -1,0 +1,44 @@
+"""The manual's examples run, page by page, in an empty folder.
+
+A `python` or `toml` block that opens with a file name in a comment is written to that file. Other
+Python blocks are executed, and so is each `marginlab` line of an `sh` block.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page):
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+    return [(kind, text) for kind, text in blocks if kind in ("sh", "python", "toml")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for kind, text in examples(page):
+        if kind != "sh" and (named := re.match(r"# (\S+\.\w+)\n", text)):
+            (tmp_path / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / named[1]).write_text(text, encoding="utf-8")
+        elif kind == "python":
+            exec(text, names)
+        elif kind == "sh":
+            for line in text.replace("\\\n", " ").splitlines():
+                if line.startswith("marginlab "):
+                    done = command(*shlex.split(line, comments=True)[1:])
+                    assert done.returncode == 0, f"{line}\n{done.stderr}"
+                    assert not re.search(r"  (failed|timeout): ", done.stdout), f"{line}\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_readme_lists_the_page_and_its_links_lead_somewhere(page):
+    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+    for target in re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists()
