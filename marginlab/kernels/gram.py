@@ -135,7 +135,7 @@ class CachedGram:
         if kept.all():
             return total
         missing, coef = rows[~kept], coef[~kept]
-        self._make_room(missing if again is None or self.is_small else rows[~kept & again])
+        self._make_room(missing if again is None or self.is_small else missing[again[~kept]])
         left, homes = self._left[missing], self.slots[missing]
 
         def compute(columns: slice) -> None:

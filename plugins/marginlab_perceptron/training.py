@@ -8,7 +8,7 @@ import numpy as np
 from marginlab.kernels import CachedGram, DenseGram, Duel, DuelFit, Gram, squared_norm
 from marginlab_perceptron.passes import dual_pass, primal_pass
 
-BLOCK_ROWS = 256
+BLOCK_ROWS = 512
 ROWS_AHEAD = 32
 
 
@@ -36,10 +36,19 @@ def train(duel: Duel, gram: Gram, orders: Iterable[np.ndarray], dual: bool, aver
             break
     passes = min(erring_passes + 1, visits // n)
     coef = y * (alpha - absences / (passes * n) if average else alpha)
-    support = np.flatnonzero(coef)
-    outputs = state if dual and not average else gram.times(support, coef[support])
-    norm = squared_norm(gram, coef, outputs)
+    norm = squared_norm(gram, coef, state) if dual and not average else _squared_norm_afresh(gram, coef)
     return Training(coef, float(coef.sum()), norm, passes > erring_passes, int(alpha.sum()), passes)
+
+
+def _squared_norm_afresh(gram: Gram, coef: np.ndarray) -> float:
+    if not _is_all_in_memory(gram):
+        gram, coef = gram.subset(np.flatnonzero(coef)), coef[coef != 0]
+    support = np.flatnonzero(coef)
+    return squared_norm(gram, coef, gram.times(support, coef[support], again=np.zeros(len(support), bool)))
+
+
+def _is_all_in_memory(gram: Gram) -> bool:
+    return isinstance(gram, DenseGram) or (isinstance(gram, CachedGram) and len(gram.table) == len(gram.X))
 
 
 def _primal(X: np.ndarray, y: np.ndarray, order: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
@@ -51,7 +60,7 @@ def _dual(gram: Gram, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: 
     """The positions of one pass's mistakes. The three ways differ only in where kernel rows come from."""
     if isinstance(gram, DenseGram):
         return _dual_in_memory(gram.matrix, y, order, outputs, b)
-    if isinstance(gram, CachedGram) and len(gram.table) == len(y):
+    if isinstance(gram, CachedGram) and _is_all_in_memory(gram):
         return _dual_on_demand(gram, y, order, outputs, b)
     return _dual_by_blocks(gram, y, order, outputs, b)
 
@@ -85,12 +94,13 @@ def _dual_by_blocks(
     gram: Gram, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: float
 ) -> np.ndarray:
     """Pass over a block with its own small Gram matrix, then tell all other rows of its updates at once."""
-    found = []
+    # Passes go round all the rows, so a cache that holds few of them would lose each before its next turn.
+    found, keep = [], isinstance(gram, CachedGram) and len(gram.table) > len(y) / 8
     for start in range(0, len(order), BLOCK_ROWS):
         rows = order[start : start + BLOCK_ROWS]
         positions = _dual_in_memory(gram.square(rows), y[rows], np.arange(len(rows)), outputs[rows], b)
         wrong = rows[positions]
-        outputs += gram.times(wrong, y[wrong])
+        outputs += gram.times(wrong, y[wrong], again=np.full(len(wrong), keep))
         b += y[wrong].sum()
         found.append(start + positions)
     return np.concatenate(found)

@@ -49,7 +49,7 @@ def solve(
 ) -> Solution:
     """`start` solved the same rows with the same loss and a C no larger."""
     low, high = problem.low, problem.high
-    max_steps = max_steps or 1_000_000 + 200 * len(low)
+    max_steps = max_steps or 5_000_000 + 500 * len(low)
     if isinstance(gram, CachedGram) and gram.is_rough and _largest_alpha(problem) > ROUGH_ALPHA:
         gram.sharpen()
     beta, residual = _starting_point(problem, start)
@@ -61,10 +61,11 @@ def solve(
             _mend_rounding(problem, gram, beta, residual, tol)
         top, bottom = extremes(beta, residual, low, high)
         converged = top - bottom <= tol
-        if converged or steps >= max_steps or taken == 0:
+        b, bounded = _intercept(beta, residual, low, high, (top + bottom) / 2)
+        is_hopeless = math.isinf(problem.C) and bounded > 0 and steps >= max_steps / 10
+        if converged or is_hopeless or steps >= max_steps or taken == 0:
             break
     outputs = problem.target(beta) - residual
-    b, bounded = _intercept(beta, residual, low, high, (top + bottom) / 2)
     return Solution(beta, b, squared_norm(gram, beta, outputs), converged, problem, outputs, bounded, steps)
 
 
