@@ -8,12 +8,16 @@ from marginlab.plugin.hooks import hookimpl
 from marginlab.plugin.specs import DatasetSpec, LearnerSpec
 
 if TYPE_CHECKING:
+    from marginlab.analysis.claims import Bound
     from marginlab.api import Run, compare
     from marginlab.authoring.checking import check
     from marginlab.data.dataset import Dataset, Feature
     from marginlab.plugin.sources import load_dataset
+    from marginlab.studies.bounds import bounds
+    from marginlab.studies.catalogue import study
 
 __all__ = [
+    "Bound",
     "Dataset",
     "DatasetSpec",
     "Feature",
@@ -21,21 +25,26 @@ __all__ = [
     "LearnerSpec",
     "NoMargins",
     "Run",
+    "bounds",
     "check",
     "compare",
     "hookimpl",
     "lazy_exports",
     "load_dataset",
+    "study",
 ]
 
 __getattr__ = lazy_exports(
     __name__,
     {
+        "Bound": "analysis.claims",
         "Dataset": "data.dataset",
         "Feature": "data.dataset",
         "Run": "api",
+        "bounds": "studies.bounds",
         "check": "authoring.checking",
         "compare": "api",
         "load_dataset": "plugin.sources",
+        "study": "studies.catalogue",
     },
 )

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from marginlab.cli import check, compare, grade, inspect, listings, new_plugin, report
+from marginlab.cli import bounds, check, compare, grade, inspect, listings, new_plugin, report, study
 from marginlab.cli.console import say
 from marginlab.errors import InputError
 
@@ -23,6 +23,8 @@ for command in (
     compare.compare,
     report.report,
     inspect.inspect,
+    bounds.bounds,
+    study.study,
     listings.learners,
     listings.datasets,
     listings.plugins,

@@ -7,18 +7,36 @@ import typer
 
 from marginlab.cli import options as o
 from marginlab.cli.console import deliver
+from marginlab.errors import InputError
 
 
 def report(
-    file: Annotated[Path, typer.Argument(metavar="RUN.json", help="A file saved by compare -o.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="RUN.json", help="A file saved by compare -o or bounds -o.")
+    ],
     details: o.Details = False,
     json: o.Json = False,
     outputs: o.Outputs = None,
 ) -> None:
     """Draw a saved run again, in any format, without refitting."""
     from marginlab.api import Run
+    from marginlab.studies.bounds import BoundsRun
 
-    run = Run.load(file)
-    Run.check_outputs(outputs or [], run.inputs)
+    command = _written_by(file)
+    if command == "study":
+        raise InputError(f"{file} holds only a study's numbers. To draw it, run the study again with -o.")
+    run = BoundsRun.load(file) if command == "bounds" else Run.load(file)
+    run.check_outputs(outputs or [], run.inputs)
     deliver(run, json, details, outputs)
     raise typer.Exit(0 if run.any_learner_ran else 1)
+
+
+def _written_by(file: Path) -> str:
+    """A file that cannot be read is left to `Run.load`, which says why."""
+    import msgspec
+
+    header = msgspec.defstruct("Header", [("command", str, "compare")])
+    try:
+        return msgspec.json.decode(file.expanduser().read_text(encoding="utf-8-sig"), type=header).command  # type: ignore[attr-defined]
+    except (OSError, ValueError, RecursionError, msgspec.MsgspecError):
+        return "compare"

@@ -19,6 +19,8 @@ class LearnerSpec:
     preload: a module that workers import once, ahead of all jobs. The place to warm up compiled code.
     lineup: its place in the comparison that runs when no learner is named.
     baseline: the row that every comparison ends with.
+    studies: for a study that should run it when no learner is named, how it is written and its place, as in
+        `{"boundary": {"mine:depth=2": 5}}`.
     """
 
     name: str
@@ -30,6 +32,7 @@ class LearnerSpec:
     preload: str | None = None
     lineup: int | None = None
     baseline: bool = False
+    studies: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_text(self)

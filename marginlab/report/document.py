@@ -63,12 +63,15 @@ class Series:
 
 @dataclass(frozen=True)
 class Field:
-    """Values on a grid, `values[row][column]` at `(x[column], y[row])`. The line at 0 is a boundary, and
-    `band`, if given, is how far the margin band reaches on each side."""
+    """A classifier on a grid: `regions[row][column]` is the class that it predicts at `(x[column], y[row])`.
+
+    `margins`, if it has any, are those of that class. The margin band is where they are below `band`.
+    """
 
     x: Sequence[float]
     y: Sequence[float]
-    values: Sequence[Sequence[float]]
+    regions: Sequence[Sequence[int]]
+    margins: Sequence[Sequence[float]] | None = None
     band: float | None = None
 
 

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from marginlab.report.document import Chart, Intervals, Panel, Picture, Ranks, printable
+from marginlab.report.document import Chart, Field, Intervals, Panel, Picture, Ranks, printable
 
 # The colours are Okabe and Ito's, which readers with any colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
@@ -80,9 +80,10 @@ def _style() -> Iterator[None]:
 def _height(part: Piece) -> float:
     if isinstance(part, Ranks):
         return 1.1 + 0.25 * math.ceil(len(part.ranks) / 2) + 0.12 * len(part.ties)
-    return (
-        max(_PANEL_INCHES[1], 1 + 0.25 * len(part.rows)) if isinstance(part, Intervals) else _PANEL_INCHES[1]
-    )
+    if isinstance(part, Intervals):
+        lines = max((_label(row[0], 18).count("\n") + 1 for row in part.rows), default=1)
+        return max(_PANEL_INCHES[1], 1 + (0.1 + 0.15 * lines) * len(part.rows))
+    return _PANEL_INCHES[1] + (0.9 + 0.09 * len(part[0].series) if part[0].field else 0)
 
 
 def _label(text: str, width: int = 24) -> str:
@@ -91,11 +92,7 @@ def _label(text: str, width: int = 24) -> str:
 
 def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
     if panel.field:
-        x, y, values = panel.field.x, panel.field.y, np.array(panel.field.values)
-        if band := panel.field.band:
-            axes.contourf(x, y, values, levels=[-band, band], colors=["0.9"])
-        if values.min() < 0 < values.max():
-            axes.contour(x, y, values, levels=[0], colors="black", linewidths=1.4)
+        _field(axes, panel.field)
     handles = []
     for series in panel.series:
         index = names.index(series.name)
@@ -115,6 +112,10 @@ def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
         else:
             look = {"linestyle": "", "marker": "o", "ms": 8, "mfc": "none", "mec": "0.25", "mew": 0.6}
         handles += axes.plot(np.array(series.x, dtype=float), np.array(series.y, dtype=float), **look)
+    labels = [series.name for series in panel.series]
+    if panel.field and panel.field.band:
+        handles += axes.plot([], [], color="0.3", linewidth=0.7, linestyle="--")
+        labels.append("edge of the margin")
     if panel.zero:
         axes.axvline(0, color="0.4", linewidth=0.8, zorder=0)
     if panel.log_x:
@@ -124,19 +125,38 @@ def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
     elif all(isinstance(x, int) for series in panel.series for x in series.x):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if panel.percent:
+        if not panel.zero:
+            axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set(
         title=_label(panel.title, 44), xlabel=_label(panel.x_label, 50), ylabel=_label(panel.y_label, 40)
     )
     # Labels are set afterwards, since matplotlib would drop one that starts with an underscore.
     below = (
-        {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
+        {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15 if panel.field else -0.2), "ncols": 2}
         if len(handles) > 3 or panel.field
         else {}
     )
     legend = axes.legend(handles, ["x"] * len(handles), frameon=False, fontsize=8, handlelength=3, **below)
-    for text, series in zip(legend.get_texts(), panel.series, strict=True):
-        text.set_text(_label(series.name))
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(_label(label))
+
+
+def _field(axes: Axes, field: Field) -> None:
+    """A class's margin changes sign at the edge of its region, which places the line between grid points."""
+    regions = np.array(field.regions)
+    margins = np.ones(regions.shape) if field.margins is None else np.maximum(field.margins, 1e-12)
+    for label in np.unique(regions).tolist():
+        signed = np.where(regions == label, margins, -margins)
+        colour = _COLOURS[label % len(_COLOURS)]
+        axes.contourf(field.x, field.y, signed, levels=[0, np.inf], colors=[colour], alpha=0.13)
+        if field.band and signed.min() < field.band < signed.max():
+            axes.contour(
+                field.x, field.y, signed, [field.band], colors="0.3", linewidths=0.7, linestyles="--"
+            )
+        if signed.min() < 0:
+            axes.contour(field.x, field.y, signed, [0], colors="black", linewidths=1.3)
+    axes.set(xlim=(field.x[0], field.x[-1]), ylim=(field.y[0], field.y[-1]))
 
 
 def _intervals(axes: Axes, picture: Intervals) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,18 +11,25 @@ from rich.text import Text as Line
 
 from marginlab.report.document import Chart, Field, Panel, Ranks, printable
 
-_MARKERS = "ox*#=@&$"
+_MARKERS = "ox*#=@&$vsz"
+_LETTERS = "oxvszcwunhktabdfgjlmpqry"
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _NARROWEST_PANEL = 36
 _HEIGHT = 11
+
+# A marker and a colour for each name.
+Looks = dict[str, tuple[str, str]]
+# x, y, a marker, and whether the points are joined.
+Layer = tuple[np.ndarray, np.ndarray, str, bool]
 
 
 def draw(picture: Chart | Ranks, width: int) -> Iterator[Line]:
     if isinstance(picture, Ranks):
         yield from _ranks(picture, width)
         return
+    markers = _LETTERS if any(panel.field for panel in picture.panels) else _MARKERS
     looks = {
-        name: (_MARKERS[index % len(_MARKERS)], _COLOURS[index % len(_COLOURS)])
+        name: (markers[index % len(markers)], _COLOURS[index % len(_COLOURS)])
         for index, name in enumerate(picture.names)
     }
     abreast = max(1, min(len(picture.panels), (width + 2) // (_NARROWEST_PANEL + 2)))
@@ -30,8 +38,12 @@ def draw(picture: Chart | Ranks, width: int) -> Iterator[Line]:
     for start in range(0, len(picture.panels), abreast):
         if start:
             yield Line()
+        panels = picture.panels[start : start + abreast]
+        titles = [_title(panel, size) if titled else [] for panel in panels]
+        depth = max(map(len, titles))
         drawn = [
-            list(_panel(panel, looks, size, titled)) for panel in picture.panels[start : start + abreast]
+            [*(Line() for _ in range(depth - len(title))), *title, *_panel(panel, looks, size)]
+            for title, panel in zip(titles, panels, strict=True)
         ]
         for row in itertools.zip_longest(*drawn):
             pieces = [Line() if piece is None else piece for piece in row]
@@ -40,23 +52,29 @@ def draw(picture: Chart | Ranks, width: int) -> Iterator[Line]:
             yield Line("  ").join(pieces)
 
 
-def _panel(panel: Panel, looks: dict[str, tuple[str, str]], width: int, titled: bool) -> Iterator[Line]:
-    if titled:
-        yield Line(printable(panel.title), style="bold")
+def _title(panel: Panel, width: int) -> list[Line]:
+    return [Line(line, style="bold") for line in textwrap.wrap(printable(panel.title), width)]
+
+
+def _panel(panel: Panel, looks: Looks, width: int) -> Iterator[Line]:
     if not panel.zero:  # A margin curve's caption says what its height is.
         yield Line(printable(panel.y_label), style="dim")
     for row in _plot(panel, looks, width):
         line = Line(row)
         for marker, colour in looks.values():
-            line.highlight_regex(f"[{marker}]+", colour)
-        line.highlight_regex("[┌┐└┘├┤┬┴┼─│:]+", "dim")
+            line.highlight_regex(f"[{marker}{marker.upper()}]+", colour)
+        line.highlight_regex("[┌┐└┘├┤┬┴┼─│]+", "dim")
         yield line
     label = Line(printable(panel.x_label))
     label.align("center", width)
     yield label
-    entries = [Line.assemble(looks[s.name], " ", printable(s.name)) for s in panel.series if len(s.x)]
+    entries = [
+        Line.assemble(looks[each.name] if each.kind != "rings" else "capital:", " ", printable(each.name))
+        for each in panel.series
+        if len(each.x)
+    ]
     if panel.field:
-        entries += [Line("/ boundary"), *([Line(": margin band")] if panel.field.band else [])]
+        entries += [Line("# boundary"), *([Line(". margin band")] if panel.field.band else [])]
     legend = Line(" ")
     for entry in entries:
         if legend.cell_len > 1 and legend.cell_len + 2 + entry.cell_len > width:
@@ -66,15 +84,13 @@ def _panel(panel: Panel, looks: dict[str, tuple[str, str]], width: int, titled: 
     yield legend
 
 
-def _plot(panel: Panel, looks: dict[str, tuple[str, str]], width: int) -> list[str]:
+def _plot(panel: Panel, looks: Looks, width: int) -> list[str]:
     figure = plotext.figure
     figure.clear()
     plotext.terminal.limit(False, False)
-    figure.plot_size(width, min(20, width // 2) if panel.field else _HEIGHT if panel.zero else _HEIGHT + 4)
-    layers = [*_field(panel.field)] if panel.field else []
-    for series in panel.series:
-        x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
-        layers.append((np.log10(x) if panel.log_x else x, y, looks[series.name][0], series.kind == "line"))
+    height = min(25, width // 2) if panel.field else _HEIGHT if panel.zero else _HEIGHT + 3
+    figure.plot_size(width, height)
+    layers = [*(_field(panel.field, width - 6, height - 3) if panel.field else ()), *_series(panel, looks)]
     layers = [(x[ok], y[ok], *look) for x, y, *look in layers if (ok := np.isfinite(x + y)).any()]
     if not layers:
         return ["(nothing to draw)"]
@@ -96,23 +112,35 @@ def _plot(panel: Panel, looks: dict[str, tuple[str, str]], width: int) -> list[s
     return list(figure.build().string(True).rstrip("\n").splitlines())
 
 
-def _field(field: Field) -> Iterator[tuple[np.ndarray, np.ndarray, str, bool]]:
-    values = np.array(field.values)
+def _field(field: Field, columns: int, rows: int) -> Iterator[Layer]:
+    """The band is sampled about once a character, or it would look wider than it is."""
+    regions = np.array(field.regions)
     x, y = np.meshgrid(field.x, field.y)
-    yield (
-        x[[0, -1], [0, -1]],
-        y[[0, -1], [0, -1]],
-        " ",
-        False,
-    )  # The corners, so that the axes span the field.
-    if field.band:
-        inside = np.abs(values) < field.band
-        yield x[inside], y[inside], ":", False
-    side = values > 0
-    edge = np.zeros_like(side)
-    edge[1:] |= side[1:] != side[:-1]
-    edge[:, 1:] |= side[:, 1:] != side[:, :-1]
-    yield x[edge], y[edge], "/", False
+    yield x[[0, -1], [0, -1]], y[[0, -1], [0, -1]], " ", False  # So that the axes span the field.
+    at = np.ix_(
+        *(np.linspace(0, n - 1, k).round().astype(int) for n, k in zip(x.shape, (rows, columns), strict=True))
+    )
+    if field.band and field.margins:
+        inside = np.array(field.margins)[at] < field.band
+        yield x[at][inside], y[at][inside], ".", False
+    edge = np.zeros(regions.shape, bool)
+    edge[1:] |= regions[1:] != regions[:-1]
+    edge[:, 1:] |= regions[:, 1:] != regions[:, :-1]
+    yield x[edge], y[edge], "#", False
+
+
+def _series(panel: Panel, looks: Looks) -> Iterator[Layer]:
+    """A character cannot be circled, so a ringed point is drawn again as a capital, over the others."""
+    rings = {at for each in panel.series if each.kind == "rings" for at in zip(each.x, each.y, strict=True)}
+    capitals: list[Layer] = []
+    for series in panel.series:
+        if series.kind != "rings":
+            x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
+            ringed = np.array([at in rings for at in zip(series.x, series.y, strict=True)], dtype=bool)
+            x, marker = np.log10(x) if panel.log_x else x, looks[series.name][0]
+            yield x, y, marker, series.kind == "line"
+            capitals.append((x[ringed], y[ringed], marker.upper(), False))
+    yield from capitals
 
 
 def _ticks(low: float, high: float, most: int) -> list[float]:

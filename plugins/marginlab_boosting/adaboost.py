@@ -16,8 +16,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from marginlab.analysis.claims import Bound
 from marginlab.compiled import compiled
 from marginlab_boosting import weak
+from marginlab_boosting.bounds import largest_stump_margin, training_bound, vote_bounds
 from marginlab_boosting.checks import check_choice, check_positive, check_trees, weighted_rows
 from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
 
@@ -106,6 +108,17 @@ class AdaBoost(GrowingVote):
         if not self.estimators_:
             return {"rounds": 0, "note": self._why_constant()}
         return {"rounds": len(self.estimators_), "mean weighted error": float(self.estimator_errors_.mean())}
+
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+        depth = self.max_depth if self.estimator is None else None
+        return vote_bounds(self, X, y, delta, depth, self.n_estimators)
+
+    def training_bounds(self, X: np.ndarray, y: np.ndarray) -> list[Bound]:
+        return [training_bound(self, X, y)]
+
+    def largest_margin(self, X: np.ndarray, y: np.ndarray) -> float | None:
+        """The most that any vote of these voters could make the least margin. It is known for stumps."""
+        return largest_stump_margin(X, y) if self.estimator is None and self.max_depth == 1 else None
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
         check_trees(self)

@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
+from marginlab.analysis.claims import Bound
+from marginlab_boosting.bounds import vote_bounds
 from marginlab_boosting.checks import check_trees
 from marginlab_boosting.sweeps import sort_columns
 from marginlab_boosting.tree import grow_tree
@@ -38,6 +40,9 @@ class Bagging(GrowingVote):
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
         return {"trees": len(self.estimators_)}
+
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+        return vote_bounds(self, X, y, delta, self.max_depth, self.n_estimators)
 
     def _fit(self, X: Any, y: Any) -> None:
         check_trees(self)

@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from marginlab import InputError
+from marginlab.analysis.claims import Bound
+from marginlab_boosting.bounds import vote_bounds
 from marginlab_boosting.checks import check_positive
 from marginlab_boosting.program import Cuts, find_cuts, solve
 from marginlab_boosting.tree import stump
@@ -67,6 +69,9 @@ class LPBoost(Vote):
         if note := self._note():
             facts["note"] = note
         return facts
+
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+        return vote_bounds(self, X, y, delta, depth=1, rounds=None)
 
     def _elect(self, cuts: Cuts, left: np.ndarray, right: np.ndarray) -> None:
         """Pair each cut's left votes with its right votes, in proportion, to make stumps."""

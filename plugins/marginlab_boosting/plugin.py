@@ -28,6 +28,11 @@ def marginlab_learners() -> list[LearnerSpec]:
             climb="max_depth",
             preload="marginlab_boosting.warmup",
             lineup=2,
+            studies={
+                "rounds": {"adaboost:n_estimators=2000": 1},
+                "noise": {"adaboost:max_depth=3": 2},
+                "boundary": {"adaboost:max_depth=2": 5},
+            },
         ),
         LearnerSpec(
             "bagging",
@@ -35,6 +40,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "marginlab_boosting.bagging:Bagging",
             grid={"min_samples_leaf": (1, 3, 10)},
             preload="marginlab_boosting.warmup",
+            studies={"noise": {"bagging": 3}},
         ),
         LearnerSpec(
             "lpboost",

@@ -1,0 +1,119 @@
+"""What a learner's `bounds` returns, and the bounds that whole families share, each with its conditions."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from marginlab.analysis import bounds, capacity
+
+Kind = Literal["guarantee", "estimate", "training"]
+
+FLOAT_BITS = 64
+
+
+@dataclass(frozen=True)
+class Bound:
+    """value: None where it does not apply. `reason` then says why, and otherwise what it rests on.
+    kind: a guarantee limits true error with a stated confidence, an estimate has no confidence level, and
+        a training bound is a certainty about the training itself.
+    measured, unit: for a training bound, what really happened, and what it counts if that is not error.
+    curve, measured_curve: the same two numbers after each round, if there are rounds.
+    """
+
+    name: str
+    value: float | None
+    reason: str = ""
+    kind: Kind = "guarantee"
+    measured: float | None = None
+    unit: str = "error"
+    curve: list[float] = field(default_factory=list)
+    measured_curve: list[float] = field(default_factory=list)
+
+
+def indicative(claims: Iterable[Bound], why: str) -> list[Bound]:
+    """The same numbers, no longer called guarantees."""
+    return [
+        replace(claim, kind="estimate", reason=f"no guarantee, since {why}")
+        if claim.kind == "guarantee" and claim.value is not None
+        else claim
+        for claim in claims
+    ]
+
+
+def vc_bounds(margins: np.ndarray, d: int | None, delta: float, why_none: str = "") -> list[Bound]:
+    """From training margins in any unit, and a VC dimension or a limit on it. None stands for infinity."""
+    m, error = len(margins), float(np.mean(margins <= 0))
+    if d is None or d > m:
+        why = f"VC dimension up to {d:,}, above the {m:,} rows" if d else "the VC dimension is infinite"
+        return [Bound(name, None, why_none or why) for name in ("realisable VC", "Vapnik")]
+    growth = f"VC dimension {d:,}, up to 10^{math.ceil(capacity.log_growth(m, d) / math.log(10))} labellings"
+    return [
+        Bound("realisable VC", None, "it needs no training error")
+        if error
+        else Bound("realisable VC", bounds.realisable_bound(d, m, delta), f"VC dimension {d:,}"),
+        Bound("Vapnik", bounds.vapnik_bound(error, d, m, delta), growth),
+    ]
+
+
+def finite_class(margins: np.ndarray, bits: int, delta: float) -> Bound:
+    """A classifier that fits in so many bits is one of a finite class."""
+    value = bounds.finite_class_bound(float(np.mean(margins <= 0)), bits * math.log(2), len(margins), delta)
+    return Bound("finite class", value, f"it fits in {bits:,} bits")
+
+
+def rademacher(margins: np.ndarray, complexity: float, delta: float) -> Bound:
+    """From training margins in [-1, 1], and the Rademacher complexity of the functions that give them."""
+    value, rho = bounds.rademacher_bound(margins, complexity, delta)
+    return Bound("Rademacher margin", value, f"at margin {rho:.2g}")
+
+
+def compression(margins: np.ndarray, kept: np.ndarray, delta: float) -> Bound:
+    """`kept` lists the rows that would give the same classifier on their own."""
+    m = len(margins)
+    if len(kept) == m:
+        return Bound("compression", None, "it depends on every training row")
+    errors = int((np.delete(margins, kept) <= 0).sum())
+    value = bounds.compression_bound(len(kept), errors, m, delta)
+    return Bound("compression", value, f"{len(kept):,} of {m:,} rows determine it")
+
+
+def kernel_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delta: float, own: Bound) -> list[Bound]:
+    """The guarantees of a fitted two-class `KernelMachine`. `outputs` is y f(x) on its training rows X.
+
+    `own` is its compression bound, which like the margin bounds needs a kernel that was fixed beforehand.
+    """
+    kernel, p = machine.kernel_, X.shape[1]
+    if callable(kernel.form):
+        claims = vc_bounds(outputs, None, delta, "this kernel's VC dimension is unknown")
+    else:
+        d = capacity.kernel_dimension(kernel.form, p, kernel.degree, kernel.coef0)
+        claims = vc_bounds(outputs, d, delta)
+    if kernel.form == "linear":
+        claims.append(finite_class(outputs, FLOAT_BITS * (p + 1), delta))
+    else:
+        claims.append(Bound("finite class", None, "it is made of training rows"))
+    by_kernel = [*_kernel_margin_bounds(machine, X, outputs, delta), own]
+    if kernel.form in ("rbf", "poly") and not (isinstance(machine.gamma, Real) or machine.gamma == "auto"):
+        by_kernel = indicative(by_kernel, "gamma came from the training rows")
+    return claims + by_kernel
+
+
+def _kernel_margin_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delta: float) -> list[Bound]:
+    """The theorems know no bias, so they are applied to the kernel K + 1, whose weights include b."""
+    kernel = machine.kernel_
+    norm = math.hypot(machine.weight_norm_[0], machine.intercept_[0])
+    if kernel.is_indefinite(X) or not norm > 0:
+        why = "norm(w) vanishes" if norm == 0 else "the kernel is indefinite"
+        return [Bound(name, None, why) for name in ("Rademacher margin", "PAC-Bayes")]
+    cosines = outputs / (norm * np.sqrt(kernel.diagonal(X) + 1))
+    value = bounds.pac_bayes_bound(cosines, delta)
+    return [
+        rademacher(cosines, 1 / math.sqrt(len(X)), delta)
+        if kernel.form == "rbf"
+        else Bound("Rademacher margin", None, "K(x, x) has no known limit"),
+        Bound("PAC-Bayes", value, f"twice the Gibbs classifier's {value / 2:.1%}"),
+    ]

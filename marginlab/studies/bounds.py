@@ -1,0 +1,184 @@
+"""`bounds`: each learner's test error beside every bound that applies to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from marginlab.analysis.bounds import DELTA
+from marginlab.analysis.claims import Bound
+from marginlab.data.dataset import Dataset
+from marginlab.engine.comparison import describe_dataset, score_answer, versions
+from marginlab.engine.experiment import Experiment, make_experiment
+from marginlab.engine.jobs import Outcome
+from marginlab.engine.pool import Pool, open_pool
+from marginlab.engine.runfile import FORMAT, to_json
+from marginlab.engine.settings import Protocol
+from marginlab.engine.splits import TRAIN_ONLY, Splits
+from marginlab.engine.summary import DatasetSummary, Result, summarise
+from marginlab.errors import InputError
+from marginlab.plugin.learners import Learner, distinct_names
+from marginlab.report.document import Document
+from marginlab.report.outputs import Reportable
+from marginlab.studies.parts import Parts, divide
+from marginlab.studies.trial import Trial, on_test_rows, trial_job
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class BoundedResult(Result):
+    bounds: tuple[Bound, ...] = ()
+
+
+@dataclass(frozen=True)
+class BoundedDataset(DatasetSummary):
+    results: list[BoundedResult]  # type: ignore[assignment]
+    aside_rows: int
+    train_rows: int
+
+
+@dataclass(frozen=True)
+class _Content:
+    format: int
+    delta: float
+    protocol: Protocol
+    versions: dict[str, str]
+    datasets: list[BoundedDataset]
+
+
+class BoundsRun(Reportable):
+    """Errors and bounds. `datasets[i].results[j].bounds` has the same names as the JSON."""
+
+    def __init__(self, content: _Content) -> None:
+        self._content = content
+        self.datasets = content.datasets
+
+    @classmethod
+    def load(cls, path: str | Path) -> "BoundsRun":
+        path = Path(path).expanduser()
+        try:
+            run = cls(msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Content))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        except (ValueError, msgspec.MsgspecError) as error:
+            raise InputError(f"{path} is damaged, or is no file from `bounds -o`: {error}.") from None
+        if run._content.format > FORMAT:
+            raise InputError(f"{path} is from a newer marginlab. Upgrade to read it.")
+        run.inputs = [path]
+        return run
+
+    @property
+    def any_learner_ran(self) -> bool:
+        return any(r.status == "ok" and not r.baseline for data in self.datasets for r in data.results)
+
+    def document(self, details: bool = False) -> Document:
+        from marginlab.studies.bounds_report import bounds_document
+
+        return bounds_document(self.datasets, self._content.protocol, self._content.delta)
+
+    def to_json(self) -> str:
+        return to_json(command="bounds", **vars(self._content))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each bound, or one for a learner that failed."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"dataset": data.name, "learner": result.learner, "status": result.status}
+            | {"error": result.error, "train_error": result.train_error, "bound": bound.name}
+            | {name: getattr(bound, name) for name in ("value", "kind", "reason", "measured", "unit")}
+            for data in self.datasets
+            for result in data.results
+            for bound in result.bounds or [Bound("", None, result.message or "")]
+        )
+
+
+def bounds(
+    data: Any, learners: Any = None, *, delta: float = DELTA, set_aside: bool = True, **options: Any
+) -> BoundsRun:
+    """Test error beside every bound. `data`, `learners` and the options are as `compare` takes them.
+
+    Without `set_aside`, the training rows fix scaling and tuning too, and their bounds are only estimates.
+    """
+    from marginlab.studies.catalogue import check_options
+
+    check_options(options, "folds", "repeats")
+    return run_bounds(make_experiment(data, learners, **options), delta, set_aside)
+
+
+def run_bounds(experiment: Experiment, delta: float, set_aside: bool) -> BoundsRun:
+    check_delta(delta)
+    with open_pool(experiment.resources, experiment.learners, modules=[__name__]) as pool:
+        datasets = experiment.load()
+        run = measure_bounds(datasets, experiment.learners, experiment.protocol, pool, delta, set_aside)
+    run.inputs = experiment.inputs()
+    return run
+
+
+def check_delta(delta: float) -> None:
+    if not 1e-12 <= delta <= 0.5:
+        raise InputError("--delta is the chance that a guarantee fails: from 1e-12 to 0.5, such as 0.05.")
+
+
+def measure_bounds(
+    datasets: Sequence[Dataset],
+    learners: Sequence[Learner],
+    protocol: Protocol,
+    pool: Pool,
+    delta: float = DELTA,
+    set_aside: bool = True,
+) -> BoundsRun:
+    names = distinct_names(data.name for data in datasets)
+    divided = [
+        (replace(data, name=name), divide(data, protocol, set_aside=set_aside))
+        for data, name in zip(datasets, names, strict=True)
+    ]
+    jobs = [trial_job(learner, *each, protocol, delta, True) for each in divided for learner in learners]
+    outcomes = iter(pool.map(jobs))
+    summaries = [
+        _summary(data, parts, [(learner, next(outcomes)) for learner in learners], protocol, delta)
+        for data, parts in divided
+    ]
+    return BoundsRun(_Content(FORMAT, delta, protocol, versions(), summaries))
+
+
+def _summary(
+    data: Dataset,
+    parts: Parts,
+    outcomes: list[tuple[Learner, Outcome[Trial]]],
+    protocol: Protocol,
+    delta: float,
+) -> BoundedDataset:
+    folds = np.full((1, len(data.y)), TRAIN_ONLY)
+    folds[0, parts.test] = 0
+    record = describe_dataset(data, Splits(folds, parts.units, parts.notes), [each for each, _ in outcomes])
+    claims = []
+    for (learner, outcome), results in zip(outcomes, record.learners, strict=True):
+        if outcome.status == "misuse" and not learner.guard:
+            raise InputError(outcome.message)
+        trial = outcome.value
+        answered: Any = replace(outcome, value=trial and trial.answer)  # type: ignore[arg-type]
+        fold = score_answer("", answered, data.y[parts.test], len(data.classes), np.argsort(parts.test))
+        results.folds[0] = fold
+        sound = trial if fold.status == "ok" else None
+        claims.append(
+            (on_test_rows(sound.answer.predictions, data, parts, delta), *sound.bounds) if sound else ()
+        )
+    # The summary takes any held-out rows for a whole test file, of which copies may have been left out.
+    own = data.y[: len(data.y) - data.test_rows] if record.separate_test else data.y
+    counts = np.bincount(own, minlength=len(data.classes)).tolist()
+    summary = replace(
+        summarise(record, protocol.metric),
+        rows=len(own),
+        classes={name: count for name, count in zip(data.classes, counts, strict=True) if count},
+    )
+    bounded = [BoundedResult(**vars(r), bounds=each) for r, each in zip(summary.results, claims, strict=True)]
+    aside = 0 if parts.aside is None else len(parts.aside)
+    return BoundedDataset(
+        **vars(summary) | {"results": bounded}, aside_rows=aside, train_rows=len(parts.train)
+    )

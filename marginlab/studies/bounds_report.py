@@ -1,0 +1,161 @@
+"""The report of `bounds`: a table across learners, then each learner's own."""
+
+from collections.abc import Iterator, Sequence
+
+from marginlab.analysis.claims import Bound
+from marginlab.engine.settings import Protocol
+from marginlab.report import numbers
+from marginlab.report.document import (
+    Block,
+    Chart,
+    Document,
+    Heading,
+    Intervals,
+    Notes,
+    Panel,
+    Series,
+    Table,
+    Text,
+)
+from marginlab.report.headline import learner_notes, title
+from marginlab.studies.bounds import BoundedDataset, BoundedResult
+
+# A bound on two-class error says something only below the error of a coin.
+COIN = 0.5
+
+
+def bounds_document(datasets: Sequence[BoundedDataset], protocol: Protocol, delta: float) -> Document:
+    blocks = [block for data in datasets for block in _dataset(data, protocol, delta)]
+    return Document(f"Bounds on {numbers.listing((data.name for data in datasets), 3)}", blocks)
+
+
+def confidence(delta: float) -> str:
+    return f"{100 * (1 - delta):.12g}%"
+
+
+def _dataset(data: BoundedDataset, protocol: Protocol, delta: float) -> Iterator[Block]:
+    yield Heading(title(data))
+    yield Text(_protocol_line(data, protocol), "faint")
+    yield Text(_conclusion(data, delta), "strong")
+    yield _overview(data)
+    spans = [
+        (f"{result.learner}, {bound.name}", result.error, min(result.error, bound.value), bound.value)
+        for result in data.results
+        for bound in result.bounds
+        if result.error is not None and bound.value is not None
+        if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1)
+    ]
+    if spans:
+        yield Intervals(data.name, "from test error up to each bound", spans)
+    for result in data.results:
+        if len(result.bounds) > 1:
+            yield from _learner(result)
+    if notes := [*data.notes, *_scope(data), *learner_notes(data)]:
+        yield Notes(notes)
+
+
+def _protocol_line(data: BoundedDataset, protocol: Protocol) -> str:
+    fixed = "scaling and tuning" if any(result.params for result in data.results) else "scaling"
+    train = (
+        f"{data.aside_rows:,} rows fix {fixed}, {data.train_rows:,} train"
+        if data.aside_rows
+        else f"{data.train_rows:,} rows fix {fixed} and also train"
+    )
+    return f"{train}, {data.test_rows:,} test, seed {protocol.seed}"
+
+
+def _conclusion(data: BoundedDataset, delta: float) -> str:
+    ran = [result for result in data.results if result.bounds and not result.baseline]
+    if not ran:
+        return "No bounds: no learner but the baseline ran."
+    best = min(ran, key=lambda result: result.error or 0.0)
+    held_out = best.bounds[0]
+    if held_out.kind != "guarantee":
+        return f"There is {held_out.reason}. The numbers below are estimates."
+    first = (
+        f"With {confidence(delta)} confidence, the test rows put the true error of {best.learner} "
+        f"at {_shown(held_out.value)} or less."
+    )
+    trained = [(bound, result) for result in ran if (bound := _tightest(result))]
+    if not trained:
+        return first
+    bound, result = min(trained, key=lambda pair: pair[0].value or 0.0)
+    which = f"{_shown(bound.value)} ({result.learner}, {bound.name})"
+    if _is_vacuous(bound):
+        return f"{first} Every guarantee from training rows alone is vacuous: the tightest is {which}."
+    return f"{first} From training rows alone, the tightest guarantee is {which}."
+
+
+def _tightest(result: BoundedResult) -> Bound | None:
+    guarantees = [
+        bound for bound in result.bounds[1:] if bound.kind == "guarantee" and bound.value is not None
+    ]
+    return min(guarantees, key=lambda bound: bound.value or 0.0, default=None)
+
+
+def _overview(data: BoundedDataset) -> Table:
+    rows: list[list[str | Text]] = []
+    for result in data.results:
+        if result.bounds:
+            errors = result.train_error, result.error, result.bounds[0].value
+            rows.append([result.learner, *map(_shown, errors)])
+        else:
+            rows.append([result.learner, Text(f"{result.status}: {result.message}", "bad")])
+    return Table(["learner", "training error", "test error", "test-set bound"], "lrrr", rows, data.name)
+
+
+def _learner(result: BoundedResult) -> Iterator[Block]:
+    yield Heading(f"{result.learner}: test error {_shown(result.error)}", 2)
+    if result.params:
+        chosen = ", ".join(f"{name} = {numbers.value(values[0])}" for name, values in result.params.items())
+        yield Text(f"Tuned to {chosen}", "faint")
+    yield Table(
+        ["bound", "at most", "standing"], "lrl", [_row(bound) for bound in result.bounds], result.learner
+    )
+    for bound in result.bounds:
+        if len(bound.curve) == len(bound.measured_curve) > 1:
+            rounds = list(range(1, len(bound.curve) + 1))
+            curves = [Series("bound", rounds, bound.curve), Series(bound.name, rounds, bound.measured_curve)]
+            panel = Panel(
+                result.learner, "round", bound.name, curves, log_x=True, percent=bound.unit == "error"
+            )
+            yield Chart("", [panel])
+
+
+def _row(bound: Bound) -> list[str | Text]:
+    said = [bound.reason] if bound.reason else []
+    if bound.measured is not None:
+        unit = "" if bound.unit == "error" else f" {bound.unit}"
+        said.insert(0, f"in fact {_shown(bound.measured, bound.unit)}{unit}")
+    if bound.value is None:
+        return [Text(each, "faint") for each in (bound.name, "-", f"does not apply: {bound.reason}")]
+    vacuous = _is_vacuous(bound)
+    standing = f"vacuous {bound.kind}" if vacuous else bound.kind
+    cells = bound.name, _shown(bound.value, bound.unit), ": ".join(filter(None, [standing, "; ".join(said)]))
+    return [Text(cell, "faint" if vacuous else "") for cell in cells]
+
+
+def _is_vacuous(bound: Bound) -> bool:
+    return bound.unit == "error" and (bound.value or 0.0) >= COIN
+
+
+def _shown(value: float | None, unit: str = "error") -> str:
+    if value is None:
+        return "-"
+    if unit != "error":
+        return numbers.value(int(value + 1e-9) if value < 1e9 else value)
+    return numbers.percent(value) if value < 10 else f"{100 * value:,.0f}%" if value < 1e4 else f"{value:.1e}"
+
+
+def _scope(data: BoundedDataset) -> Iterator[str]:
+    if len(data.classes) > 2:
+        yield "With more than two classes, only the test-set bound applies."
+    elif silent := [r.learner for r in data.results if len(r.bounds) == 1 and not r.baseline]:
+        yield f"Only the test-set bound applies to {numbers.listing(silent)}, with no bounds of its own."
+    own = [bound for result in data.results for bound in result.bounds[1:] if bound.value is not None]
+    if any(map(_is_vacuous, own)):
+        yield "Vacuous means 50% or more, which a coin achieves."
+    if any(bound.kind == "estimate" for bound in own):
+        yield "An estimate has no confidence level."
+    if sum(bound.kind == "guarantee" for result in data.results for bound in result.bounds) > 1:
+        yield "Each guarantee holds on its own. To rely on the least of n, divide --delta by n."

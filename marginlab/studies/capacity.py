@@ -1,0 +1,169 @@
+"""The `capacity` study: one parameter swept, and the value that each criterion would choose.
+
+Choosing by a guarantee is structural risk minimisation. Delta is shared among the values, so that the
+guarantee still holds for the one that is chosen.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from marginlab.analysis.bounds import DELTA
+from marginlab.data.dataset import Dataset
+from marginlab.engine.comparison import split_seed
+from marginlab.engine.fitting import Training, inner_errors, inner_folds, training_rows
+from marginlab.engine.jobs import Job
+from marginlab.engine.settings import Protocol
+from marginlab.plugin.learners import Learner
+from marginlab.plugin.models import load_learner
+from marginlab.report import numbers
+from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
+from marginlab.studies.bounds import check_delta
+from marginlab.studies.findings import Bench, Findings, Row, error, size_of, two_classes
+from marginlab.studies.parts import Parts, divide
+from marginlab.studies.sweep import Sweep, parse_sweep, plan_sweep
+from marginlab.studies.trial import Trial, trial_job
+
+TRAINING, VALIDATION, TEST = "training error", "cross-validation", "test error"
+# A bound is drawn no higher than this, so that the part of it that matters can be seen.
+_CEILING = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """A score for each value of the sweep, NaN where it does not apply."""
+
+    name: str
+    kind: str
+    scores: np.ndarray
+
+    @property
+    def choice(self) -> int:
+        """The first of the lowest."""
+        return int(np.nanargmin(self.scores))
+
+
+def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float = DELTA) -> Findings:
+    check_delta(delta)
+    wanted = parse_sweep(sweep)
+    parts = divide(data, bench.protocol)
+    bench.notes.extend(parts.notes)
+    assert parts.aside is not None
+    aside = training_rows(data, parts.units, parts.aside)
+    plans = bench.run(
+        lambda learner, _: Job(partial(plan_sweep, learner, aside, bench.protocol, *wanted), Sweep), [0]
+    )
+    blocks: list[Block] = []
+    rows: list[Row] = []
+    sentences = []
+    for learner in bench.learners:
+        plan = plans[learner.label][0] if learner.label in plans else None
+        if plan and (criteria := _measure(bench, learner, plan, data, parts, delta)):
+            blocks += [Heading(learner.label, 2), _chart(plan, criteria), _table(plan, criteria)]
+            rows += _rows(learner.label, plan, criteria)
+            sentences.append(_conclusion(learner.label, plan, criteria))
+    sizes = f"{len(parts.aside):,} rows fix scaling, {len(parts.train):,} train, {len(parts.test):,} test"
+    method = f"{sizes}, other parameters {bench.settings(delta)}"
+    return bench.findings(f"Capacity on {size_of(data)}", method, blocks, rows, " ".join(sentences))
+
+
+def _measure(
+    bench: Bench, learner: Learner, sweep: Sweep, data: Dataset, parts: Parts, delta: float
+) -> list[Criterion]:
+    """Test error comes last. The list is empty if the learner failed."""
+    training = training_rows(data, parts.units, parts.train)
+    variants = [replace(learner, params={**learner.params, sweep.name: value}) for value in sweep.values]
+
+    def fit(_: Learner, variant: Learner) -> Job[Trial]:
+        return trial_job(variant, data, parts, bench.protocol, delta / len(variants))
+
+    def validate(_: Learner, case: tuple[Learner, Trial]) -> Job[float]:
+        variant = replace(case[0], params={**case[1].answer.fit.params, **case[0].params})
+        return Job(partial(cross_validate, variant, training, bench.protocol), float)
+
+    trials = bench.run(fit, variants, [learner]).get(learner.label)
+    validated = trials and bench.run(validate, list(zip(variants, trials, strict=True)), [learner])
+    if not (trials and validated):
+        return []
+    bounds: dict[tuple[str, str], np.ndarray] = {}
+    for at, trial in enumerate(trials):
+        for bound in trial.bounds:
+            if bound.value is not None:
+                bounds.setdefault((bound.name, bound.kind), np.full(len(trials), np.nan))[at] = bound.value
+    return [
+        Criterion(TRAINING, "measured", np.array([trial.answer.fit.train_error for trial in trials])),
+        *(Criterion(name, kind, scores) for (name, kind), scores in bounds.items()),
+        Criterion(VALIDATION, "measured", np.array(validated[learner.label])),
+        Criterion(
+            TEST, "measured", np.array([error(t.answer.predictions, data.y[parts.test]) for t in trials])
+        ),
+    ]
+
+
+def cross_validate(learner: Learner, training: Training, protocol: Protocol) -> float:
+    """On the training rows alone, just as tuning does it."""
+    two_classes(training.y)
+    make = load_learner(learner, split_seed(protocol, 0))
+    folds = list(inner_folds(training, replace(protocol, metric="error"), np.random.default_rng(make.seed)))
+    return float(inner_errors(make, [{}], folds)[0])
+
+
+def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[Row]:
+    for criterion in criteria:
+        for at in np.flatnonzero(~np.isnan(criterion.scores)).tolist():
+            yield {
+                "learner": label,
+                "parameter": sweep.name,
+                "value": sweep.shown(at),
+                "criterion": criterion.name,
+                "kind": criterion.kind,
+                "score": float(criterion.scores[at]),
+                "chosen": at == criterion.choice,
+            }
+
+
+def _chart(sweep: Sweep, criteria: Sequence[Criterion]) -> Chart:
+    x, x_label, log_x = sweep.axis()
+    panels = []
+    for kind, title in (("measured", "Errors"), ("guarantee", "Guarantees"), ("estimate", "Estimates")):
+        curves = [
+            Series(c.name, x, np.minimum(c.scores, _CEILING).tolist()) for c in criteria if c.kind == kind
+        ]
+        if curves:
+            y_label = "error" if kind == "measured" else "bound on error"
+            panels.append(Panel(title, x_label, y_label, curves, log_x=log_x, percent=True))
+    capped = any(np.nanmax(criterion.scores) > _CEILING for criterion in criteria)
+    return Chart(f"Bounds above {_CEILING:.0%} are drawn at {_CEILING:.0%}." if capped else "", panels)
+
+
+def _table(sweep: Sweep, criteria: Sequence[Criterion]) -> Table:
+    rows = [
+        [
+            each.name if each.kind == "measured" else f"{each.name} ({each.kind})",
+            numbers.value(sweep.shown(each.choice)),
+            numbers.percent(each.scores[each.choice]),
+            numbers.percent(criteria[-1].scores[each.choice]),
+        ]
+        for each in criteria
+    ]
+    return Table(["choosing by", sweep.name, "its score", "test error"], "lrrr", rows)
+
+
+def _conclusion(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> str:
+    training, *bounds, validation, test = criteria
+    if all(np.nanmin(each.scores) == np.nanmax(each.scores) for each in criteria):
+        return f"{sweep.name} changes nothing for {label} here."
+
+    def pick(criterion: Criterion) -> str:
+        value = numbers.value(sweep.shown(criterion.choice))
+        return f"{value} ({numbers.percent(test.scores[criterion.choice])})"
+
+    picks = [f"training error chooses {pick(training)}", f"cross-validation {pick(validation)}"]
+    for kind in ("guarantee", "estimate"):
+        if of_kind := [bound for bound in bounds if bound.kind == kind]:
+            tightest = min(of_kind, key=lambda bound: np.nanmin(bound.scores))
+            picks.append(f"the tightest {kind}, {tightest.name}, {pick(tightest)}")
+    best = f"For {label}, test error is lowest at {sweep.name} = {pick(test)}."
+    return f"{best} Without the test rows, {'; '.join(picks)}."

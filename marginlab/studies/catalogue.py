@@ -1,0 +1,104 @@
+"""The studies by name. Nothing heavy is imported until one runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+from marginlab.errors import InputError, suggest
+from marginlab.lazy import resolve
+from marginlab.plugin.registry import installed
+
+if TYPE_CHECKING:
+    from marginlab.engine.experiment import Experiment
+    from marginlab.studies.findings import Findings
+
+
+@dataclass(frozen=True)
+class Study:
+    """`data` is used when none is given. `options` are the ones that not every study takes."""
+
+    summary: str
+    data: str | None
+    options: tuple[str, ...]
+
+
+STUDIES = {
+    "rounds": Study("Boosting's errors and margins, round by round", "sonar", ("folds",)),
+    "capacity": Study(
+        "A parameter swept, and what each criterion would choose", "ionosphere", ("sweep", "delta")
+    ),
+    "noise": Study("Error and margins as training labels are flipped", "breast-cancer", ("folds",)),
+    "size": Study("Learning curves, with bounds", "twonorm:rows=4000", ("delta",)),
+    "boundary": Study(
+        "Boundaries, margins and support vectors in a plane", "xor:rows=120", ("feature", "product")
+    ),
+    "shatter": Study("The labellings that a machine can realise", None, ("points", "dimensions", "point")),
+}
+_OWN_OPTIONS = {option for each in STUDIES.values() for option in each.options}
+
+
+def study(name: str, data: Any = None, learners: Any = None, **options: Any) -> "Findings":
+    """The keywords are the command's options, and `data` and `learners` are as `compare` takes them."""
+    check_options({key: value for key, value in options.items() if key not in _OWN_OPTIONS}, "repeats")
+    return run_study(name, *plan_study(name, data, learners, options))
+
+
+def check_options(options: Mapping[str, Any], *unwanted: str) -> None:
+    """An experiment passes over keywords that it does not know, which would hide a misspelling."""
+    from marginlab.data.options import Reading
+    from marginlab.engine.settings import Protocol, Resources
+
+    known = {each.name for kind in (Reading, Protocol, Resources) for each in fields(kind)} - set(unwanted)
+    for name in options.keys() - known:
+        raise InputError(f"There is no option '{name}' here.{suggest(name, known)}")
+
+
+def plan_study(
+    name: str, data: Any, learners: Any, options: Mapping[str, Any]
+) -> tuple["Experiment", dict[str, Any]]:
+    """The experiment, with this study's defaults, and the options that are the study's own."""
+    from marginlab.engine.experiment import make_experiment
+
+    if name not in STUDIES:
+        raise InputError(
+            f"Unknown study '{name}'.{suggest(name, STUDIES) or ' `marginlab study` lists them.'}"
+        )
+    own = {key: options[key] for key in _OWN_OPTIONS if options.get(key) is not None}
+    for key in sorted(own.keys() - set(STUDIES[name].options)):
+        takers = " and ".join(other for other, each in STUDIES.items() if key in each.options)
+        raise InputError(f"--{key} does not apply to the {name} study, only to {takers}.")
+    own.pop("folds", None)
+    if name == "boundary":
+        own.setdefault("product", not learners)
+    given = STUDIES[name].data if data is None else data
+    from_file = isinstance(given, str) and given.lower().endswith(".toml")
+    learners = learners or (None if from_file else default_learners(name))
+    experiment = make_experiment(given, learners, **{**options, "tune": bool(options.get("tune"))})
+    if given is not None and len(experiment.sources) > 1:
+        raise InputError("A study takes one dataset.")
+    contenders = [learner for learner in experiment.learners if not learner.baseline]
+    sources = [] if given is None else experiment.sources
+    return replace(experiment, sources=sources, learners=contenders or experiment.learners), own
+
+
+def default_learners(name: str) -> list[str]:
+    """Those that the plugins put forward for this study. With none, it runs the comparison's."""
+    specs = installed().learners.values()
+    placed = [(place, learner) for spec in specs for learner, place in spec.studies.get(name, {}).items()]
+    return [learner for _, learner in sorted(placed)]
+
+
+def run_study(name: str, experiment: "Experiment", own: Mapping[str, Any]) -> "Findings":
+    from marginlab.engine.pool import open_pool
+
+    module = f"{__package__}.{name}"
+    with open_pool(experiment.resources, experiment.learners, modules=[module]) as pool:
+        from marginlab.studies.findings import Bench
+
+        data = next(iter(experiment.load()), None)
+        bench = Bench(
+            name, experiment.learners, experiment.protocol, pool, notes=list(data.notes if data else ())
+        )
+        findings: Findings = resolve(f"{module}:{name}")(bench, data, **own)
+    findings.inputs = experiment.inputs()
+    return findings

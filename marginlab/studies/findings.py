@@ -1,0 +1,122 @@
+"""What every study is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from marginlab.analysis.bounds import DELTA
+from marginlab.data.dataset import Dataset
+from marginlab.engine.jobs import Job
+from marginlab.engine.pool import Pool
+from marginlab.engine.runfile import to_json
+from marginlab.engine.settings import Protocol
+from marginlab.errors import InputError, LearnerFault
+from marginlab.plugin.contract import Plain
+from marginlab.plugin.learners import Learner
+from marginlab.report import numbers
+from marginlab.report.document import Block, Document, Heading, Notes, Text
+from marginlab.report.outputs import Reportable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Case = TypeVar("Case")
+T = TypeVar("T")
+Row = dict[str, Plain]
+
+
+@dataclass(repr=False)
+class Findings(Reportable):
+    """A finished study. `rows` is its tidy table, and `conclusion` its closing sentence."""
+
+    study: str
+    title: str
+    method: str
+    blocks: Sequence[Block]
+    rows: list[Row]
+    conclusion: str
+    notes: Sequence[str]
+    failures: dict[str, str]
+
+    @property
+    def any_learner_ran(self) -> bool:
+        return bool(self.rows)
+
+    def document(self, details: bool = False) -> Document:
+        failed = [Text(f"{label} failed: {message}", "bad") for label, message in self.failures.items()]
+        head = Heading(self.title), Text(self.method, "faint")
+        notes = [Notes(self.notes)] if self.notes else []
+        return Document(self.title, [*head, *self.blocks, *failed, *notes, Text(self.conclusion, "strong")])
+
+    def to_json(self) -> str:
+        names = "study", "title", "method", "conclusion", "notes", "failures", "rows"
+        return to_json(command="study", **{name: getattr(self, name) for name in names})
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows, dtype=object).infer_objects()
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A study's learners and workers. `failures` and `notes` fill up as it runs."""
+
+    study: str
+    learners: Sequence[Learner]
+    protocol: Protocol
+    pool: Pool
+    failures: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def run(
+        self,
+        job: Callable[[Learner, Case], Job[T]],
+        cases: Sequence[Case],
+        only: Iterable[Learner] | None = None,
+    ) -> dict[str, list[T]]:
+        """Each learner's answer to each case, by label. One that fails is stopped, and left out."""
+        learners = list(self.learners if only is None else only)
+
+        def jobs() -> Iterator[tuple[tuple[Learner, int], Job[T] | None]]:
+            for index, case in enumerate(cases):
+                for learner in learners:
+                    yield (learner, index), None if learner.label in self.failures else job(learner, case)
+
+        answers: dict[tuple[str, int], Any] = {}
+        for (learner, index), outcome in self.pool.stream(jobs(), len(cases) * len(learners)):
+            if outcome.status == "misuse":
+                raise InputError(outcome.message)
+            if outcome.status != "ok":
+                self.failures.setdefault(learner.label, outcome.message)
+            answers[learner.label, index] = outcome.value
+        labels = [learner.label for learner in learners if learner.label not in self.failures]
+        return {label: [answers[label, index] for index in range(len(cases))] for label in labels}
+
+    def findings(
+        self, title: str, method: str, blocks: Sequence[Block], rows: list[Row], conclusion: str
+    ) -> Findings:
+        if not rows:
+            blocks, conclusion = [], "No result: no learner ran."
+        return Findings(self.study, title, method, blocks, rows, conclusion, self.notes, self.failures)
+
+    def settings(self, delta: float = DELTA) -> str:
+        """How a study's method line ends."""
+        tuned = "tuned" if self.protocol.tune else "not tuned"
+        return f"{tuned}, {'' if delta == DELTA else f'delta {delta:g}, '}seed {self.protocol.seed}"
+
+
+def size_of(data: Dataset) -> str:
+    return f"{data.name}: {numbers.count(len(data.y), 'row')}, {numbers.count(len(data.features), 'feature')}"
+
+
+def error(predictions: Sequence[int] | np.ndarray, y: np.ndarray) -> float:
+    return float(np.mean(y != predictions))
+
+
+def two_classes(y: np.ndarray) -> None:
+    """Called in a job that has nothing to show for a single class."""
+    if len(np.unique(y)) < 2:
+        raise LearnerFault("the training rows hold only one class")

@@ -1,0 +1,44 @@
+"""Cross-validation for the studies that average a curve over it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marginlab.data.dataset import Dataset
+from marginlab.engine.comparison import split_seed
+from marginlab.engine.fitting import Training, training_rows
+from marginlab.engine.splits import make_splits
+from marginlab.report import numbers
+from marginlab.studies.findings import Bench
+from marginlab.studies.parts import unrevealing
+
+# Fewer than a comparison's, since a study fits each many times.
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """`y_test` stays in the parent."""
+
+    training: Training
+    X_test: np.ndarray
+    y_test: np.ndarray
+    seed: int
+
+
+def cross_validation(bench: Bench, data: Dataset) -> tuple[list[Split], str]:
+    """The splits, and what to call them. A given test set is the one split, unless folds are asked for."""
+    protocol = replace(bench.protocol, repeats=1)
+    splits = make_splits(data, protocol)
+    if protocol.folds is None and len(splits) > FOLDS:
+        splits = make_splits(data, replace(protocol, folds=FOLDS))
+    bench.notes.extend(splits.notes)
+    made = []
+    for index in range(len(splits)):
+        train, test = splits.rows(index)
+        test = unrevealing(data, test)
+        training = training_rows(data, splits.units, train)
+        made.append(Split(training, data.X[test], data.y[test], split_seed(protocol, index)))
+    if len(made) == 1:
+        return made, f"Tested on {numbers.count(data.test_rows, 'row')}"
+    return made, f"{len(made)}-fold cross-validation"

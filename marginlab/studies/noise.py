@@ -1,0 +1,114 @@
+"""The `noise` study: error and margins as training labels are flipped. Test labels stay clean."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from marginlab.analysis.margins import SHARES, own
+from marginlab.data.dataset import Dataset
+from marginlab.engine.fitting import Training
+from marginlab.engine.fold import Answer, run_fold
+from marginlab.engine.jobs import Job
+from marginlab.plugin.learners import Learner
+from marginlab.report import numbers
+from marginlab.report.document import Chart, Panel, Series, Table
+from marginlab.studies.findings import Bench, Findings, Row, error, size_of
+from marginlab.studies.folds import Split, cross_validation
+
+PERCENTS = (0, 5, 10, 20, 30, 40)
+_QUOTED = PERCENTS.index(20)
+_X_LABEL = "% of training labels flipped"
+
+
+@dataclass(frozen=True)
+class Point:
+    train_error: float
+    test_error: float
+    margin_unit: str | None
+    median_train_margin: float | None
+    median_test_margin: float | None
+
+
+def noise(bench: Bench, data: Dataset) -> Findings:
+    splits, method = cross_validation(bench, data)
+    classes = len(data.classes)
+
+    def job(learner: Learner, case: tuple[int, Split]) -> Job[Answer]:
+        percent, split = case
+        training = flip(split.training, percent / 100, split.seed)
+        return Job(
+            partial(run_fold, learner, training, split.X_test, classes, bench.protocol, split.seed), Answer
+        )
+
+    answers = bench.run(job, [(percent, split) for percent in PERCENTS for split in splits])
+    curves = {
+        label: [_point(each[at : at + len(splits)], splits) for at in range(0, len(each), len(splits))]
+        for label, each in answers.items()
+    }
+    rows: list[Row] = [
+        {"learner": label, "flipped": percent / 100, **vars(point)}
+        for label, curve in curves.items()
+        for percent, point in zip(PERCENTS, curve, strict=True)
+    ]
+    errors = [
+        [label, *(numbers.percent(point.test_error) for point in curve)] for label, curve in curves.items()
+    ]
+    table = Table(["test error at", *(f"{p}%" for p in PERCENTS)], "l" + "r" * len(PERCENTS), errors)
+    title, method = f"Label noise on {size_of(data)}", f"{method}, {bench.settings()}"
+    return bench.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
+
+
+def flip(training: Training, share: float, seed: int) -> Training:
+    """So many rows get another class, at random. A larger share flips the same rows, and more."""
+    rng = np.random.default_rng(seed)
+    present, codes = np.unique(training.y, return_inverse=True)
+    order, shifts = rng.permutation(len(codes)), rng.integers(1, max(2, len(present)), len(codes))
+    rows = order[: round(share * len(codes))]
+    codes[rows] = (codes[rows] + shifts[rows]) % len(present)
+    return replace(training, y=present[codes])
+
+
+def _point(answers: list[Answer], splits: list[Split]) -> Point:
+    train_error = float(np.mean([answer.fit.train_error for answer in answers]))
+    labels = np.concatenate([split.y_test for split in splits])
+    test_error = error(np.concatenate([answer.predictions for answer in answers]), labels)
+    units = {answer.fit.margin_unit for answer in answers}
+    if len(units) > 1 or None in units:
+        return Point(train_error, test_error, None, None, None)
+    held_out = own(np.concatenate([answer.class_margins for answer in answers]), labels)
+    trained = np.mean([answer.fit.train_margins[len(SHARES) // 2] for answer in answers])
+    return Point(train_error, test_error, units.pop(), float(trained), float(np.nanmedian(held_out)))
+
+
+def _chart(curves: dict[str, list[Point]]) -> Chart:
+    tested = [Series(label, PERCENTS, [p.test_error for p in curve]) for label, curve in curves.items()]
+    trained = [Series(label, PERCENTS, [p.train_error for p in curve]) for label, curve in curves.items()]
+    by_unit: dict[str, list[Series]] = {}
+    for label, curve in curves.items():
+        for unit in {point.margin_unit for point in curve if point.margin_unit}:
+            medians = [p.median_test_margin if p.margin_unit == unit else None for p in curve]
+            by_unit.setdefault(unit, []).append(Series(label, PERCENTS, np.array(medians, float).tolist()))
+    panels = [
+        Panel("Clean test rows", _X_LABEL, "test error", tested, percent=True),
+        Panel("Noisy training rows", _X_LABEL, "training error", trained, percent=True),
+        *(
+            Panel(f"{u.capitalize()} margins", _X_LABEL, "held-out median", each)
+            for u, each in by_unit.items()
+        ),
+    ]
+    return Chart("A training error below the share flipped means that wrong labels were learnt.", panels)
+
+
+def _conclusion(curves: dict[str, list[Point]]) -> str:
+    rises = sorted(curves, key=lambda label: curves[label][_QUOTED].test_error - curves[label][0].test_error)
+
+    def course(label: str) -> str:
+        clean, noisy = curves[label][0].test_error, curves[label][_QUOTED].test_error
+        return f"from {numbers.percent(clean)} to {numbers.percent(noisy)}"
+
+    start = f"With {PERCENTS[_QUOTED]}% of training labels flipped, test error"
+    if len(rises) < 2:
+        return "".join(f"{start} goes {course(label)} for {label}." for label in rises)
+    most, least = rises[-1], rises[0]
+    return f"{start} suffers most for {most} ({course(most)}) and least for {least} ({course(least)})."

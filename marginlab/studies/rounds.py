@@ -1,0 +1,170 @@
+"""The `rounds` study: a vote's errors and margins as it grows, against the largest margin within reach."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from marginlab.analysis.margins import SHARES, own
+from marginlab.data.dataset import Dataset
+from marginlab.engine.fitting import Training, prepare, tune
+from marginlab.engine.jobs import Job
+from marginlab.engine.settings import Protocol
+from marginlab.errors import LearnerFault
+from marginlab.plugin import contract
+from marginlab.plugin.learners import Learner
+from marginlab.plugin.models import load_learner
+from marginlab.report import numbers
+from marginlab.report.document import Block, Chart, Heading, Panel, Series
+from marginlab.report.headline import margin_panel
+from marginlab.studies.findings import Bench, Findings, Row, size_of, two_classes
+from marginlab.studies.folds import Split, cross_validation
+
+# Twenty rounds a decade are recorded, and the last.
+_RECORDED = frozenset(np.rint(10 ** (np.arange(161) / 20)).astype(int).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Each array has a row for each of `rounds`. `margins` are those of training rows, at SHARES."""
+
+    rounds: list[int]
+    train_errors: np.ndarray
+    margins: np.ndarray
+    predictions: np.ndarray
+    largest_margin: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """Histories, averaged over the folds."""
+
+    rounds: list[int]
+    train_errors: list[float]
+    test_errors: list[float]
+    margins: np.ndarray
+    largest_margin: float | None
+
+
+def rounds(bench: Bench, data: Dataset) -> Findings:
+    splits, method = cross_validation(bench, data)
+
+    def job(learner: Learner, split: Split) -> Job[History]:
+        return Job(
+            partial(record, learner, split.training, split.X_test, bench.protocol, split.seed), History
+        )
+
+    courses = {label: _average(histories, splits) for label, histories in bench.run(job, splits).items()}
+    blocks: list[Block] = []
+    rows: list[Row] = []
+    for label, course in courses.items():
+        blocks += [Heading(label, 2), _chart(course)]
+        rows += _rows(label, course)
+        if course.largest_margin is None:
+            bench.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
+    conclusion = " ".join(_conclusion(label, course) for label, course in courses.items())
+    return bench.findings(
+        f"Rounds on {size_of(data)}", f"{method}, {bench.settings()}", blocks, rows, conclusion
+    )
+
+
+def record(
+    learner: Learner, training: Training, X_test: np.ndarray, protocol: Protocol, seed: int
+) -> History:
+    two_classes(training.y)
+    make, train = load_learner(learner, seed), prepare(training, protocol)
+    if not hasattr(make(), "staged_class_margins"):
+        raise LearnerFault("it has no staged_class_margins, so its rounds cannot be followed")
+    model = contract.fit(make(**tune(make, training, train, protocol).params), train.X, train.y)
+    stages, m = {}, len(train.y)
+    for count, margins in _stages(model, np.vstack([train.X, train.preprocess(X_test)]), len(train.classes)):
+        predicted = margins.argmax(axis=1)
+        quantiles = np.quantile(own(margins[:m], train.y), SHARES)
+        stages[count] = np.mean(predicted[:m] != train.y), quantiles, train.classes[predicted[m:]]
+    errors, quantiles, predictions = map(np.array, zip(*stages.values(), strict=True))
+    largest = model.largest_margin(train.X, train.y) if hasattr(model, "largest_margin") else None
+    return History(list(stages), errors, quantiles, predictions, largest)
+
+
+def _stages(model: Any, X: np.ndarray, classes: int) -> Iterator[tuple[int, np.ndarray]]:
+    count = 0
+    for count, margins in enumerate(model.staged_class_margins(X), start=1):
+        if np.shape(margins) != (len(X), classes) or not np.isfinite(margins).all():
+            raise LearnerFault(f"staged_class_margins must yield finite arrays of shape {(len(X), classes)}")
+        if count in _RECORDED:
+            yield count, np.asarray(margins)
+    if not count:
+        raise LearnerFault(str(contract.facts(model).get("note") or "it played no round"))
+    yield count, np.asarray(margins)
+
+
+def _average(histories: list[History], splits: list[Split]) -> Course:
+    """A fit that ended early keeps its last vote."""
+    last = max(history.rounds[-1] for history in histories)
+    counts = sorted({count for count in _RECORDED if count < last} | {last})
+    train, wrong, margins = [], [], []
+    for history, split in zip(histories, splits, strict=True):
+        at = np.searchsorted(history.rounds, counts, side="right") - 1
+        train.append(history.train_errors[at])
+        wrong.append(history.predictions[at] != split.y_test)
+        margins.append(history.margins[at])
+    largest = [history.largest_margin for history in histories if history.largest_margin is not None]
+    return Course(
+        counts,
+        np.mean(train, axis=0).tolist(),
+        np.hstack(wrong).mean(axis=1).tolist(),
+        np.mean(margins, axis=0),
+        float(np.mean(largest)) if len(largest) == len(histories) else None,
+    )
+
+
+def _rows(label: str, course: Course) -> Iterator[Row]:
+    for at, count in enumerate(course.rounds):
+        least, median, most = course.margins[at, [0, len(SHARES) // 2, -1]].tolist()
+        yield {
+            "learner": label,
+            "round": count,
+            "train_error": course.train_errors[at],
+            "test_error": course.test_errors[at],
+            "min_margin": least,
+            "median_margin": median,
+            "max_margin": most,
+            "largest_reachable_margin": course.largest_margin,
+        }
+
+
+def _chart(course: Course) -> Chart:
+    x = course.rounds
+    errors = [Series("training", x, course.train_errors), Series("test", x, course.test_errors)]
+    least = [Series("least", x, course.margins[:, 0].tolist())]
+    if course.largest_margin is not None:
+        least.insert(0, Series("largest reachable", x, [course.largest_margin] * len(x)))
+    shown = sorted({min(int(np.searchsorted(x, count)), len(x) - 1) for count in (10, 100, x[-1])})
+    spreads = [Series(f"round {x[at]:,}", course.margins[at].tolist(), SHARES.tolist()) for at in shown]
+    panels = [
+        Panel("Errors", "round", "error", errors, log_x=True, percent=True),
+        Panel("The least training margin", "round", "vote margin", least, log_x=True),
+        margin_panel("Share of training rows at or below", "vote", spreads),
+    ]
+    return Chart("", panels)
+
+
+def _conclusion(label: str, course: Course) -> str:
+    last, least = course.rounds[-1], numbers.margin(course.margins[-1, 0])
+    train, test = numbers.percent(course.train_errors[-1]), numbers.percent(course.test_errors[-1])
+    reach = ""
+    if course.largest_margin:
+        reach = f", of a possible {numbers.margin(course.largest_margin)}"
+    elif course.largest_margin == 0:
+        reach = "; no vote of these voters separates the rows"
+    if 0 not in course.train_errors[:-1]:
+        errors = f"training error {train} and test error {test}"
+        return f"After round {last:,}, {label} has {errors}. Its least margin is {least}{reach}."
+    at = course.train_errors.index(0)
+    return (
+        f"{label} has no training error by round {course.rounds[at]:,}. From there to round {last:,}, test "
+        f"error goes from {numbers.percent(course.test_errors[at])} to {test}, and the least margin from "
+        f"{numbers.margin(course.margins[at, 0])} to {least}{reach}."
+    )

@@ -1,0 +1,124 @@
+"""The `size` study: learning curves, with the bounds that each size allows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marginlab.analysis.bounds import DELTA
+from marginlab.data.dataset import Dataset
+from marginlab.engine.jobs import Job
+from marginlab.plugin.learners import Learner
+from marginlab.report import numbers
+from marginlab.report.document import Chart, Panel, Series, Table
+from marginlab.studies.bounds import check_delta
+from marginlab.studies.findings import Bench, Findings, Row, error, size_of
+from marginlab.studies.parts import Parts, divide
+from marginlab.studies.trial import Trial, on_test_rows, trial_job
+
+DRAWS = 3
+SIZES = 7
+SMALLEST = 20
+
+
+@dataclass(frozen=True)
+class Point:
+    """Means over the draws. `guarantees` are those from training rows that applied in every draw."""
+
+    rows: int
+    train_error: float
+    test_error: float
+    test_set_bound: float
+    guarantees: dict[str, float]
+
+
+def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
+    check_delta(delta)
+    draws = [divide(data, bench.protocol, draw) for draw in range(DRAWS)]
+    bench.notes.extend(draws[0].notes)
+    if draws[0].dependent:
+        bench.notes.append(f"No bound here is a guarantee, since {draws[0].dependent}.")
+    most = min(len(parts.train) for parts in draws)
+    sizes = np.unique(
+        np.geomspace(max(1, min(SMALLEST, most // 2)), most, SIZES).round().astype(int)
+    ).tolist()
+
+    def job(learner: Learner, parts: Parts) -> Job[Trial]:
+        return trial_job(learner, data, parts, bench.protocol, delta)
+
+    cases = [replace(parts, train=parts.train[:rows]) for rows in sizes for parts in draws]
+    curves = {
+        label: [
+            _point(trials[at : at + DRAWS], cases[at : at + DRAWS], data, delta)
+            for at in range(0, len(cases), DRAWS)
+        ]
+        for label, trials in bench.run(job, cases).items()
+    }
+    rows: list[Row] = [
+        {
+            "learner": label,
+            **{key: value for key, value in vars(p).items() if key != "guarantees"},
+            **p.guarantees,
+        }
+        for label, curve in curves.items()
+        for p in curve
+    ]
+    errors = [[label, *(numbers.percent(p.test_error) for p in curve)] for label, curve in curves.items()]
+    table = Table(["test error at", *(f"{rows:,}" for rows in sizes)], "l" + "r" * len(sizes), errors)
+    chart = Chart("Bounds above 100% are drawn at 100%.", [_panel(*each) for each in curves.items()])
+    method = f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {bench.settings(delta)}"
+    conclusion = _conclusion(curves) if curves else ""
+    return bench.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
+
+
+def _point(trials: list[Trial], draws: list[Parts], data: Dataset, delta: float) -> Point:
+    tested = [(trial.answer.predictions, parts) for trial, parts in zip(trials, draws, strict=True)]
+    values: dict[str, list[float]] = {}
+    for bound in (bound for trial in trials for bound in trial.bounds):
+        if bound.kind == "guarantee" and bound.value is not None:
+            values.setdefault(bound.name, []).append(bound.value)
+    return Point(
+        len(draws[0].train),
+        float(np.mean([trial.answer.fit.train_error for trial in trials])),
+        float(np.mean([error(predictions, data.y[parts.test]) for predictions, parts in tested])),
+        float(np.mean([on_test_rows(each, data, parts, delta).value or 1.0 for each, parts in tested])),
+        {name: float(np.mean(each)) for name, each in values.items() if len(each) == len(trials)},
+    )
+
+
+def _tightest(point: Point) -> str | None:
+    return min(point.guarantees, key=point.guarantees.__getitem__, default=None)
+
+
+def _panel(label: str, curve: list[Point]) -> Panel:
+    x = [point.rows for point in curve]
+    series = [
+        Series("training", x, [point.train_error for point in curve]),
+        Series("test", x, [point.test_error for point in curve]),
+    ]
+    if name := _tightest(curve[-1]):
+        series.append(
+            Series(name, x, np.minimum([p.guarantees.get(name, np.nan) for p in curve], 1).tolist())
+        )
+    else:
+        series.append(Series("test-set bound", x, [point.test_set_bound for point in curve]))
+    return Panel(label, "training rows", "error", series, log_x=True, percent=True)
+
+
+def _conclusion(curves: dict[str, list[Point]]) -> str:
+    best = min(curves, key=lambda label: curves[label][-1].test_error)
+    first, last = curves[best][0], curves[best][-1]
+    sentence = (
+        f"From {first.rows:,} to {last.rows:,} training rows, the test error of {best} goes from "
+        f"{numbers.percent(first.test_error)} to {numbers.percent(last.test_error)}."
+    )
+    informative = [
+        (point.rows, point.guarantees[name], label, name)
+        for label, curve in curves.items()
+        for point in curve
+        if (name := _tightest(point)) and point.guarantees[name] < 0.5
+    ]
+    if not informative:
+        return f"{sentence} No guarantee from training rows gets under 50%."
+    rows, value, label, name = min(informative)
+    which = f"{numbers.percent(value)} ({label}, {name})"
+    return f"{sentence} A guarantee from training rows first gets under 50% at {rows:,} rows: {which}."

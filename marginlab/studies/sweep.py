@@ -1,0 +1,89 @@
+"""Which parameter the `capacity` study sweeps, and over what values."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from marginlab.engine.fitting import Training, prepare
+from marginlab.engine.settings import Protocol
+from marginlab.errors import InputError, LearnerFault
+from marginlab.plugin.contract import Plain, plain
+from marginlab.plugin.learners import Learner
+from marginlab.plugin.models import load_learner
+from marginlab.plugin.naming import parse
+
+MOST_VALUES = 200
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    values: list[Plain]
+
+    def shown(self, at: int) -> Plain:
+        return "none" if self.values[at] is None else self.values[at]
+
+    def axis(self) -> tuple[list[float], str, bool]:
+        """Where each value is drawn, the axis's label, and whether it is logarithmic."""
+        x: list[Any] = self.values
+        if all(map(_is_number, x)):
+            return x, self.name, 0 < 20 * min(x) <= max(x)
+        listed = ", ".join(f"{at + 1} {self.shown(at)}" for at in range(len(x)))
+        return list(range(1, len(x) + 1)), f"{self.name}: {listed}", False
+
+
+def parse_sweep(text: str | None) -> tuple[str | None, list[Plain]]:
+    """From `C` or `C=0.1,1,10`. Numbers are put in order."""
+    if text is None:
+        return None, []
+    name, equals, listed = (part.strip() for part in text.partition("="))
+    items = [item for item in listed.split(",") if item.strip()]
+    if not name.isidentifier() or (equals and not 2 <= len(items) <= MOST_VALUES):
+        raise InputError(
+            f"--sweep takes a parameter, alone or with 2 to {MOST_VALUES} values: C or C=0.1,1,10."
+        )
+    values: list[Any] = list(dict.fromkeys(plain(parse(f"_:{name}={item}")[1][name]) for item in items))
+    return name, sorted(values) if all(map(_is_number, values)) else values
+
+
+def plan_sweep(
+    learner: Learner, aside: Training, protocol: Protocol, name: str | None, values: list[Plain]
+) -> Sweep:
+    """What the user left open comes from the learner's grid, or else from around the parameter's default."""
+    make = load_learner(learner)
+    if name:
+        load_learner(replace(learner, label=learner.label.partition(":")[0], params={name: None}))
+    if name in learner.params:
+        raise InputError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
+    if name and values:
+        return Sweep(name, values)
+    grid = {key: list(each) for key, each in make.grid(prepare(aside, protocol).X).items() if len(each) > 1}
+    if not (name or grid):
+        raise LearnerFault("it has no grid to sweep. Name a parameter, as in --sweep C=0.1,1,10")
+    name = name or (learner.climb if learner.climb in grid else list(grid)[-1])
+    assert name
+    if name in grid:
+        return Sweep(name, _filled([plain(value) for value in grid[name]]))
+    default: Any = getattr(make(), name, None)
+    if not _is_number(default) or default <= 0:
+        raise InputError(f"Give values for {name}, as in --sweep {name}=1,2,3.")
+    if isinstance(default, int) and default <= 6:
+        return Sweep(name, list(range(1, max(2 * default, 6) + 1)))
+    around = [default * factor for factor in (0.01, 0.1, 1, 10)]
+    return Sweep(
+        name, _filled(sorted({math.ceil(v) for v in around}) if isinstance(default, int) else around)
+    )
+
+
+def _filled(values: list[Any]) -> list[Plain]:
+    """A tuning grid is coarse, so a value is put between each two, at their geometric mean."""
+    if not all(_is_number(value) and value > 0 for value in values):
+        return values
+    middles = [float(f"{math.sqrt(a * b):.2g}") for a, b in pairwise(sorted(values))]
+    whole = all(isinstance(value, int) for value in values)
+    return sorted({*values, *(map(round, middles) if whole else middles)})
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -1,0 +1,111 @@
+"""One fit whose settings are fixed apart from its training rows, and the bounds that it may then claim."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from marginlab.analysis.bounds import held_out_bound
+from marginlab.analysis.claims import Bound, indicative
+from marginlab.data.dataset import Dataset
+from marginlab.engine.child import explain
+from marginlab.engine.comparison import split_seed
+from marginlab.engine.fitting import Prepared, Training, prepare, training_rows, tune
+from marginlab.engine.fold import Answer, measure, run_fold
+from marginlab.engine.jobs import Job
+from marginlab.engine.settings import Protocol
+from marginlab.errors import LearnerFault
+from marginlab.plugin import contract
+from marginlab.plugin.learners import Learner
+from marginlab.plugin.models import load_learner
+from marginlab.studies.parts import Parts
+
+TEST_SET = "test set"
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    answer: Answer
+    bounds: list[Bound]
+
+
+def trial_job(
+    learner: Learner, data: Dataset, parts: Parts, protocol: Protocol, delta: float, on_training: bool = False
+) -> Job[Trial]:
+    """`on_training` asks for the bounds on the training itself too."""
+    training = training_rows(data, parts.units, parts.train)
+    aside = training if parts.aside is None else training_rows(data, parts.units, parts.aside)
+    why = parts.dependent or ("the training rows also chose its settings" if parts.aside is None else "")
+    classes = len(data.classes)
+    rows = aside, training, data.X[parts.test]
+    work = partial(run_trial, learner, *rows, classes, protocol, delta, on_training, why)
+    return Job(work, Trial, reply_limit=2**24 + 16 * len(parts.test) * (classes + 1))
+
+
+def run_trial(
+    learner: Learner,
+    aside: Training,
+    training: Training,
+    X_test: np.ndarray,
+    classes: int,
+    protocol: Protocol,
+    delta: float,
+    on_training: bool,
+    why_indicative: str,
+) -> Trial:
+    seed = split_seed(protocol, 0)
+    present, y = np.unique(training.y, return_inverse=True)
+    if len(present) == 1:
+        return Trial(run_fold(learner, training, X_test, classes, protocol, seed), [])
+    make = load_learner(learner, seed)
+    settings = prepare(aside, protocol)
+    choice = tune(make, aside, settings, protocol)
+    model = make(**choice.params)
+    if hasattr(model, "settle"):
+        model.settle(settings.X.copy())
+    train = Prepared(settings.preprocess(training.X), y, present, settings.preprocess)
+    answer = measure(contract.fit(model, train.X, train.y), train, train.preprocess(X_test), classes)
+    params = {name: contract.plain(value) for name, value in choice.params.items()}
+    claims = []
+    if classes == 2:
+        claims = _ask(model, "bounds", train, delta) + (
+            _ask(model, "training_bounds", train) if on_training else []
+        )
+    return Trial(
+        replace(answer, fit=replace(answer.fit, params=params, edges=choice.edges)),
+        indicative(claims, why_indicative) if why_indicative else claims,
+    )
+
+
+def on_test_rows(predictions: list[int], data: Dataset, parts: Parts, delta: float) -> Bound:
+    """The test-set bound, made in the parent, where the test labels are."""
+    errors, rows = int(np.sum(data.y[parts.test] != predictions)), len(parts.test)
+    bound = Bound(TEST_SET, held_out_bound(errors, rows, delta), f"{errors:,} of {rows:,} test rows wrong")
+    return indicative([bound], parts.dependent)[0] if parts.dependent else bound
+
+
+def _ask(model: Any, method: str, train: Prepared, *more: float) -> list[Bound]:
+    """A fault here costs the learner these bounds, and not its test error."""
+    if not hasattr(model, method):
+        return []
+    try:
+        claims = getattr(model, method)(train.X.copy(), train.y.copy(), *more)
+        claims = list(claims) if isinstance(claims, Iterable) else [claims]
+        return [_checked(claim) for claim in claims]
+    except Exception as error:
+        return [Bound("its own bounds", None, f"{method} failed: {explain(error)}")]
+
+
+def _checked(claim: Any) -> Bound:
+    if not isinstance(claim, Bound) or claim.kind not in ("guarantee", "estimate", "training"):
+        raise LearnerFault(
+            "it must return a list of marginlab.Bound, of kind guarantee, estimate or training"
+        )
+    if claim.value is None:
+        return claim if claim.reason else replace(claim, reason="no reason was given")
+    if not 0 <= claim.value < math.inf:
+        return replace(claim, value=None, reason=f"its value came out as {float(claim.value)}")
+    return replace(claim, value=float(claim.value))
