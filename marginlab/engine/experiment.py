@@ -75,7 +75,8 @@ def make_experiment(data: Any = None, learners: Any = None, **options: Any) -> E
     if "test" in given and len(sources) > 1:
         raise InputError("--test goes with one dataset. To give each its own, write an experiment file.")
     sources = [replace(source, reading=_override(source.reading, given)) for source in sources]
-    protocol = _override(base.protocol, given)
+    from_file = replace(base.protocol, folds=None, repeats=1) if "test" in given else base.protocol
+    protocol = _override(from_file, given)
     if (protocol.folds or protocol.repeats > 1) and any(s.reading.test is not None for s in sources):
         raise InputError("A test file gives one split, so --folds and --repeats do not apply. Leave one out.")
     learners = resolve_learners(base.learners if _unset(learners) else learners)
