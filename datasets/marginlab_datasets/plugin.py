@@ -7,7 +7,9 @@ import marginlab
 from marginlab import DatasetSpec
 
 UCI = "UCI Machine Learning Repository"
-CONFIRMED = {"ionosphere"}  # Whose page at UCI was seen to give CC BY 4.0.
+# What is known of each original's licence, where it is more or less than REPORTED.
+REPORTED = "CC BY 4.0 at UCI, as others report it"
+LICENCES = {"ionosphere": "CC BY 4.0 at UCI", "vehicle": "Licence at UCI not confirmed"}
 COPIES = {
     "mlbench": "the R package mlbench (GPL-2)",
     "kernlab": "the R package kernlab (GPL-2)",
@@ -31,7 +33,7 @@ def _generate(name: str, rows: int, seed: int) -> "marginlab.Dataset":
 def _table(
     name: str, summary: str, title: str, credit: str, copy: str, lineup: int | None = None, **layout: Any
 ) -> DatasetSpec:
-    original = "CC BY 4.0 at UCI" if name in CONFIRMED else "Licence at UCI not confirmed"
+    original = LICENCES.get(name, REPORTED)
     return DatasetSpec(
         name,
         summary,

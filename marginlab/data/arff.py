@@ -126,7 +126,7 @@ def _row(place: str, line: str, width: int) -> tuple[slice | list[int], list[str
     places = [int(pair[0]) for pair in pairs if len(pair) == 2 and re.fullmatch(r"[0-9]{1,9}", pair[0])]
     if not line.endswith("}") or len(set(places)) != len(pairs) or max(places, default=0) >= width:
         raise InputError(
-            f"{place}: a sparse row reads {{index value, ...}}, each index from 0 to {width - 1} at most once."
+            f"{place}: a sparse row reads {{index value, ...}}, with each index once, from 0 to {width - 1}."
         )
     return places, [pair[1] for pair in pairs]
 

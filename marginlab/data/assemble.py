@@ -16,6 +16,8 @@ from marginlab.data.table import Table, counted, listed
 from marginlab.data.target import choose_target
 from marginlab.errors import InputError
 
+DROPPED = "dropped on request"
+
 
 def assemble(table: Table, test: Table | None, reading: Reading, *, settled: bool = False) -> Dataset:
     """`settled`: the columns are a Dataset's, and have been judged fit already."""
@@ -63,7 +65,8 @@ def assemble(table: Table, test: Table | None, reading: Reading, *, settled: boo
             more, _ = _groups(held.table, _align(table, test, [group])[0], group_names)
             if shared := len(np.intersect1d(groups, more)):
                 notes.append(
-                    f"{test.name} shares {counted(shared, 'group')} with the training rows, which flatters every learner."
+                    f"{test.name} shares {counted(shared, 'group')} with the training rows, "
+                    "which flatters every learner."
                 )
             groups = np.concatenate([groups, more])
 
@@ -98,7 +101,7 @@ def _choose_features(
         ]
     used = {at: Feature(table.columns[at].name, None if found[at].numeric else ()) for at in fit}
     ignored = {
-        table.columns[at].name: "dropped on request" if at in drop else found[at].unfit or ""
+        table.columns[at].name: DROPPED if at in drop else found[at].unfit or ""
         for at in candidates
         if at not in used
     }
@@ -110,7 +113,7 @@ def _choose_features(
 
 
 def _align(table: Table, test: Table, positions: list[int]) -> list[int]:
-    """Where these training columns are in the test table: by name if both have names, else by position."""
+    """Where training columns are in the test table: by name if both have names, else by position."""
     if table.named and test.named:
         if table.target in positions and test.target is not None:  # The label of an (X, y) pair has any name.
             label = table.columns[table.target].name
@@ -118,13 +121,11 @@ def _align(table: Table, test: Table, positions: list[int]) -> list[int]:
                 columns = list(test.columns)
                 columns[test.target] = replace(columns[test.target], name=label)
                 test = replace(test, columns=tuple(columns))
-        advice = (
-            f"A test file needs the true classes and the features of {table.name}; --drop leaves one out."
-        )
+        advice = f"A test file needs the true classes, and the features of {table.name}."
         return by_name(test, [table.columns[at].name for at in positions], advice)
     if len(test.columns) != len(table.columns):
         raise InputError(
-            f"{test.name} has {counted(len(test.columns), 'column')} and {table.name} has {len(table.columns)}. "
+            f"{test.name} has {len(test.columns)} columns and {table.name} has {len(table.columns)}. "
             "Without names in both, they need the same columns in the same order."
         )
     return positions
@@ -145,23 +146,27 @@ def _groups(table: Table, position: int, known: tuple[str, ...]) -> tuple[np.nda
 
 
 def _left_out_notes(table: Table, ignored: dict[str, str], group: int | None) -> list[str]:
-    """An identifier that repeats means several rows a subject, which should not be split between folds."""
+    unfit = [f"{quote(name)} ({reason})" for name, reason in ignored.items() if reason != DROPPED]
+    more = f" and {len(unfit) - 6} more" if len(unfit) > 6 else ""
+    notes = [f"Left out {', '.join(unfit[:6])}{more}; --keep COLUMN uses one."] if unfit else []
+    # An identifier that repeats means several rows a subject, which should not be split between folds.
     for column in table.columns if group is None else ():
         if ignored.get(column.name) == roles.IDENTIFIER and roles.named_id(column):
             distinct = len(np.unique(column.values))
             if 1 < distinct <= len(column.values) * 2 / 3:
-                return [
-                    f"{quote(column.name)} has {distinct:,} values in {len(column.values):,} rows. If rows that "
-                    "share one belong together, --group keeps them in the same fold."
-                ]
-    return []
+                notes.append(
+                    f"{quote(column.name)} has {distinct:,} values in {len(column.values):,} rows. "
+                    "If rows that share one belong together, --group keeps them in the same fold."
+                )
+    return notes[:3]
 
 
 def _giveaway_notes(X: np.ndarray, y: np.ndarray, features: tuple[Feature, ...]) -> list[str]:
     if not (names := [features[at].name for at in giveaways(X, y)]):
         return []
     return [
-        f"{listed(names, 4)} {'each ' * (len(names) > 1)}gives the label away. If it is not known before the label is, leave it out with --drop."
+        f"{listed(names, 4)} {'each ' * (len(names) > 1)}gives the label away. "
+        "If it is not known before the label is, leave it out with --drop."
     ]
 
 

@@ -92,7 +92,7 @@ def _match(words: Collection[str], known: Sequence[str]) -> dict[str, str]:
 
 
 def _strays(counts: dict[str, int]) -> dict[str, str]:
-    """A rare spelling joins the common one. Where two are both common, case means something in this column."""
+    """A rare spelling joins the common one. Where two are both common, case has a meaning here."""
     sure, likely, case_matters = {}, {}, False
     by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
     for key, (usual, *variants) in by_key.items():

@@ -18,8 +18,7 @@ from marginlab.errors import InputError
 
 # Common gaps, so that a column of numbers with some stays on pandas' fast path.
 FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]
-# Correctly rounded parsing is three times slower, so large files may be off in a number's last digits.
-EXACT_BELOW = 4_000_000
+BLOCK_ROWS = 8192
 _COMMENT = re.compile(r"(?:#+|%+|//) *")
 
 
@@ -32,18 +31,20 @@ def read_delimited(name: str, lines: list[str]) -> Table:
     _remove_comments(lines, separator)
     if separator in separators.RUNS:
         lines, separator = separators.as_tabs(lines, separator), "\t"
-    found = list(separators.records(name, lines, separator))
-    numbers, records, fields = ([record[part] for record in found] for part in range(3))
-    limits.check_shape(name, len(records), max(fields, default=0))
-    if max(fields, default=2) < 2:
+    numbers, records, fields = separators.records(name, lines, separator)
+    limits.check_shape(name, len(records), int(fields.max(initial=0)))
+    if records and fields.max() < 2:
         raise InputError(
             f"{name} has only one column. Separate the features and the label by commas, semicolons, "
             "tabs or spaces."
         )
 
-    layout = find_table(name, records, partial(separators.split, separator=separator), numbers, "line")
+    layout = find_table(
+        name, records, partial(separators.split, separator=separator), numbers.tolist(), "line"
+    )
     body = [records[index] for index in layout.body]
-    counts, at_lines = np.array(fields)[layout.body], np.array(numbers)[layout.body]
+    places = np.array(layout.body)
+    counts, at_lines = fields[places], numbers[places]
     names = _names(layout, body, counts, separator)
     for row in np.flatnonzero(counts != len(names)):
         if counts[row] < len(names) or any(separators.split(body[row], separator)[len(names) :]):
@@ -106,39 +107,48 @@ def _names(layout: Layout, body: list[str], counts: np.ndarray, separator: str) 
 
 def _parse(name: str, body: list[str], names: list[str], separator: str, layout: Layout) -> list[Column]:
     decimal = layout.decimal or ("." if separator == "," else None)
-    numeric = [at < len(layout.numeric) and layout.numeric[at] for at in range(len(names))]
-    data = "\n".join(body).replace("\0", "").encode()
     # With semicolons and no sign of either mark, 1.234 stays text until its column is looked at as a whole.
-    comma = separator != "," and (decimal == "," or (decimal is None and separator == ";"))
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=separator,
-            header=None,
-            usecols=range(len(names)),
-            dtype={
-                at: object for at in range(len(names)) if not numeric[at] or (decimal == "," and not comma)
-            },
-            na_values={at: FAST_GAPS for at in range(len(names)) if numeric[at]},
-            keep_default_na=False,
-            decimal="," if comma else ".",
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            float_precision="round_trip" if len(data) < EXACT_BELOW else None,
-        )
-    except (ValueError, OverflowError) as error:
-        raise InputError(
-            f"{name} cannot be read as a table ({quote(str(error).strip())}). Export it again."
-        ) from None
-    if len(frame) != len(body):
-        raise InputError(f"{name} has quotation marks that do not pair up. Export it again.")
+    mark = "," if decimal == "," or (decimal is None and separator == ";") else "."
+    numeric = {at for at, is_numeric in enumerate(layout.numeric) if is_numeric and mark != separator}
+    read = partial(_read_cells, name, body, separator, mark)
+    cells = read(list(range(len(names))), numeric)
+    if mixed := [at for at in cells if at in numeric and cells[at].dtype == object]:
+        cells |= read(mixed, set())  # As typed, not half parsed.
     columns = []
     for at, title in enumerate(names):
-        column = column_of(title, frame[at])
-        gaps = (
-            np.flatnonzero(np.isnan(column.values))[:3] if column.words is None and len(names) < 500 else ()
-        )
+        column = column_of(title, pd.Series(cells[at], dtype=cells[at].dtype, copy=False))
+        gaps = np.flatnonzero(np.isnan(column.values))[:3] if len(names) < 500 else ()
         markers = frozenset(separators.split(body[row], separator)[at] for row in gaps)
         columns.append(replace(column, decimal=decimal, markers=markers))
     return columns
+
+
+def _read_cells(
+    name: str, body: list[str], separator: str, mark: str, wanted: list[int], numeric: set[int]
+) -> dict[int, np.ndarray]:
+    """The wanted columns, parsed a block of rows at a time to spare memory."""
+    blocks: dict[int, list[np.ndarray]] = {at: [] for at in wanted}
+    for start in range(0, len(body), BLOCK_ROWS):
+        rows = body[start : start + BLOCK_ROWS]
+        try:
+            frame = pd.read_csv(
+                io.BytesIO("\n".join(rows).replace("\0", "").encode()),
+                sep=separator,
+                header=None,
+                usecols=wanted,
+                dtype={at: object for at in wanted if at not in numeric},
+                na_values={at: FAST_GAPS for at in wanted if at in numeric},
+                keep_default_na=False,
+                decimal=mark,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                low_memory=False,
+            )
+        except (ValueError, OverflowError) as error:
+            cause = quote(" ".join(str(error).split()))
+            raise InputError(f"{name} cannot be read as a table ({cause}). Export it again.") from None
+        if len(frame) != len(rows):
+            raise InputError(f"{name} has quotation marks that do not pair up. Export it again.")
+        for at, cells in zip(wanted, (cells for _, cells in frame.items()), strict=True):
+            blocks[at].append(cells.to_numpy(dtype=float if cells.dtype.kind in "iuf" else object))
+    return {at: np.concatenate(blocks.pop(at)) for at in wanted}

@@ -25,6 +25,7 @@ from marginlab.data.workbook import read_workbook
 from marginlab.errors import InputError, suggest
 
 PACKED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 OTHER_FORMATS = {
     rb"%PDF": "a PDF",
@@ -104,7 +105,8 @@ def _unzip(name: str, data: bytes) -> bytes:
             return data
         if len(members) != 1:
             raise InputError(
-                f"{name} is an archive of {listed([clean(m) for m in members], 4)}. Unpack it and name one table."
+                f"{name} is an archive of {listed([clean(member) for member in members], 4)}. "
+                "Unpack it and name one table."
             )
         return archive.read(members[0])
 
@@ -113,9 +115,9 @@ def _lines(name: str, data: bytes) -> list[str]:
     for pattern, what in OTHER_FORMATS.items():
         if re.match(pattern, data[:200]):
             raise InputError(f"{name} is {what}, which marginlab does not read. Give it the table as CSV.")
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    # A table is not prose, so rank by ENCODINGS: by its own score the library misreads a minus sign.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or (text := str(match))[:4096].count("\0") > len(text[:4096]) / 3:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
     if "\r" in text:

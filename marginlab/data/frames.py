@@ -94,16 +94,19 @@ def pair_table(name: str, X: Any, y: Any) -> Table:
         if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
             raise InputError(f"y has shape {array.shape}. It needs one label a row.")
         y = pd.Series(array.ravel()).infer_objects()
-    elif isinstance(X, pd.DataFrame) and not X.index.equals(y.index):
-        if len(X) == len(y) and y.index.is_unique and X.index.isin(y.index).all():
-            raise InputError(
-                "X and y have the same index in different orders. Pass y.loc[X.index] to pair them by "
-                "index, or y.to_numpy() to pair them by position."
-            )
+    elif isinstance(X, pd.DataFrame) and _is_reordered(X.index, y.index):
+        raise InputError(
+            "X and y have the same index in different orders. Pass y.loc[X.index] to pair them by "
+            "index, or y.to_numpy() to pair them by position."
+        )
     if len(y) != len(table.lines):
         raise InputError(f"X has {len(table.lines):,} rows but y has {len(y):,} labels. They must match.")
     label = column_of("class" if y.name is None else clean(str(y.name)), y)
     return replace(table, columns=with_names([*table.columns, label]), target=len(table.columns))
+
+
+def _is_reordered(one: pd.Index, other: pd.Index) -> bool:
+    return len(one) == len(other) and not one.equals(other) and other.is_unique and one.isin(other).all()
 
 
 def dataset_table(name: str, data: Dataset) -> Table:

@@ -41,7 +41,7 @@ def label_rows(table: Table, target: int, training: Labelled | None = None) -> L
             notes.append(f"The labels {listed(alike)} look alike, and are kept as different classes.")
         if words := [label for label in classes if label.lower() in GAPS and label[0].isalpha()]:
             notes.append(
-                f"Read as a class, not as a missing label: {listed(words)}. An empty cell marks a missing one."
+                f"Read as a class, not as a missing label: {listed(words)}. An empty cell marks that."
             )
     elif not len(y):
         raise InputError(
@@ -63,7 +63,8 @@ def label_rows(table: Table, target: int, training: Labelled | None = None) -> L
     if not has_label.all():
         missing = table.lines[~has_label]
         notes.append(
-            f"Left out {counted(len(missing), 'row')} of {table.name} with no label (the first is {table.unit} {missing[0]})."
+            f"Left out {counted(len(missing), 'row')} of {table.name} with no label "
+            f"(the first is {table.unit} {missing[0]})."
         )
         table = table.take(has_label)
     return Labelled(table, classes, y, gaps, notes)

@@ -71,7 +71,7 @@ class _Profile:
                 continue
             if count[cell] > 1 or (typed and (is_number(cell) or is_date(cell))):
                 like += 1
-            elif typed or len(count) <= count.total() / 2 + 1:
+            elif typed or len(count) < min(count.total(), count.total() / 2 + 2):
                 unlike += 1
         return like, unlike
 
@@ -90,11 +90,23 @@ class _Profile:
             return False
         steps = {after - before for before, after in pairwise(numbers)}
         in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+        counts_up = steps == {1} and numbers[0] in (0, 1)
+        stands_out = in_order and all(
+            self.is_far(at, cell) for at, cell in enumerate(row) if is_plain_number(cell)
+        )
         if unlike:
             names_label = any(cell.lower() in LABEL_NAMES for _, cell in words)
-            return names_label or (in_order and (len(numbers) > 2 or unlike >= like))
+            return (
+                names_label or counts_up or stands_out or (in_order and (len(numbers) > 2 or unlike >= like))
+            )
         is_new = not all(self.recurs(at, cell) for at, cell in enumerate(row))
-        return not words and len(numbers) > 2 and steps == {1} and numbers[0] in (0, 1) and is_new
+        return not words and len(numbers) > 2 and is_new and (counts_up or stands_out)
+
+    def is_far(self, column: int, cell: str) -> bool:
+        """Whether a number lies further from the rest of its column than they lie from each other."""
+        count = self.counts[column] if column < len(self.counts) else ()
+        rest = [float(other) for other in count if other != cell and is_plain_number(other)]
+        return len(rest) > 1 and not 2 * min(rest) - max(rest) <= float(cell) <= 2 * max(rest) - min(rest)
 
     def is_footer(self, row: Row) -> bool:
         cells = [(at, cell) for at, cell in enumerate(row) if cell]
@@ -116,7 +128,7 @@ def find_table(
     """`records` are the rows that are not blank, and `split` gives the clean cells of one."""
     if not records:
         raise InputError(f"{name} is empty. Save or export it again.")
-    size = max(12, min(200, 20_000 // len(split(records[len(records) // 2]))))
+    size = max(12, min(200, 8_000 // len(split(records[len(records) // 2]))))
     picks = np.unique(np.linspace(0, len(records) - 1, size).astype(int))
     sample = [split(records[index]) for index in picks]
     if len(sample) > 2:  # A header that is repeated further down must not pass for a common value.

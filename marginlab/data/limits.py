@@ -19,7 +19,7 @@ def check_bytes(name: str, size: int) -> None:
 def check_shape(name: str, rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Select or hash features first."
+            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer features."
         )
     if rows * columns > MAX_CELLS:
         raise InputError(

@@ -136,6 +136,8 @@ def _unfit_numbers(table: Table, position: int, values: np.ndarray) -> str | Non
     rows, span = len(present), float(present.max()) - float(present.min()) + 1
     if named_id(column) and span > 2:
         return IDENTIFIER
+    if rows >= 20 and span > rows and column.kind != "number" and _are_days_in_order(present):
+        return TIMESTAMP
     if span < 0.9 * rows or rows < 4:
         return None
     distinct = len(np.unique(present))
@@ -162,6 +164,11 @@ def _unfit_numbers(table: Table, position: int, values: np.ndarray) -> str | Non
 
 def _are_whole(values: np.ndarray) -> bool:
     return bool((np.isfinite(values) & (values == np.floor(values))).all())
+
+
+def _are_days_in_order(values: np.ndarray) -> bool:
+    """Dates from 2000 to 2039 that have lost their format, and show a spreadsheet's count of days."""
+    return bool(values[0] >= 36526 and values[-1] <= 51135 and (np.diff(values) >= 0).all())
 
 
 def _are_times(values: np.ndarray, parts: list[str]) -> bool:

@@ -3,17 +3,18 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain
+
+import numpy as np
 
 from marginlab.data.cells import clean, is_number
 from marginlab.errors import InputError
 
 # Separators that may be repeated, each as a pattern for one field. They are rewritten as single tabs.
 RUNS = {
-    "tabs": re.compile(r'"[^"]*"|[^\t]+'),
+    "tabs": re.compile(r'"[^"]*"(?![^\t])|[^\t]+'),
     "spaces": re.compile(r'"[^"]*"|\S+'),
-    "aligned": re.compile(r'"[^"]*"|\S+(?: \S+)*'),
+    "aligned": re.compile(r'"[^"]*"(?! ?\S)|\S+(?: \S+)*'),
 }
 
 
@@ -29,33 +30,49 @@ def split(record: str, separator: str) -> list[str]:
     return [clean(cell) for cell in next(csv.reader([record], delimiter=separator, skipinitialspace=True))]
 
 
-def records(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, str, int]]:
-    """Each record that is not blank: its line number, its text and its count of fields."""
+def records(name: str, lines: list[str], separator: str) -> tuple[np.ndarray, list[str], np.ndarray]:
+    """The records that are not blank: their line numbers, their texts and their counts of fields.
+
+    The lines of one record are joined in place, onto its first.
+    """
+    step = max(1, 500_000 // (len(lines[len(lines) // 2]) + 50))
+    fields = np.concatenate([_count(lines[at : at + step], separator) for at in range(0, len(lines), step)])
+    for at in np.flatnonzero(fields == 0).tolist():
+        if not lines[at]:
+            continue
+        # A cell that takes in the added last line is never closed.
+        rest = chain((lines[index] for index in range(at, len(lines))), [""])
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
+        try:
+            fields[at], stop = len(next(reader)), at + reader.line_num
+        except csv.Error:
+            stop = len(lines) + 1
+        if stop > len(lines) or (stop > at + 1 and _swallows_rows(lines[at:stop], separator)):
+            raise InputError(
+                f"{name}, line {at + 1}: a quotation mark opens a cell and does not close it. "
+                "Close it or remove it."
+            )
+        lines[at:stop] = ["\n".join(lines[at:stop])] + [""] * (stop - at - 1)
     blank = separator + ' \t"\xa0\x00\x1a'
-    at = 0
-    while at < len(lines):
-        text, length = lines[at], 1
-        if '"' in text:
-            # A quoted field may run over several lines. One that takes the added last line is never closed.
-            rest = chain((lines[index] for index in range(at, len(lines))), [""])
-            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
-            try:
-                fields, length = len(next(reader)), reader.line_num
-            except csv.Error:
-                length = len(lines) + 1
-            if at + length > len(lines) or (
-                length > 1 and _swallows_rows(lines[at : at + length], separator)
-            ):
-                raise InputError(
-                    f"{name}, line {at + 1}: a quotation mark opens a cell and does not close it. "
-                    "Close it or remove it."
-                )
-            text = "\n".join(lines[at : at + length])
-        else:
-            fields = text.count(separator) + 1
-        if text.lstrip(blank):
-            yield at + 1, text, fields
-        at += length
+    kept = [at for at, line in enumerate(lines) if line.lstrip(blank)]
+    places = np.array(kept, dtype=np.intp)
+    return places + 1, [lines[at] for at in kept], fields[places]
+
+
+def _count(lines: list[str], separator: str) -> np.ndarray:
+    """The fields in each line, or 0 unless its quotation marks come in pairs that each open a cell."""
+    text = np.frombuffer("\n".join([*lines, ""]).encode(), np.uint8)
+    ends, marks, quotes = (np.flatnonzero(text == ord(character)) for character in ("\n", separator, '"'))
+    fields = np.diff(np.searchsorted(marks, ends), prepend=0) + 1
+    line = np.searchsorted(ends, quotes)
+    per_line = np.bincount(line, minlength=len(lines))
+    opens = (np.arange(len(quotes)) - (per_line.cumsum() - per_line)[line]) % 2 == 0
+    marks_before = np.searchsorted(marks, quotes)
+    fields -= np.bincount(line, np.where(opens, -marks_before, marks_before), len(lines)).astype(int)
+    before = text[quotes - 1]
+    fields[line[opens & (before != ord(separator)) & (before != ord("\n"))]] = 0
+    fields[per_line % 2 == 1] = 0
+    return fields
 
 
 def _swallows_rows(lines: list[str], separator: str) -> bool:

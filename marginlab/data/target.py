@@ -35,7 +35,7 @@ def choose_target(table: Table, taken: set[int]) -> tuple[int, str | None]:
         named = [
             at
             for at in named
-            if names[at] != "y" or (0 < count(at) <= FEW and (len(named) == 1 or at == free[-1]))
+            if names[at] != "y" or (count(at) > 1 if at == free[-1] else count(at) == 2 and len(named) == 1)
         ]
     if len(named) == 1:
         return named[0], None
@@ -44,7 +44,7 @@ def choose_target(table: Table, taken: set[int]) -> tuple[int, str | None]:
             raise _ask(table, named)
         return guess(named[-1], "the last column")
     if len(outcomes := [at for at in free if names[at] in OUTCOMES and count(at) > 1]) == 1:
-        return guess(outcomes[0], "going by its name")
+        return (outcomes[0], None) if outcomes == free[-1:] else guess(outcomes[0], "going by its name")
 
     for at in reversed(free):
         role = role_of(table, at)
@@ -57,7 +57,7 @@ def choose_target(table: Table, taken: set[int]) -> tuple[int, str | None]:
             raise _ask(
                 table,
                 [other for other in free if count(other) > 1],
-                f"its last column, {quote(table.columns[at].name)}, has only one value",
+                f"Its last column, {quote(table.columns[at].name)}, has only one value",
             )
         if classes == 2 or (classes and not role.numeric):
             return guess(at, "the last column" if at == free[-1] else "the last usable column")
@@ -75,14 +75,14 @@ def choose_target(table: Table, taken: set[int]) -> tuple[int, str | None]:
     raise _ask(table, candidates)
 
 
-def _ask(table: Table, candidates: list[int], why: str = "more than one could be") -> InputError:
+def _ask(table: Table, candidates: list[int], why: str = "More than one could be") -> InputError:
     # Columns of words first: they are likelier labels than counts are.
     ordered = sorted(
         candidates, key=lambda at: (table.columns[at].words is None, at != len(table.columns) - 1)
     )
     names = [table.columns[at].name for at in ordered]
     return InputError(
-        f"Which column of {table.name} is the class? {why.capitalize()[0]}{why[1:]}. Choose with --target: {listed(names)}."
+        f"Which column of {table.name} is the class? {why}. Choose with --target: {listed(names)}."
     )
 
 
@@ -136,5 +136,6 @@ def check_classes(
         )
     if len(classes) > limits.MAX_CLASSES:
         raise InputError(
-            f"{about} has {len(classes):,} classes, and the limit is {limits.MAX_CLASSES:,}. Merge or leave out the rare ones."
+            f"{about} has {len(classes):,} classes, and the limit is {limits.MAX_CLASSES:,}. "
+            "Merge or leave out the rare ones."
         )

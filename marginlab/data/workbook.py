@@ -58,7 +58,10 @@ def _sheets(name: str, data: bytes, wanted: str | int | None) -> dict[str, Grid]
             titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         else:
             titles = [_find_sheet(name, [sheet.name for sheet in sheets], str(wanted))]
-        return {title: _cells(book.get_sheet_by_name(title)) for title in titles}
+        merges = b"opendocument" not in data[:200]  # calamine cannot tell the merged cells of an ods file.
+        return {
+            title: _cells(book.get_sheet_by_name(title, load_merged_cells=merges), merges) for title in titles
+        }
     except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # A panic in calamine is not an Exception.
@@ -78,10 +81,10 @@ def _find_sheet(name: str, titles: list[str], wanted: str) -> str:
     raise InputError(f"--sheet: {name} has no sheet {quote(wanted)}.{hint}")
 
 
-def _cells(sheet: Any) -> Grid:
+def _cells(sheet: Any, merges: bool) -> Grid:
     """A value merged down several rows belongs to each of them, though only the first stores it."""
     grid = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
         if left == right and top < len(grid) and left < len(grid[top]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]

@@ -1,0 +1,50 @@
+"""Reading a CSV file into a Dataset, against pandas.read_csv, which only parses it."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Row, race, show
+from marginlab.data.load import load
+
+
+def table(mixed: bool, size: int = 100_000) -> pd.DataFrame:
+    """49 features and a label. Mixed: ten of them are categories, and 2% of the numbers are missing."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(size, 49)).round(4)).add_prefix("x")
+    if mixed:
+        frame = frame.mask(rng.random(frame.shape) < 0.02)
+        for name in frame.columns[:10]:
+            frame[name] = rng.choice(["north", "south", "east", "west, far"], size)
+    return frame.assign(label=rng.choice(["no", "yes"], size))
+
+
+def against_pandas(work: str, path: Path, repeats: int) -> Row:
+    (ours, data), (peer, frame) = race(partial(load, path), partial(pd.read_csv, path), repeats=repeats)
+    numeric = [feature.levels is None for feature in data.features]
+    agrees = np.array_equal(data.X[:, numeric], frame.select_dtypes("number"), equal_nan=True)
+    agrees &= np.array_equal(np.array(data.classes)[data.y], frame["label"])
+    return Row(work, ours, peer, "pandas.read_csv", 0.333, bool(agrees))
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        table(mixed=True).to_csv(path, index=False)
+        yield against_pandas("read 100,000 x 50, quotes and gaps", path, 3)
+        table(mixed=False).to_csv(path, index=False)
+        yield (small := against_pandas("read 100,000 x 50, numbers", path, 3))
+        body = path.read_bytes().partition(b"\n")[2]
+        with path.open("ab") as file:
+            file.writelines([body] * 9)
+        yield (large := against_pandas("read 1,000,000 x 50, numbers", path, 1))
+        growth = f"({large.ours / small.ours:.1f}x the time for 10x the rows)"
+        yield Row("read 10x the rows", large.ours, 10 * small.ours, "linear", 0.7, large.agrees, growth)
+
+
+if __name__ == "__main__":
+    show(rows())

@@ -1,0 +1,168 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from marginlab import InputError
+from marginlab.data.load import load
+from marginlab.data.options import Reading
+
+N = 60
+RNG = np.random.default_rng(0)
+NOISE = RNG.normal(size=N).round(3)
+SORTED = np.repeat(["a", "b"], N // 2)
+DAYS = pd.date_range("2024-01-01", periods=6).repeat(10)
+
+
+def csv(**columns):
+    return pd.DataFrame(columns).to_csv(index=False)
+
+
+def cycle(*values):
+    return [values[i % len(values)] for i in range(N)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("n", range(1, N + 1), "row number"),
+        ("n", RNG.permutation(N), "row number"),
+        ("n", np.sort(RNG.choice(90, N, replace=False)), "identifier"),
+        ("PassengerId", RNG.choice(10**6, N), "identifier"),
+        ("Serial No.", RNG.choice(10**6, N), "identifier"),
+        ("customer", [f"C-{i}" for i in range(N)], "identifier"),
+        ("ticket", [f"PC {i}" if i % 4 == 0 else 1000 + 7 * i for i in range(N)], "identifier"),
+        ("review", [f"It was, I think, {i} times too long" for i in range(N)], "free text"),
+        ("spare", [None] * N, "empty"),
+        ("created", 1_700_000_000 + RNG.choice(10**6, N), "timestamp"),
+        ("visit", 45292 + 5 * np.arange(N), "timestamp"),
+        *[
+            ("when", DAYS.strftime(form), "timestamp")
+            for form in (
+                "%F",
+                "%d/%m/%y",
+                "%d.%m.%Y",
+                "%d-%b-%y",
+                "%B %d, %Y",
+                "%FT%TZ",
+                "%m/%d/%Y %I:%M %p",
+                "%c",
+            )
+        ],
+    ],
+)
+def test_a_column_that_could_only_mislead_is_left_out_and_named(read, name, values, reason):
+    data = read(csv(x=NOISE, **{name: values}, kind=SORTED))
+    assert data.ignored == {name: reason}
+    assert data.X.tolist() == NOISE[:, None].tolist()
+    assert any(f"'{name}' ({reason})" in note for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("salary", RNG.choice(10**5, N)),
+        ("time", RNG.choice(300, N)),
+        ("acid", RNG.choice(9, N)),
+        ("ID", NOISE),
+        ("flat", [0] * N),
+    ],
+)
+def test_a_measurement_is_not_taken_for_an_identifier(read, name, values):
+    assert read(csv(**{name: values}, x=NOISE, kind=SORTED)).ignored == {}
+
+
+def test_a_row_number_is_left_out_of_an_array_too_unless_it_is_the_only_feature():
+    assert load((np.c_[NOISE, np.arange(N)], SORTED)).ignored == {"column 2": "row number"}
+    assert load((np.arange(N)[:, None], SORTED)).X.shape == (N, 1)
+
+
+def test_options_keep_or_drop_any_column_and_a_giveaway_is_pointed_out(read):
+    data = read(csv(id=range(N), x=NOISE, z=NOISE, kind=SORTED), keep=("id",), drop=(3,))
+    assert [feature.name for feature in data.features] == ["id", "x"]
+    assert any("'id' gives the label away" in note for note in data.notes)
+
+
+def test_a_giveaway_may_be_a_category_but_a_constant_in_sorted_rows_is_none(read):
+    ward = [f"{'pr' if kind == 'a' else 'qs'}"[i % 2] for i, kind in enumerate(SORTED)]
+    notes = read(csv(ward=ward, flat=[1] * N, x=NOISE, kind=SORTED)).notes
+    assert [note.split()[0] for note in notes if "away" in note] == ["'ward'"]
+
+
+def test_groups_are_no_feature_and_a_repeating_identifier_suggests_them(read):
+    text = csv(patient_id=np.arange(N) // 5, x=NOISE, kind=SORTED)
+    assert any("--group" in note for note in read(text).notes)
+    data = read(text, group="patient_id")
+    assert (data.groups.tolist(), data.X.shape) == ((np.arange(N) // 5).tolist(), (N, 1))
+
+
+@pytest.mark.parametrize(
+    ("columns", "target"),
+    [
+        ({"Label": cycle(1, 2, 3), "x": NOISE, "sex": cycle("f", "m")}, "Label"),
+        ({"x": NOISE, "y": NOISE, "colour": SORTED}, "colour"),
+        ({"x": NOISE, "y": cycle(1, 2, 3), "colour": SORTED}, "colour"),
+        ({"sex": cycle("f", "m"), "x": NOISE, "ill": cycle(0, 0, 1)}, "ill"),
+        ({"cultivar": cycle(1, 2, 3), "x": NOISE}, "cultivar"),
+        ({"Survived": cycle(0, 1), "x": NOISE, "Embarked": cycle("C", "Q", "S")}, "Survived"),
+        ({"x": NOISE, "kind": SORTED, "seen": DAYS}, "kind"),
+    ],
+)
+def test_the_target_is_found_by_name_then_place_then_values(read, columns, target):
+    assert read(csv(**columns)).target == target
+
+
+def test_an_unclear_target_is_asked_for_with_the_candidates(read, refusal):
+    text = csv(species=SORTED, x=NOISE, year=cycle(2007, 2008, 2009))
+    assert "--target: 'species', 'year'" in refusal(text)
+    assert read(text, target="1").target == read(text, target="SPECIES").target == "species"
+    assert "Did you mean 'species'?" in refusal(text, target="specis")
+
+
+def test_an_exact_name_comes_before_one_in_another_case(read):
+    text = csv(**{"Skew.Maxis": cycle(1, 2), "Skew.maxis": cycle(3, 4)})
+    assert read(text, target="Skew.maxis").classes == ("3", "4")
+
+
+@pytest.mark.parametrize("values", [NOISE, RNG.choice(10**5, N), [f"${v + 9:.2f}" for v in NOISE]])
+def test_a_continuous_target_is_refused_as_regression(refusal, values):
+    assert "regression" in refusal(csv(x=NOISE, target=values))
+
+
+def test_training_needs_two_classes(refusal):
+    assert "only one class" in refusal(csv(x=NOISE, kind=["a"] * N))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_none_and_na_are_classes_unless_the_features_use_them_as_gaps(tmp_path, suffix):
+    def saved(x):
+        frame, path = pd.DataFrame({"x": x, "pain": cycle("None", "Mild", "NA")}), tmp_path / f"t.{suffix}"
+        (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+        return load(path)
+
+    data = saved(NOISE)
+    assert data.classes == ("Mild", "NA", "None")
+    assert any("'NA', 'None'" in note for note in data.notes)
+    data = saved([*NOISE[:4], "NA", *NOISE[5:]])
+    assert (data.classes, len(data.y)) == (("Mild", "None"), 40)
+    assert any("20 rows" in note for note in data.notes)
+
+
+def test_a_stray_spelling_joins_its_class_but_two_common_ones_stay_apart(read):
+    data = read(csv(x=NOISE, kind=["Yes", *cycle("yes", "no")[1:]]))
+    assert (data.classes, data.y[0]) == (("no", "yes"), 1)
+    assert any("'Yes' as 'yes'" in note for note in data.notes)
+    assert read(csv(x=NOISE, kind=cycle("hid", "hId", "had"))).classes == ("hId", "had", "hid")
+
+
+def test_numeric_classes_are_ordered_and_merged_by_value(read):
+    assert read(csv(x=NOISE, label=cycle("10", "2", "2.0", "-1"))).classes == ("-1", "2", "10")
+
+
+def test_na_among_region_codes_is_a_region(read):
+    data = read(csv(region=cycle("EU", "NA", "AS"), size=cycle("big", "NA", "None"), kind=SORTED))
+    assert [feature.levels for feature in data.features] == [("AS", "EU", "NA"), ("None", "big")]
+
+
+def test_options_that_contradict_each_other_are_refused():
+    with pytest.raises(InputError, match="both the target and dropped"):
+        load(pd.DataFrame({"x": NOISE, "kind": SORTED}), Reading(target="kind", drop=("kind",)))
