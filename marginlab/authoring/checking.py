@@ -21,6 +21,18 @@ if TYPE_CHECKING:
 CHECK_SECONDS = 60.0
 CHECK_MODULES = ("marginlab.plugin.checks",)
 
+# Faults that can strike in any check, by words of their message, with better advice than the check's own.
+_MENDS = {
+    "SyntaxError": "Correct that line. Running the file with python shows the place.",
+    "is forbidden": "Remove the import, and write that part yourself.",
+    "ModuleNotFoundError": "Use installed packages only, and keep your own modules beside the learner.",
+    "PermissionError": "Work from X and y alone: use no other file, no network and no other process.",
+    "ran out of memory": "Look for an array or a list that keeps growing.",
+    "crashed:": "Look for an index out of bounds in compiled code, or a misuse of ctypes.",
+    "called sys.exit": "Return, or raise an exception, and leave the process running.",
+    "defines no class": "Define a class with the methods fit(X, y) and predict(X).",
+}
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -73,7 +85,7 @@ class Checked(Reportable):
 
 
 def check(learner: Any, *, time_limit: float | None = None, memory_limit: float | None = None) -> Checked:
-    """Check a learner against the contract. It is given as to `compare`: a name, a file, a class or a model."""
+    """Check a learner against the contract. Give a name, a file, a class or a model."""
     found = resolve_learner(learner)
     resources = Resources(
         time_limit=CHECK_SECONDS if time_limit is None else time_limit,
@@ -100,11 +112,11 @@ def run_checks(learners: Sequence[Learner], pool: Pool, names: Iterable[str] = C
 def _finding(name: str, outcome: Outcome[str]) -> Finding:
     if outcome.status == "ok":
         return Finding(name, "skipped" if outcome.value else "passed", (outcome.value or "")[:100])
-    if outcome.status == "timeout" and name != "loads":
-        mend = "The problem has 60 rows. Look for a loop with no limit on its rounds."
+    if outcome.status == "timeout":
+        mend = CHECKS[name].mend if name == "loads" else "It had 60 rows. Put a limit on every loop's rounds."
         return Finding(name, "timeout", outcome.message, mend, outcome.output)
-    status: Literal["failed", "timeout"] = "timeout" if outcome.status == "timeout" else "failed"
-    return Finding(name, status, outcome.message, CHECKS[name].mend, outcome.output)
+    mend = next((mend for sign, mend in _MENDS.items() if sign in outcome.message), CHECKS[name].mend)
+    return Finding(name, "failed", outcome.message, mend, outcome.output)
 
 
 def tally(findings: Sequence[Finding]) -> tuple[int, int]:
@@ -113,13 +125,7 @@ def tally(findings: Sequence[Finding]) -> tuple[int, int]:
 
 
 def findings_blocks(findings: Sequence[Finding]) -> Iterator[Block]:
-    results = {
-        "passed": Text("passed"),
-        "failed": Text("FAILED", "bad"),
-        "timeout": Text("FAILED", "bad"),
-        "blocked": Text("not run", "faint"),
-    }
-    rows = [[f.check, results.get(f.status) or Text(f"skipped: {f.message}", "faint")] for f in findings]
+    rows = [[finding.check, _result(finding)] for finding in findings if finding.status != "blocked"]
     yield Table(["check", "result"], "ll", rows)  # type: ignore[arg-type]
     for finding in findings:
         if finding.failed:
@@ -127,3 +133,11 @@ def findings_blocks(findings: Sequence[Finding]) -> Iterator[Block]:
             if finding.output:
                 yield Verbatim("\n".join(finding.output.splitlines()[-8:]))
             yield Text(f"To mend it: {finding.mend}")
+    if blocked := len(findings) - len(rows):
+        yield Text(f"The other {blocked} checks cannot run until then.", "faint")
+
+
+def _result(finding: Finding) -> Text:
+    if finding.status == "skipped":
+        return Text(f"skipped: {finding.message}", "faint")
+    return Text("FAILED", "bad") if finding.failed else Text("passed")

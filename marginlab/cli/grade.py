@@ -1,5 +1,6 @@
 """marginlab grade"""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,6 +63,8 @@ def grade(
     The references are the assignment's learners, or those given with -l.
     """
     experiment = o.experiment(locals())
+    if sys.platform == "win32":
+        raise InputError("Submissions can be neither run nor confined on Windows. Grade under WSL.")
     from marginlab.course import grading
     from marginlab.course.assignment import read_assignment
     from marginlab.course.gradebook import read_gradebook

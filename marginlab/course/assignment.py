@@ -83,7 +83,8 @@ def read_assignment(experiment: Experiment) -> Assignment:
 def plugin_packages() -> list[str]:
     """They hold ready-made learners, and the labels of the shipped datasets."""
     registry = installed()
-    factories = [spec.factory for spec in (*registry.learners.values(), *registry.datasets.values())]
+    factories = [spec.factory for spec in registry.learners.values()]
+    factories += [spec.factory for spec in registry.datasets.values()]
     modules = [plugin.module for plugin in registry.plugins] + [f for f in factories if isinstance(f, str)]
     return sorted({_home(module) for module in modules} - {"marginlab"})
 

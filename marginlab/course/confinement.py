@@ -97,7 +97,7 @@ def package_places(name: str) -> list[Path]:
     spec = importlib.util.find_spec(name)
     if spec is None:
         return []
-    return [_real(place) for place in spec.submodule_search_locations or [spec.origin] if place]
+    return [_real(place) for place in spec.submodule_search_locations or [spec.origin or ""] if place]
 
 
 def _real(path: str | Path) -> Path:

@@ -131,7 +131,9 @@ def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[fl
     matches = [_matches(each.student, book.people) for each in submissions]
     claims = Counter(found[0].row for found in matches if len(found) == 1)
     rows = [list(row) for row in book.rows]
-    unmatched, unclear, graded = [], [], set()
+    unmatched: list[str] = []
+    unclear: list[str] = []
+    graded = set()
     for each, found, earned in zip(submissions, matches, points, strict=True):
         if len(found) == 1 and claims[found[0].row] == 1:
             grade = shown(earned * (book.most or total) / total)

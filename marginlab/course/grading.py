@@ -26,8 +26,8 @@ from marginlab.plugin.learners import Learner, distinct_names, from_file
 
 # The fork server is not confined, so a submission does not choose freely what it imports ahead of time.
 _PRELOADED = {
-    "sklearn": "base cluster decomposition discriminant_analysis ensemble linear_model metrics model_selection "
-    "multiclass naive_bayes neighbors neural_network pipeline preprocessing svm tree utils",
+    "sklearn": "base cluster decomposition discriminant_analysis ensemble linear_model metrics "
+    "model_selection multiclass naive_bayes neighbors neural_network pipeline preprocessing svm tree utils",
     "scipy": "linalg optimize sparse spatial special stats",
     "numba": "",
     "pandas": "",

@@ -72,4 +72,4 @@ class ImportRules:
             return module
 
         seal_new_modules()
-        builtins.__import__ = checked_import  # type: ignore[assignment]
+        builtins.__import__ = checked_import
