@@ -75,7 +75,7 @@ def parse_number(word: str, decimal: str) -> tuple[float, str] | None:
 
 
 def is_number(word: str) -> bool:
-    return parse_number(word, ".") is not None or parse_number(word, ",") is not None
+    return is_plain_number(word) or parse_number(word, ".") is not None or parse_number(word, ",") is not None
 
 
 def is_date(word: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from marginlab.data import limits, separators
+from marginlab.data.blocks import map_blocks
 from marginlab.data.cells import quote
 from marginlab.data.frames import column_of
 from marginlab.data.layout import Layout, find_table, tidy
@@ -18,7 +19,7 @@ from marginlab.errors import InputError
 
 # Common gaps, so that a column of numbers with some stays on pandas' fast path.
 FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]
-BLOCK_ROWS = 8192
+BLOCK_ROWS = 12_500
 _COMMENT = re.compile(r"(?:#+|%+|//) *")
 
 
@@ -26,7 +27,8 @@ def read_delimited(name: str, lines: list[str]) -> Table:
     if declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0].strip(" "), re.I):
         lines[0] = ""
     longest = max(lines, key=len)
-    limits.check_shape(name, 1, 1 + max(longest.count(mark) for mark in ",;\t"))
+    marks = max(longest.count(mark) for mark in ",;|\t")
+    limits.check_shape(name, 1, marks + 1 if marks else len(longest.split()))
     separator = declared[1] if declared and declared[1] in ",;|\t:" else separators.choose(lines)
     _remove_comments(lines, separator)
     if separator in separators.RUNS:
@@ -63,7 +65,8 @@ def read_delimited(name: str, lines: list[str]) -> Table:
 
 def _remove_comments(lines: list[str], separator: str) -> None:
     """Blank them. A header may be written as the last comment, and a cell may start with #."""
-    marked = [at for at, line in enumerate(lines) if line.startswith(("#", "%", "//", "```"))]
+    marked = [at for at, line in enumerate(lines) if line and line[0] in "#%/`"]
+    marked = [at for at in marked if lines[at].startswith(("#", "%", "//", "```"))]
     if not marked:
         return
 
@@ -83,7 +86,8 @@ def _remove_comments(lines: list[str], separator: str) -> None:
         bare = line[mark.end() :] if mark else ""
         is_last_above = at < plain[0] and at + 1 not in is_marked
         if is_last_above and mark and mark[0].endswith(" ") and width(bare) == usual:
-            lines[at] = bare
+            is_percent = line.startswith("% ") and separator not in separators.RUNS  # As in "% fat".
+            lines[at] = line if is_percent else bare
         elif line.count('"') % 2 and at > plain[0]:
             continue  # The end of a quoted cell.
         elif width(line) != usual or (mark and mark[0].endswith(" ") and not is_last_above):
@@ -112,7 +116,7 @@ def _parse(name: str, body: list[str], names: list[str], separator: str, layout:
     numeric = {at for at, is_numeric in enumerate(layout.numeric) if is_numeric and mark != separator}
     read = partial(_read_cells, name, body, separator, mark)
     cells = read(list(range(len(names))), numeric)
-    if mixed := [at for at in cells if at in numeric and cells[at].dtype == object]:
+    if mixed := [at for at in sorted(cells) if at in numeric and cells[at].dtype == object]:
         cells |= read(mixed, set())  # As typed, not half parsed.
     columns = []
     for at, title in enumerate(names):
@@ -126,13 +130,13 @@ def _parse(name: str, body: list[str], names: list[str], separator: str, layout:
 def _read_cells(
     name: str, body: list[str], separator: str, mark: str, wanted: list[int], numeric: set[int]
 ) -> dict[int, np.ndarray]:
-    """The wanted columns, parsed a block of rows at a time to spare memory."""
-    blocks: dict[int, list[np.ndarray]] = {at: [] for at in wanted}
-    for start in range(0, len(body), BLOCK_ROWS):
-        rows = body[start : start + BLOCK_ROWS]
+    """The wanted columns: floats where pandas could parse them all, else objects."""
+
+    def read(rows: list[str]) -> list[np.ndarray]:
+        data = "\n".join(rows).replace("\0", "").encode()
         try:
             frame = pd.read_csv(
-                io.BytesIO("\n".join(rows).replace("\0", "").encode()),
+                io.BytesIO(data),
                 sep=separator,
                 header=None,
                 usecols=wanted,
@@ -140,7 +144,7 @@ def _read_cells(
                 na_values={at: FAST_GAPS for at in wanted if at in numeric},
                 keep_default_na=False,
                 decimal=mark,
-                skipinitialspace=True,
+                skipinitialspace=b" " in data,  # It slows the parser.
                 skip_blank_lines=False,
                 low_memory=False,
             )
@@ -149,6 +153,8 @@ def _read_cells(
             raise InputError(f"{name} cannot be read as a table ({cause}). Export it again.") from None
         if len(frame) != len(rows):
             raise InputError(f"{name} has quotation marks that do not pair up. Export it again.")
-        for at, cells in zip(wanted, (cells for _, cells in frame.items()), strict=True):
-            blocks[at].append(cells.to_numpy(dtype=float if cells.dtype.kind in "iuf" else object))
-    return {at: np.concatenate(blocks.pop(at)) for at in wanted}
+        return [cells.to_numpy(float if cells.dtype.kind in "iuf" else object) for _, cells in frame.items()]
+
+    blocks = map_blocks(read, body, BLOCK_ROWS)
+    # Each block gives up its part of a column as it is joined, so the numbers are never held twice.
+    return {at: np.concatenate([block.pop() for block in blocks]) for at in reversed(wanted)}

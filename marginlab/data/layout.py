@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median
 from typing import Any
 
@@ -140,7 +140,9 @@ def find_table(
     stop = len(records)
     while stop > max(start, len(records) - REACH) and profile.is_footer(split(records[stop - 1])):
         stop -= 1
-    body = [index for index in range(start, stop) if header is None or records[index] != records[header]]
+    body = list(range(start, stop))
+    if header is not None and records.count(records[header]) > 1:
+        body = [index for index in body if records[index] != records[header]]
     if not body:
         raise InputError(f"{name} has no rows of data. It needs a row an example and a column a feature.")
 
@@ -156,7 +158,7 @@ def find_table(
         cell
         for count, numeric in zip(profile.counts, profile.numeric, strict=True)
         if numeric
-        for cell in count
+        for cell in islice(count, 40)
     )
     names = None if header is None else _names(top, header, lines, profile)
     return Layout(names, body, profile.numeric, decimal, tuple(notes))
@@ -170,8 +172,9 @@ def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tup
     for index in wide:
         opens_block = index == wide[0] or (not headings and lines[index] > lines[index - 1] + 1)
         if profile.is_heading(top[index]) or (opens_block and profile.is_first_heading(top[index])):
-            # Once there is data, only a row with nothing in common with it can still be the header.
-            if rows_of_data and profile.evidence(top[index])[0]:
+            # What passed for data was a preamble only if this row is set apart from it, or wider.
+            apart = lines[index] > lines[index - 1] + 1 or _filled(top[index]) > _filled(top[index - 1])
+            if rows_of_data and (profile.evidence(top[index])[0] or not apart):
                 break
             follows = headings and lines[index] == lines[headings[-1]] + 1
             if not follows and headings and _filled(top[index]) < _filled(top[headings[0]]):
@@ -186,9 +189,10 @@ def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tup
             start -= 1
         return None, start
 
-    def merit(index: int) -> tuple[int, int, int]:
+    def merit(index: int) -> tuple[int, ...]:
         cells = set(top[index]) - {""}
-        return len(cells), -sum(_UNIT.fullmatch(cell) is not None for cell in cells), index
+        units = sum(_UNIT.fullmatch(cell) is not None for cell in cells)
+        return len(cells), -units, any(cell.lower() in LABEL_NAMES for cell in cells), index
 
     header = max(headings, key=merit)
     start = header + 1

@@ -74,7 +74,7 @@ def role_of(table: Table, position: int) -> Role:
 
 def named_id(column: Column) -> bool:
     parts = name_parts(column.name)
-    return bool(parts) and (parts[-1] in ID_WORDS or parts[0] in ID_WORDS)
+    return parts == ["#"] or not ID_WORDS.isdisjoint(parts[:1] + parts[-1:])
 
 
 def _is_side_note(table: Table, column: Column, filled: int) -> bool:

@@ -7,8 +7,11 @@ from itertools import chain
 
 import numpy as np
 
+from marginlab.data.blocks import map_blocks
 from marginlab.data.cells import clean, is_number
 from marginlab.errors import InputError
+
+csv.field_size_limit(2**31 - 1)  # The default would refuse a long cell of free text.
 
 # Separators that may be repeated, each as a pattern for one field. They are rewritten as single tabs.
 RUNS = {
@@ -35,8 +38,8 @@ def records(name: str, lines: list[str], separator: str) -> tuple[np.ndarray, li
 
     The lines of one record are joined in place, onto its first.
     """
-    step = max(1, 500_000 // (len(lines[len(lines) // 2]) + 50))
-    fields = np.concatenate([_count(lines[at : at + step], separator) for at in range(0, len(lines), step)])
+    step = max(1, 1_000_000 // (len(lines[len(lines) // 2]) + 50))
+    fields = np.concatenate(map_blocks(lambda block: _count(block, separator), lines, step))
     for at in np.flatnonzero(fields == 0).tolist():
         if not lines[at]:
             continue
@@ -93,7 +96,10 @@ def choose(lines: list[str]) -> str:
     sample = [line for line in sample if line.count('"') % 2 == 0][:size] or lines[:size]
     scores = {separator: _score(sample, separator) for separator in ("\t", ";", "|", ",")}
     scores |= {run: _score(as_tabs(sample, run), "\t") for run in RUNS}
-    spacing = max(("\t", *RUNS), key=lambda separator: scores[separator])
+    # Cutting at spaces finds a few numbers in any text, so tabs start ahead.
+    spacing = max(
+        ("\t", *RUNS), key=lambda key: (scores[key][0], scores[key][1] + 2 * (key in ("\t", "tabs")))
+    )
     rivals = [spacing, ";", "|", ","] if spacing in ("\t", "tabs") else [";", "|", ",", spacing]
     best = max(scores[separator][0] for separator in rivals)
     close = [separator for separator in rivals if scores[separator][0] >= 0.75 * best]

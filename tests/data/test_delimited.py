@@ -131,6 +131,7 @@ def test_points_are_thousands_in_a_file_with_decimal_commas(read):
         (CLEAN + "7.5,3", "line 8: 2 cells"),
         (CLEAN.replace("2.25", '"2.25'), "line 3: a quotation mark"),
         ("x;class\n1.200;a\n950;b\n2.000;a\n", "decimals or thousands"),
+        ("x,class\n1.5,a\noops,c\n2.5,a\n3.5,b\n4.5,b\n5.5,a\n", "line 3, column 'x': 'oops'"),
         (HEAD, "no rows of data"),
         (" \n", "is empty"),
         ("a\nb\nc\n", "only one column"),
@@ -141,10 +142,19 @@ def test_a_fault_is_refused_by_its_place(refusal, text, words):
 
 
 def test_long_files_keep_every_digit_and_a_late_fault_is_found(read, refusal):
-    values = np.random.default_rng(0).normal(size=9000)
+    values = np.random.default_rng(0).normal(size=13000)
     text = "x;class\n" + "".join(f"{value};{'ab'[i % 2]}\n" for i, value in enumerate(values)).replace(
         ".", ","
     )
     np.testing.assert_allclose(read(text).X[:, 0], values, rtol=1e-12)
     np.testing.assert_allclose(read(text + "n/a;a\n1,234;b\n").X[:, 0], [*values, np.nan, 1.234], rtol=1e-12)
-    assert "line 9002, column 'x': 'oops'" in refusal(text + "oops;a\n")
+    assert "line 13002, column 'x': 'oops'" in refusal(text + "oops;a\n")
+
+
+def test_tabs_win_over_the_spaces_and_commas_inside_cells(read):
+    data = read("".join(f"{i}.5\tCall now, {i} left\t{'ab'[i % 2]}\n" for i in range(10)))
+    assert (data.X.shape, data.ignored) == ((10, 1), {"column 2": "free text"})
+
+
+def test_a_name_may_start_like_a_comment(read):
+    assert read(CLEAN.replace("mass", "% fat")).features[0].name == "% fat"
