@@ -70,7 +70,7 @@ def rows_table(name: str, rows: Any) -> Table:
         limits.check_shape(name, *rows.shape)
         rows = rows.toarray()
     if isinstance(rows, np.ma.MaskedArray):
-        rows = rows.astype(float).filled(np.nan)
+        rows = np.ma.filled(rows.astype(float), np.nan)
     array = np.asarray(rows) if hasattr(rows, "shape") else np.array(rows, dtype=object)
     if array.ndim != 2:
         raise InputError(

@@ -175,13 +175,13 @@ def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tup
             # What passed for data was a preamble only if this row is set apart from it, or wider.
             apart = lines[index] > lines[index - 1] + 1 or _filled(top[index]) > _filled(top[index - 1])
             if rows_of_data and (profile.evidence(top[index])[0] or not apart):
-                break
+                continue
             follows = headings and lines[index] == lines[headings[-1]] + 1
             if not follows and headings and _filled(top[index]) < _filled(top[headings[0]]):
                 break
             headings = [*headings, index] if follows else [index]
             rows_of_data = 0
-        elif (rows_of_data := rows_of_data + 1) == 3:
+        elif (rows_of_data := rows_of_data + 1) >= 3 and _filled(top[index]) >= profile.filled:
             break
     if not headings:
         start = wide[0]

@@ -14,7 +14,7 @@ from marginlab.data import limits
 from marginlab.data.cells import clean, quote
 from marginlab.data.frames import cell_text, column_of
 from marginlab.data.layout import find_table, tidy
-from marginlab.data.table import Table, listed, with_names
+from marginlab.data.table import Column, Table, listed, with_names
 from marginlab.errors import InputError, suggest
 
 Grid = list[list[Any]]
@@ -35,7 +35,7 @@ def read_workbook(name: str, data: bytes, sheet: str | int | None) -> Table:
     layout = find_table(name, rows, lambda row: [clean(cell_text(cell)) for cell in row], numbers, "row")
     cells = np.array([rows[index] for index in layout.body], dtype=object)
     cells[cells == ""] = None
-    columns = []
+    columns: list[Column] = []
     for heading, values in zip(layout.names or [""] * cells.shape[1], cells.T, strict=True):
         column = column_of(heading, pd.Series(values).infer_objects())
         if not any(isinstance(value, float) and not value.is_integer() for value in values):

@@ -21,6 +21,7 @@ FORMS = {
     "title": "Results of the trial, 2024\n\n" + CLEAN,
     "padded title": "Results,,\n,,\n" + CLEAN,
     "export details": "Exported,2024-01-05\nRows,6\nBy,lab\n\n" + CLEAN,
+    "a long preamble": "Rows,6\nRun,12\nSeed,3\nBatch,4\n" + CLEAN,
     "comments": "# made by hand, twice, over\n# version 2\n" + CLEAN.replace("4.75", "# checked\n4.75"),
     "header as a comment": "# " + CLEAN.replace(",", " "),
     "units": HEAD + "kg,years,\n" + BODY,
