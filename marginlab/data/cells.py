@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 
 SHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!"}
 # In lower case. The first are gaps anywhere, the next in a feature, the last only among numbers.
@@ -85,9 +86,8 @@ def is_date(word: str) -> bool:
 def decimal_mark(words: Iterable[str]) -> str | None:
     """The mark that most numbers show beyond doubt, as 1,5 and 1.234,5 do and 1,234 does not."""
     commas_ahead = 0
-    for word in words:
-        if "," in word or "." in word:
-            commas_ahead += (parse_number(word, ".") is None) - (parse_number(word, ",") is None)
+    for word in islice((word for word in words if "," in word or "." in word), 1000):
+        commas_ahead += (parse_number(word, ".") is None) - (parse_number(word, ",") is None)
     return None if commas_ahead == 0 else "," if commas_ahead > 0 else "."
 
 

@@ -24,7 +24,7 @@ from marginlab.data.table import Table, listed
 from marginlab.data.workbook import read_workbook
 from marginlab.errors import InputError, suggest
 
-PACKED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+PACKED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 OTHER_FORMATS = {
