@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
-
 from marginlab_datasets import load
 from marginlab_svm import SVM
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 Result = tuple[str, float, float, bool]
 DRAWS = 20

@@ -2,7 +2,7 @@
 
 from marginlab.kernels.duels import Duel, DuelFit
 from marginlab.kernels.functions import Kernel, gamma_grid, make_kernel
-from marginlab.kernels.gram import DENSE_ROWS, CachedGram, DenseGram, Gram, LinearGram, squared_norm
+from marginlab.kernels.gram import DENSE_ROWS, CachedGram, DenseGram, Gram, LinearGram, add_rows, squared_norm
 from marginlab.kernels.machine import KernelMachine
 from marginlab.kernels.parameters import check_choice, check_number
 
@@ -16,6 +16,7 @@ __all__ = [
     "Kernel",
     "KernelMachine",
     "LinearGram",
+    "add_rows",
     "check_choice",
     "check_number",
     "gamma_grid",

@@ -10,6 +10,7 @@ import numpy as np
 
 from marginlab.compiled import compiled
 
+PIECE = 2**15  # So many values stay in the processor's cache between being copied and being used.
 LOG2_E = 1 / math.log(2)
 LN2_HEAD, LN2_TAIL = 0.693359375, -2.1219444005469057e-4  # The head is short, so k * head is exact.
 # Terms go in pairs, highest first, so that Horner's rule has half as many steps that wait for each other.
@@ -19,10 +20,14 @@ SERIES_32 = tuple((np.float32(even), np.float32(odd)) for even, odd in SERIES_64
 
 def gaussian(distances: np.ndarray, gamma: float, out: np.ndarray) -> np.ndarray:
     """exp(-gamma * distances), written to `out`. Both are contiguous, and they may be the same array."""
-    if out is not distances:
-        np.copyto(out, distances)
     decay = _decay_32 if out.dtype == np.float32 else _decay_64
-    decay(out.reshape(-1), out.dtype.type(gamma))
+    source, target, rate = distances.reshape(-1), out.reshape(-1), out.dtype.type(gamma)
+    if out is distances:
+        decay(target, rate)
+    else:
+        for start in range(0, len(source), PIECE):
+            target[start : start + PIECE] = source[start : start + PIECE]
+            decay(target[start : start + PIECE], rate)
     return out
 
 

@@ -54,7 +54,7 @@ class Kernel:
             with np.errstate(over="ignore"):
                 measures = _power(self.gamma * measures + self.coef0, self.degree)
         if not np.isfinite(measures).all():
-            raise InputError(f"The kernel gave values that are not finite. Scale the features.")
+            raise InputError("The kernel gave values that are not finite. Scale the features.")
         np.copyto(out, measures)
         return out
 

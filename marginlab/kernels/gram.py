@@ -42,7 +42,7 @@ class DenseGram:
 
     def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
         total = np.zeros(len(self.matrix))
-        _add_rows(self.matrix, rows, coef, total)
+        add_rows(self.matrix, rows, coef, total)
         return total
 
 
@@ -131,7 +131,7 @@ class CachedGram:
         kept = slots >= 0
         self._clock += 1
         self._last_used[slots[kept]] = self._clock
-        _add_rows(self.table, slots[kept], coef[kept], total)
+        add_rows(self.table, slots[kept], coef[kept], total)
         if kept.all():
             return total
         missing, coef = rows[~kept], coef[~kept]
@@ -141,7 +141,7 @@ class CachedGram:
         def compute(columns: slice) -> None:
             for part in spans(len(missing), TILE_ROWS):
                 tile = self._pairs.values(left[part], columns)
-                _add_rows(tile, np.arange(len(tile)), coef[part], total[columns])
+                add_rows(tile, np.arange(len(tile)), coef[part], total[columns])
                 _keep_rows(tile, homes[part], columns.start, self.table)
 
         width = TILE_COLUMNS * max(1, TILE_ROWS // len(missing))
@@ -159,8 +159,13 @@ class CachedGram:
 
 
 def grams(kernels: Sequence[Kernel], X: np.ndarray, megabytes: float, rough: bool) -> Iterator[Gram]:
-    """The Gram matrix of X under each kernel, valid until the next. The kernels have one form."""
-    if len(X) <= DENSE_ROWS:
+    """The Gram matrix of X under each kernel, valid until the next. The kernels have one form.
+
+    Gaussians of several widths share one matrix of distances if it fits, unless float32 rows will do:
+    those are cheaper to compute as they are needed.
+    """
+    fits = len(X) ** 2 * 8 <= megabytes * 2**20
+    if len(X) <= DENSE_ROWS or (fits and not rough and len(kernels) > 2 and kernels[0].form == "rbf"):
         pairs = Pairs(max(kernels, key=lambda kernel: kernel.gamma), X)
         measures = pairs.measures(pairs.lift(X))
         matrix = np.empty_like(measures) if len(kernels) > 1 else measures
@@ -171,7 +176,7 @@ def grams(kernels: Sequence[Kernel], X: np.ndarray, megabytes: float, rough: boo
 
 
 @compiled(fastmath={"contract"})
-def _add_rows(table: np.ndarray, rows: np.ndarray, coef: np.ndarray, total: np.ndarray) -> None:
+def add_rows(table: np.ndarray, rows: np.ndarray, coef: np.ndarray, total: np.ndarray) -> None:
     """total += coef @ table[rows], four rows at a time since memory serves several streams at once."""
     whole = len(rows) - len(rows) % 4
     for k in range(0, whole, 4):

@@ -90,7 +90,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def class_margins(self, X: Any) -> np.ndarray:
-        """[row, class]: y f(x) / (norm(w) R) in the class's worst duel. R^2 is the largest training K(x, x)."""
+        """[row, class]: y f(x) / (norm(w) R) in the class's worst duel, where R is `radius_`."""
         X = self._checked(X)
         if self._why_no_margins:
             raise NoMargins(self._why_no_margins)
@@ -185,7 +185,8 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             for name in candidate.keys() - known.keys():
                 raise InputError(f"{type(self).__name__} has no parameter '{name}'.{suggest(name, known)}")
             model = copy.copy(self)
-            vars(model).update(candidate)
+            for name, value in candidate.items():  # `set_params` would take longer than a small fit.
+                setattr(model, name, value)
             model.check_parameters()
             models.append(model)
         return models
@@ -214,8 +215,8 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         # A few rows of each class nearly always show two different predictions.
         probe = np.concatenate([np.flatnonzero(labels == label)[:4] for label in range(2)])
         seen = set()
-        for rows in [probe, *spans(len(X), 2048)]:
-            seen.update(self._margins(X[rows]).argmax(axis=1).tolist())
+        for rows in [X[probe], *(X[span] for span in spans(len(X), 2048))]:
+            seen.update(self._margins(rows).argmax(axis=1).tolist())
             if len(seen) > 1:
                 return ""
         return "it predicts one class for every training row"

@@ -18,7 +18,7 @@ class Perceptron(KernelMachine):
     shuffle: visit the rows in a new order each pass, drawn from the whole number `random_state`.
     average: use the mean of all the hypotheses along the way, which is steadier on noisy data.
     dual: False keeps w itself, and needs the linear kernel. The updates are the same.
-    cache_size: megabytes of kernel rows to keep.
+    cache_size: megabytes of kernel rows to keep. Tuning may use as much again.
     """
 
     duels_: list[Training]  # type: ignore[assignment]

@@ -8,6 +8,7 @@ to `mistakes`, and returns how many there were.
 import numpy as np
 
 from marginlab.compiled import compiled
+from marginlab.kernels import add_rows
 
 
 @compiled()
@@ -30,6 +31,23 @@ def primal_pass(
 
 @compiled()
 def dual_pass(
+    gram: np.ndarray, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: float, mistakes: np.ndarray
+) -> int:
+    """Keeps outputs = K @ (alpha y) up to date, so a row that is right costs one comparison."""
+    count = 0
+    for position, i in enumerate(order):
+        if y[i] * (outputs[i] + b) <= 0:
+            row, sign = gram[i], y[i]
+            for t in range(len(outputs)):
+                outputs[t] += sign * row[t]
+            b += sign
+            mistakes[count] = position
+            count += 1
+    return count
+
+
+@compiled()
+def cached_dual_pass(
     table: np.ndarray,
     slots: np.ndarray,
     y: np.ndarray,
@@ -38,20 +56,26 @@ def dual_pass(
     b: float,
     mistakes: np.ndarray,
 ) -> tuple[int, int]:
-    """Keeps outputs = K @ (alpha y) up to date, so a row that is right costs one comparison.
+    """`dual_pass` for long kernel rows, of which row i is `table[slots[i]]`.
 
-    Row i of K is `table[slots[i]]`. The pass stops short at a mistake whose row is not there, and so also
-    returns the position that it reached.
+    It stops short at a mistake whose row is not there, and so also returns the position that it reached.
+    Updates wait until there are four, since memory serves four rows together faster than in turn.
     """
-    count = 0
+    waiting_slots, waiting_signs = np.empty(4, np.int64), np.empty(4)
+    count, reached = 0, len(order)
     for position, i in enumerate(order):
-        if y[i] * (outputs[i] + b) <= 0:
+        output = outputs[i]
+        for k in range(count % 4):
+            output += waiting_signs[k] * table[waiting_slots[k], i]
+        if y[i] * (output + b) <= 0:
             if slots[i] < 0:
-                return count, position
-            row, sign = table[slots[i]], y[i]
-            for t in range(len(outputs)):
-                outputs[t] += sign * row[t]
-            b += sign
+                reached = position
+                break
+            waiting_slots[count % 4], waiting_signs[count % 4] = slots[i], y[i]
+            b += y[i]
             mistakes[count] = position
             count += 1
-    return count, len(order)
+            if count % 4 == 0:
+                add_rows(table, waiting_slots, waiting_signs, outputs)
+    add_rows(table, waiting_slots[: count % 4], waiting_signs, outputs)
+    return count, reached

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from marginlab.kernels import CachedGram, DenseGram, Duel, DuelFit, Gram, squared_norm
-from marginlab_perceptron.passes import dual_pass, primal_pass
+from marginlab_perceptron.passes import cached_dual_pass, dual_pass, primal_pass
 
 BLOCK_ROWS = 512
-ROWS_AHEAD = 32
+ROWS_AHEAD = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +69,7 @@ def _dual_in_memory(
     matrix: np.ndarray, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: float
 ) -> np.ndarray:
     mistakes = np.empty_like(order)
-    count, _ = dual_pass(matrix, np.arange(len(y)), y, order, outputs, b, mistakes)
-    return mistakes[:count]
+    return mistakes[: dual_pass(matrix, y, order, outputs, b, mistakes)]
 
 
 def _dual_on_demand(
@@ -79,11 +78,11 @@ def _dual_on_demand(
     """Compute a kernel row at its first mistake, along with the rows that look like being next."""
     found, mistakes, start = [], np.empty_like(order), 0
     while start < len(order):
-        count, reached = dual_pass(gram.table, gram.slots, y, order[start:], outputs, b, mistakes)
+        count, reached = cached_dual_pass(gram.table, gram.slots, y, order[start:], outputs, b, mistakes)
         found.append(start + mistakes[:count])
         b += y[order[found[-1]]].sum()
         start += reached
-        ahead = order[start : start + 32 * ROWS_AHEAD]
+        ahead = order[start:]
         if len(ahead):
             likely = (gram.slots[ahead] < 0) & (y[ahead] * (outputs[ahead] + b) <= 0)
             gram.load(ahead[likely][:ROWS_AHEAD])

@@ -94,7 +94,7 @@ class SVM(KernelMachine):
         latest: dict[tuple[str, float], Solution] = {}
         for place, model in sorted(enumerate(models), key=lambda entry: entry[1]._cost):
             C, kind = model._cost, (model.loss, model.tol)
-            shares = model.max_iter is None and C < math.inf
+            shares = model.max_iter is None and math.inf > C
             start = latest.get(kind) if shares else None
             if start and start.bounded == 0 and model.loss == "hinge":
                 solutions[place] = start  # No multiplier felt the bound, so a larger one changes nothing.

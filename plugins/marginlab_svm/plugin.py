@@ -5,6 +5,8 @@ from typing import Any
 
 from marginlab import LearnerSpec, hookimpl
 
+SMALL_ROWS = 1000  # On more rows, C = 10,000 alone would take longer than the rest of the grid.
+
 
 def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
     """Gamma is placed by the spread of the rows, so that one grid suits any scaling."""
@@ -12,7 +14,8 @@ def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
 
     kernel = params.get("kernel", "rbf")
     if kernel == "rbf":
-        return {"C": [0.1, 1, 10, 100, 1000], "gamma": gamma_grid(kernel, X, [0.03, 0.1, 0.3, 1, 3, 10])}
+        costs = [0.1, 1, 10, 100, 1000, 10_000] if len(X) <= SMALL_ROWS else [0.1, 1, 10, 100, 1000]
+        return {"C": costs, "gamma": gamma_grid(kernel, X, [0.003, 0.03, 0.1, 0.3, 1, 3, 10])}
     if kernel == "poly":
         return {"C": [0.01, 0.1, 1, 10, 100], "gamma": gamma_grid(kernel, X, [0.1, 0.3, 1, 3]), "coef0": [1]}
     return {"C": [0.001, 0.01, 0.1, 1, 10, 100]}

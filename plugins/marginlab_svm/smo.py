@@ -27,7 +27,7 @@ def smo(
     tol: float,
     max_steps: int,
 ) -> int:
-    """Improve beta and its residual in place, until no pair violates optimality by `tol`. Returns the steps."""
+    """Improve beta and its residual in place, until no violation exceeds `tol`. Returns the steps taken."""
     diagonal = np.empty(len(beta))
     for t in range(len(beta)):
         diagonal[t] = gram[t, t]
@@ -87,7 +87,7 @@ def _best_partner(
 
 @compiled(fastmath={"contract"})
 def _curvature(k_ii: float, k_jj: float, k_ij: float) -> float:
-    """Kept above zero for equal rows and indefinite kernels, where a step then runs to the edge of the box."""
+    """Kept above zero for equal rows and indefinite kernels, where a step runs to the edge of the box."""
     return max(k_ii + k_jj - 2 * k_ij, 1e-15 * abs(k_ii) + 1e-200)
 
 
@@ -97,7 +97,7 @@ def _curvature(k_ii: float, k_jj: float, k_ij: float) -> float:
 @compiled()
 def _ordered(value: float) -> int:
     """An integer that sorts as `value` does."""
-    bits = np.float64(value).view(np.int64)
+    bits = int(np.float64(value).view(np.int64))
     return bits ^ ((bits >> 63) & (2**63 - 1))
 
 
