@@ -13,6 +13,8 @@ from marginlab.analysis import bounds, capacity
 Kind = Literal["guarantee", "estimate", "training"]
 
 FLOAT_BITS = 64
+# A bound on two-class error says something only below the error of a coin.
+COIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Bound:
     unit: str = "error"
     curve: list[float] = field(default_factory=list)
     measured_curve: list[float] = field(default_factory=list)
+
+
+def is_vacuous(claim: Bound) -> bool:
+    return claim.unit == "error" and claim.value is not None and claim.value >= COIN
 
 
 def indicative(claims: Iterable[Bound], why: str) -> list[Bound]:

@@ -35,8 +35,10 @@ def _written_by(file: Path) -> str:
     """A file that cannot be read is left to `Run.load`, which says why."""
     import msgspec
 
-    header = msgspec.defstruct("Header", [("command", str, "compare")])
+    class Header(msgspec.Struct):
+        command: str = "compare"
+
     try:
-        return msgspec.json.decode(file.expanduser().read_text(encoding="utf-8-sig"), type=header).command  # type: ignore[attr-defined]
+        return msgspec.json.decode(file.expanduser().read_text(encoding="utf-8-sig"), type=Header).command
     except (OSError, ValueError, RecursionError, msgspec.MsgspecError):
         return "compare"

@@ -127,19 +127,19 @@ def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
     if panel.percent:
         if not panel.zero:
             axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 9):g}%")
     axes.set(
         title=_label(panel.title, 44), xlabel=_label(panel.x_label, 50), ylabel=_label(panel.y_label, 40)
     )
     # Labels are set afterwards, since matplotlib would drop one that starts with an underscore.
-    below = (
+    below: dict[str, Any] = (
         {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15 if panel.field else -0.2), "ncols": 2}
         if len(handles) > 3 or panel.field
         else {}
     )
     legend = axes.legend(handles, ["x"] * len(handles), frameon=False, fontsize=8, handlelength=3, **below)
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(_label(label))
+        text.set_text(_label(label, 24 if below or panel.zero else 34))
 
 
 def _field(axes: Axes, field: Field) -> None:
@@ -187,10 +187,9 @@ def _ranks(axes: Axes, diagram: Ranks) -> None:
         axes.text(
             end, depth, f" {_label(name, 20)} ({rank:.2f}) ", ha="right" if left else "left", va="center"
         )
+    bold: dict[str, Any] = ink | {"linewidth": 3.5}
     for row, (first, last) in enumerate(diagram.ties, start=1):
-        axes.plot(
-            [diagram.ranks[first][1], diagram.ranks[last][1]], [0.5 * row] * 2, **ink | {"linewidth": 3.5}
-        )
+        axes.plot([diagram.ranks[first][1], diagram.ranks[last][1]], [0.5 * row] * 2, **bold)
     reach = min(count, 1 + diagram.critical_difference)
     axes.plot([1, reach], [-1.4, -1.4], marker="|", markevery=[0] if reach == count else None, **ink)
     axes.text((1 + reach) / 2, -1.55, f"CD = {diagram.critical_difference:.2f}", ha="center", va="bottom")

@@ -105,6 +105,8 @@ def _plot(panel: Panel, looks: Looks, width: int) -> list[str]:
         low, high = (low, high) if high > low else (low, low + (abs(low) or 1.0))
         logarithmic = axis == "x" and panel.log_x
         ticks = _log_ticks(low, high, most) if logarithmic else _ticks(low, high, most)
+        if axis == "x" and not logarithmic and all(isinstance(x, int) for s in panel.series for x in s.x):
+            ticks = [tick for tick in ticks if tick == round(tick)]
         shown = [10**tick if logarithmic else tick for tick in ticks]
         labels = [f"{100 * value:g}%" if axis == "y" and panel.percent else f"{value:g}" for value in shown]
         figure.ruler(axis).lim(low, high)

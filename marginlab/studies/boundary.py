@@ -39,6 +39,7 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
     """With `product`, the first learner is shown again with the two features' product as a third."""
     plane = _plane(data, feature, bench.notes)
     parts = divide(data, bench.protocol, set_aside=False)
+    bench.notes.extend(parts.notes)
     training = training_rows(plane, parts.units, parts.train)
     axes = [_axis(column) for column in plane.X.T]
     new = np.vstack([plane.X[parts.test], np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)])

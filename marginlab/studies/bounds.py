@@ -180,5 +180,5 @@ def _summary(
     bounded = [BoundedResult(**vars(r), bounds=each) for r, each in zip(summary.results, claims, strict=True)]
     aside = 0 if parts.aside is None else len(parts.aside)
     return BoundedDataset(
-        **vars(summary) | {"results": bounded}, aside_rows=aside, train_rows=len(parts.train)
+        **vars(replace(summary, results=list(bounded))), aside_rows=aside, train_rows=len(parts.train)
     )

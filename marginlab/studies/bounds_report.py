@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from marginlab.analysis.claims import Bound
+from marginlab.analysis.claims import Bound, is_vacuous
 from marginlab.engine.settings import Protocol
 from marginlab.report import numbers
 from marginlab.report.document import (
@@ -20,17 +20,10 @@ from marginlab.report.document import (
 from marginlab.report.headline import learner_notes, title
 from marginlab.studies.bounds import BoundedDataset, BoundedResult
 
-# A bound on two-class error says something only below the error of a coin.
-COIN = 0.5
-
 
 def bounds_document(datasets: Sequence[BoundedDataset], protocol: Protocol, delta: float) -> Document:
     blocks = [block for data in datasets for block in _dataset(data, protocol, delta)]
     return Document(f"Bounds on {numbers.listing((data.name for data in datasets), 3)}", blocks)
-
-
-def confidence(delta: float) -> str:
-    return f"{100 * (1 - delta):.12g}%"
 
 
 def _dataset(data: BoundedDataset, protocol: Protocol, delta: float) -> Iterator[Block]:
@@ -65,32 +58,23 @@ def _protocol_line(data: BoundedDataset, protocol: Protocol) -> str:
 
 
 def _conclusion(data: BoundedDataset, delta: float) -> str:
+    """It singles out no bound, since the least of several does not keep their confidence."""
     ran = [result for result in data.results if result.bounds and not result.baseline]
     if not ran:
         return "No bounds: no learner but the baseline ran."
-    best = min(ran, key=lambda result: result.error or 0.0)
-    held_out = best.bounds[0]
-    if held_out.kind != "guarantee":
-        return f"There is {held_out.reason}. The numbers below are estimates."
-    first = (
-        f"With {confidence(delta)} confidence, the test rows put the true error of {best.learner} "
-        f"at {_shown(held_out.value)} or less."
-    )
-    trained = [(bound, result) for result in ran if (bound := _tightest(result))]
-    if not trained:
+    if ran[0].bounds[0].kind != "guarantee":
+        return f"There is {ran[0].bounds[0].reason}. The numbers below are estimates."
+    limits = numbers.listing(f"{_shown(result.bounds[0].value)} for {result.learner}" for result in ran)
+    each = " each" if len(ran) > 1 else ""
+    first = f"With {100 * (1 - delta):.12g}% confidence{each}, the test rows limit true error to {limits}."
+    own = [b for result in ran for b in result.bounds[1:] if b.kind == "guarantee" and b.value is not None]
+    if not own:
         return first
-    bound, result = min(trained, key=lambda pair: pair[0].value or 0.0)
-    which = f"{_shown(bound.value)} ({result.learner}, {bound.name})"
-    if _is_vacuous(bound):
-        return f"{first} Every guarantee from training rows alone is vacuous: the tightest is {which}."
-    return f"{first} From training rows alone, the tightest guarantee is {which}."
-
-
-def _tightest(result: BoundedResult) -> Bound | None:
-    guarantees = [
-        bound for bound in result.bounds[1:] if bound.kind == "guarantee" and bound.value is not None
-    ]
-    return min(guarantees, key=lambda bound: bound.value or 0.0, default=None)
+    if informative := sum(not is_vacuous(bound) for bound in own):
+        verb = "gets" if informative == 1 else "get"
+        share = f"{informative} of {numbers.count(len(own), 'guarantee')}"
+        return f"{first} From training rows alone, {share} {verb} under 50%."
+    return f"{first} From training rows alone, no guarantee gets under 50%."
 
 
 def _overview(data: BoundedDataset) -> Table:
@@ -129,14 +113,10 @@ def _row(bound: Bound) -> list[str | Text]:
         said.insert(0, f"in fact {_shown(bound.measured, bound.unit)}{unit}")
     if bound.value is None:
         return [Text(each, "faint") for each in (bound.name, "-", f"does not apply: {bound.reason}")]
-    vacuous = _is_vacuous(bound)
+    vacuous = is_vacuous(bound)
     standing = f"vacuous {bound.kind}" if vacuous else bound.kind
     cells = bound.name, _shown(bound.value, bound.unit), ": ".join(filter(None, [standing, "; ".join(said)]))
     return [Text(cell, "faint" if vacuous else "") for cell in cells]
-
-
-def _is_vacuous(bound: Bound) -> bool:
-    return bound.unit == "error" and (bound.value or 0.0) >= COIN
 
 
 def _shown(value: float | None, unit: str = "error") -> str:
@@ -144,6 +124,8 @@ def _shown(value: float | None, unit: str = "error") -> str:
         return "-"
     if unit != "error":
         return numbers.value(int(value + 1e-9) if value < 1e9 else value)
+    if 0 < value < 1e-4:
+        return "<0.01%"
     return numbers.percent(value) if value < 10 else f"{100 * value:,.0f}%" if value < 1e4 else f"{value:.1e}"
 
 
@@ -151,11 +133,11 @@ def _scope(data: BoundedDataset) -> Iterator[str]:
     if len(data.classes) > 2:
         yield "With more than two classes, only the test-set bound applies."
     elif silent := [r.learner for r in data.results if len(r.bounds) == 1 and not r.baseline]:
-        yield f"Only the test-set bound applies to {numbers.listing(silent)}, with no bounds of its own."
+        yield f"Only the test-set bound is known for {numbers.listing(silent)}."
     own = [bound for result in data.results for bound in result.bounds[1:] if bound.value is not None]
-    if any(map(_is_vacuous, own)):
+    if any(map(is_vacuous, own)):
         yield "Vacuous means 50% or more, which a coin achieves."
     if any(bound.kind == "estimate" for bound in own):
         yield "An estimate has no confidence level."
     if sum(bound.kind == "guarantee" for result in data.results for bound in result.bounds) > 1:
-        yield "Each guarantee holds on its own. To rely on the least of n, divide --delta by n."
+        yield "Each guarantee stands alone. To use the least of n, divide --delta by n."

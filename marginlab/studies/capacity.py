@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from marginlab.analysis.bounds import DELTA
+from marginlab.analysis.claims import COIN
 from marginlab.data.dataset import Dataset
 from marginlab.engine.comparison import split_seed
 from marginlab.engine.fitting import Training, inner_errors, inner_folds, training_rows
@@ -27,8 +28,6 @@ from marginlab.studies.sweep import Sweep, parse_sweep, plan_sweep
 from marginlab.studies.trial import Trial, trial_job
 
 TRAINING, VALIDATION, TEST = "training error", "cross-validation", "test error"
-# A bound is drawn no higher than this, so that the part of it that matters can be seen.
-_CEILING = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,16 @@ class Criterion:
     def choice(self) -> int:
         """The first of the lowest."""
         return int(np.nanargmin(self.scores))
+
+    @property
+    def least(self) -> float:
+        return float(self.scores[self.choice])
+
+    @property
+    def described(self) -> str:
+        if self.kind == "measured":
+            return self.name
+        return f"{self.name} ({'vacuous ' if self.least >= COIN else ''}{self.kind})"
 
 
 def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float = DELTA) -> Findings:
@@ -61,7 +70,11 @@ def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float
     for learner in bench.learners:
         plan = plans[learner.label][0] if learner.label in plans else None
         if plan and (criteria := _measure(bench, learner, plan, data, parts, delta)):
-            blocks += [Heading(learner.label, 2), _chart(plan, criteria), _table(plan, criteria)]
+            blocks += [
+                Heading(learner.label, 2),
+                _chart(plan, criteria, bench.whose(learner.label)),
+                _table(plan, criteria),
+            ]
             rows += _rows(learner.label, plan, criteria)
             sentences.append(_conclusion(learner.label, plan, criteria))
     sizes = f"{len(parts.aside):,} rows fix scaling, {len(parts.train):,} train, {len(parts.test):,} test"
@@ -124,26 +137,28 @@ def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[R
             }
 
 
-def _chart(sweep: Sweep, criteria: Sequence[Criterion]) -> Chart:
+def _chart(sweep: Sweep, criteria: Sequence[Criterion], whose: str) -> Chart:
+    """Large bounds are cut off, so that the dips that make the choice can be seen."""
     x, x_label, log_x = sweep.axis()
-    panels = []
+    panels, caption = [], ""
     for kind, title in (("measured", "Errors"), ("guarantee", "Guarantees"), ("estimate", "Estimates")):
-        curves = [
-            Series(c.name, x, np.minimum(c.scores, _CEILING).tolist()) for c in criteria if c.kind == kind
-        ]
-        if curves:
+        if shown := [criterion for criterion in criteria if criterion.kind == kind]:
+            dips = [1.0, *(each.least for each in shown)]
+            ceiling = 2 * max(dip for dip in dips if dip <= 5 * max(1.0, min(dips[1:])))
+            curves = [Series(each.name, x, np.minimum(each.scores, ceiling).tolist()) for each in shown]
             y_label = "error" if kind == "measured" else "bound on error"
-            panels.append(Panel(title, x_label, y_label, curves, log_x=log_x, percent=True))
-    capped = any(np.nanmax(criterion.scores) > _CEILING for criterion in criteria)
-    return Chart(f"Bounds above {_CEILING:.0%} are drawn at {_CEILING:.0%}." if capped else "", panels)
+            panels.append(Panel(title + whose, x_label, y_label, curves, log_x=log_x, percent=True))
+            if any(np.nanmax(each.scores) > ceiling for each in shown):
+                caption = "A bound that runs flat along the top of its panel is higher still."
+    return Chart(caption, panels)
 
 
 def _table(sweep: Sweep, criteria: Sequence[Criterion]) -> Table:
     rows = [
         [
-            each.name if each.kind == "measured" else f"{each.name} ({each.kind})",
+            each.described,
             numbers.value(sweep.shown(each.choice)),
-            numbers.percent(each.scores[each.choice]),
+            numbers.percent(each.least),
             numbers.percent(criteria[-1].scores[each.choice]),
         ]
         for each in criteria
@@ -152,18 +167,19 @@ def _table(sweep: Sweep, criteria: Sequence[Criterion]) -> Table:
 
 
 def _conclusion(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> str:
-    training, *bounds, validation, test = criteria
-    if all(np.nanmin(each.scores) == np.nanmax(each.scores) for each in criteria):
+    *choosers, test = criteria
+    if all(each.least == np.nanmax(each.scores) for each in criteria):
         return f"{sweep.name} changes nothing for {label} here."
 
-    def pick(criterion: Criterion) -> str:
-        value = numbers.value(sweep.shown(criterion.choice))
-        return f"{value} ({numbers.percent(test.scores[criterion.choice])})"
+    def outcome(at: int) -> str:
+        return f"{numbers.value(sweep.shown(at))} ({numbers.percent(test.scores[at])})"
 
-    picks = [f"training error chooses {pick(training)}", f"cross-validation {pick(validation)}"]
-    for kind in ("guarantee", "estimate"):
-        if of_kind := [bound for bound in bounds if bound.kind == kind]:
-            tightest = min(of_kind, key=lambda bound: np.nanmin(bound.scores))
-            picks.append(f"the tightest {kind}, {tightest.name}, {pick(tightest)}")
-    best = f"For {label}, test error is lowest at {sweep.name} = {pick(test)}."
-    return f"{best} Without the test rows, {'; '.join(picks)}."
+    by_choice: dict[int, list[str]] = {}
+    for criterion in choosers:
+        by_choice.setdefault(criterion.choice, []).append(criterion.name)
+    picks = "; ".join(
+        f"{numbers.listing(names)} {'chooses' if len(names) == 1 else 'choose'} {outcome(at)}"
+        for at, names in by_choice.items()
+    )
+    best = f"For {label}, test error is lowest at {sweep.name} = {outcome(test.choice)}."
+    return f"{best} Without the test rows, {picks}."

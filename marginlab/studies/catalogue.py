@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marginlab.errors import InputError, suggest
@@ -10,6 +11,7 @@ from marginlab.plugin.registry import installed
 
 if TYPE_CHECKING:
     from marginlab.engine.experiment import Experiment
+    from marginlab.engine.pool import Pool
     from marginlab.studies.findings import Findings
 
 
@@ -68,11 +70,12 @@ def plan_study(
         takers = " and ".join(other for other, each in STUDIES.items() if key in each.options)
         raise InputError(f"--{key} does not apply to the {name} study, only to {takers}.")
     own.pop("folds", None)
+    unnamed = learners is None or (isinstance(learners, list | tuple) and not learners)
     if name == "boundary":
-        own.setdefault("product", not learners)
+        own.setdefault("product", unnamed)
     given = STUDIES[name].data if data is None else data
-    from_file = isinstance(given, str) and given.lower().endswith(".toml")
-    learners = learners or (None if from_file else default_learners(name))
+    if unnamed and not (isinstance(given, str | Path) and str(given).lower().endswith(".toml")):
+        learners = default_learners(name)
     experiment = make_experiment(given, learners, **{**options, "tune": bool(options.get("tune"))})
     if given is not None and len(experiment.sources) > 1:
         raise InputError("A study takes one dataset.")
@@ -91,14 +94,18 @@ def default_learners(name: str) -> list[str]:
 def run_study(name: str, experiment: "Experiment", own: Mapping[str, Any]) -> "Findings":
     from marginlab.engine.pool import open_pool
 
-    module = f"{__package__}.{name}"
-    with open_pool(experiment.resources, experiment.learners, modules=[module]) as pool:
-        from marginlab.studies.findings import Bench
+    with open_pool(experiment.resources, experiment.learners, modules=[f"{__package__}.{name}"]) as pool:
+        return conduct(name, experiment, own, pool)
 
-        data = next(iter(experiment.load()), None)
-        bench = Bench(
-            name, experiment.learners, experiment.protocol, pool, notes=list(data.notes if data else ())
-        )
-        findings: Findings = resolve(f"{module}:{name}")(bench, data, **own)
+
+def conduct(name: str, experiment: "Experiment", own: Mapping[str, Any], pool: "Pool") -> "Findings":
+    """A study is the function that has its name, in the module that has its name."""
+    from marginlab.studies.findings import Bench
+
+    data = next(iter(experiment.load()), None)
+    bench = Bench(
+        name, experiment.learners, experiment.protocol, pool, notes=list(data.notes if data else ())
+    )
+    findings: Findings = resolve(f"{__package__}.{name}:{name}")(bench, data, **own)
     findings.inputs = experiment.inputs()
     return findings

@@ -40,8 +40,8 @@ def divide(data: Dataset, protocol: Protocol, draw: int = 0, set_aside: bool = T
         rows = rows[np.sort(np.unique(units[rows], return_index=True)[1])]
         if copies := len(data.y) - len(rows):
             what = numbers.count(copies, "exact copy of another row is", "exact copies of other rows are")
-            notes.append(f"{what} left out, since bounds need independent rows.")
-    if data.test_rows:
+            notes.append(f"{what} left out, so that rows are independent.")
+    if data.test_rows and set_aside:
         notes.append("A guarantee from training rows covers new rows like them. A given test set may differ.")
     test, rest = rows[rows >= given], rows[rows < given]
     if not data.test_rows:

@@ -60,7 +60,7 @@ def rounds(bench: Bench, data: Dataset) -> Findings:
     blocks: list[Block] = []
     rows: list[Row] = []
     for label, course in courses.items():
-        blocks += [Heading(label, 2), _chart(course)]
+        blocks += [Heading(label, 2), *_charts(course, bench.whose(label))]
         rows += _rows(label, course)
         if course.largest_margin is None:
             bench.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
@@ -135,7 +135,7 @@ def _rows(label: str, course: Course) -> Iterator[Row]:
         }
 
 
-def _chart(course: Course) -> Chart:
+def _charts(course: Course, whose: str) -> list[Chart]:
     x = course.rounds
     errors = [Series("training", x, course.train_errors), Series("test", x, course.test_errors)]
     least = [Series("least", x, course.margins[:, 0].tolist())]
@@ -144,11 +144,11 @@ def _chart(course: Course) -> Chart:
     shown = sorted({min(int(np.searchsorted(x, count)), len(x) - 1) for count in (10, 100, x[-1])})
     spreads = [Series(f"round {x[at]:,}", course.margins[at].tolist(), SHARES.tolist()) for at in shown]
     panels = [
-        Panel("Errors", "round", "error", errors, log_x=True, percent=True),
-        Panel("The least training margin", "round", "vote margin", least, log_x=True),
-        margin_panel("Share of training rows at or below", "vote", spreads),
+        Panel(f"Errors{whose}", "round", "error", errors, log_x=True, percent=True),
+        Panel(f"Least training margin{whose}", "round", "vote margin", least, log_x=True),
     ]
-    return Chart("", panels)
+    caption = "Share of training rows at or below each margin. All curves are means over the folds."
+    return [Chart("", panels), Chart(caption, [margin_panel(f"Training margins{whose}", "vote", spreads)])]
 
 
 def _conclusion(label: str, course: Course) -> str:

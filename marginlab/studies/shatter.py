@@ -15,7 +15,7 @@ from marginlab.errors import InputError, LearnerFault
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
-from marginlab.report.document import Chart, Panel, Series, Table, Text
+from marginlab.report.document import Block, Chart, Panel, Series, Table, Text
 from marginlab.studies.findings import Bench, Findings, Row
 
 POINTS, DIMENSIONS = 10, 2
@@ -61,14 +61,14 @@ def shatter(
         ]
         for m in sizes
     ]
-    table = Table(["points", "2^m", *counts], "r" * (2 + len(counts)), cells)
-    chart = Chart("", [_panel(label, each, sizes) for label, each in counts.items()])
-    blocks = [Text("Labellings realised, with Sauer's bound in brackets:"), table, chart]
+    table = Table(["m", "2^m", *counts], "r" * (2 + len(counts)), cells)
+    lead = Text("Labellings of the first m points that are realised, and (Sauer's bound):")
+    blocks: list[Block] = [lead, table, _chart(counts, sizes)]
     title = (
         f"Shattering {numbers.count(len(chosen), 'point')} in {numbers.count(len(chosen[0]), 'dimension')}"
     )
     conclusion = " ".join(_conclusion(label, each) for label, each in counts.items())
-    return bench.findings(title, f"{origin}, counted exactly", blocks, rows, conclusion)  # type: ignore[arg-type]
+    return bench.findings(title, f"{origin}, counted exactly", blocks, rows, conclusion)
 
 
 def count(learner: Learner, points: list[list[float]]) -> Counts:
@@ -129,10 +129,19 @@ def _coordinates(point: str | Sequence[float]) -> list[float]:
     return values
 
 
-def _panel(label: str, counts: Counts, sizes: list[int]) -> Panel:
-    limit = Series("Sauer's bound", sizes, [counts.sauer(m) / 2**m for m in sizes])
-    realised = Series("realised", sizes, [counts.labellings[m - 1] / 2**m for m in sizes])
-    return Panel(label, "points", "share of all labellings", [limit, realised], percent=True)
+def _chart(counts: dict[str, Counts], sizes: list[int]) -> Chart:
+    realised = [
+        Series(label, sizes, [c.labellings[m - 1] / 2**m for m in sizes]) for label, c in counts.items()
+    ]
+    limits = [Series(label, sizes, [c.sauer(m) / 2**m for m in sizes]) for label, c in counts.items()]
+    axes = "points, m", "share of the 2^m labellings"
+    return Chart(
+        "",
+        [
+            Panel("Realised", *axes, realised, percent=True),
+            Panel("Sauer's bound", *axes, limits, percent=True),
+        ],
+    )
 
 
 def _conclusion(label: str, counts: Counts) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marginlab.analysis.bounds import DELTA
+from marginlab.analysis.claims import COIN
 from marginlab.data.dataset import Dataset
 from marginlab.engine.jobs import Job
 from marginlab.plugin.learners import Learner
@@ -64,7 +65,7 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
     ]
     errors = [[label, *(numbers.percent(p.test_error) for p in curve)] for label, curve in curves.items()]
     table = Table(["test error at", *(f"{rows:,}" for rows in sizes)], "l" + "r" * len(sizes), errors)
-    chart = Chart("Bounds above 100% are drawn at 100%.", [_panel(*each) for each in curves.items()])
+    chart = _chart(curves)
     method = f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {bench.settings(delta)}"
     conclusion = _conclusion(curves) if curves else ""
     return bench.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
@@ -89,19 +90,30 @@ def _tightest(point: Point) -> str | None:
     return min(point.guarantees, key=point.guarantees.__getitem__, default=None)
 
 
-def _panel(label: str, curve: list[Point]) -> Panel:
-    x = [point.rows for point in curve]
-    series = [
-        Series("training", x, [point.train_error for point in curve]),
-        Series("test", x, [point.test_error for point in curve]),
+def _chart(curves: dict[str, list[Point]]) -> Chart:
+    """Each learner is drawn with one guarantee: the one that is tightest at the largest size."""
+
+    def panel(title: str, heights: dict[str, list[float]]) -> Panel:
+        series = [Series(label, [p.rows for p in curves[label]], y) for label, y in heights.items()]
+        return Panel(title, "training rows", "error", series, log_x=True, percent=True)
+
+    names = {label: name for label, curve in curves.items() if (name := _tightest(curve[-1]))}
+    panels = [
+        panel("Test error", {label: [p.test_error for p in curve] for label, curve in curves.items()}),
+        panel("Training error", {label: [p.train_error for p in curve] for label, curve in curves.items()}),
+        panel(
+            "Test-set bound", {label: [p.test_set_bound for p in curve] for label, curve in curves.items()}
+        ),
     ]
-    if name := _tightest(curve[-1]):
-        series.append(
-            Series(name, x, np.minimum([p.guarantees.get(name, np.nan) for p in curve], 1).tolist())
-        )
-    else:
-        series.append(Series("test-set bound", x, [point.test_set_bound for point in curve]))
-    return Panel(label, "training rows", "error", series, log_x=True, percent=True)
+    if not names:
+        return Chart("", panels)
+    guarantees = {
+        label: np.minimum([point.guarantees.get(name, np.nan) for point in curves[label]], 1).tolist()
+        for label, name in names.items()
+    }
+    drawn = numbers.listing(f"{name} for {label}" for label, name in names.items())
+    caption = f"The guarantees, cut off at 100%, are {drawn}."
+    return Chart(caption, [*panels, panel("Guarantee from training rows", guarantees)])
 
 
 def _conclusion(curves: dict[str, list[Point]]) -> str:
@@ -115,7 +127,7 @@ def _conclusion(curves: dict[str, list[Point]]) -> str:
         (point.rows, point.guarantees[name], label, name)
         for label, curve in curves.items()
         for point in curve
-        if (name := _tightest(point)) and point.guarantees[name] < 0.5
+        if (name := _tightest(point)) and point.guarantees[name] < COIN
     ]
     if not informative:
         return f"{sentence} No guarantee from training rows gets under 50%."

@@ -38,7 +38,7 @@ def trial_job(
     """`on_training` asks for the bounds on the training itself too."""
     training = training_rows(data, parts.units, parts.train)
     aside = training if parts.aside is None else training_rows(data, parts.units, parts.aside)
-    why = parts.dependent or ("the training rows also chose its settings" if parts.aside is None else "")
+    why = parts.dependent or ("no rows were set aside" if parts.aside is None else "")
     classes = len(data.classes)
     rows = aside, training, data.X[parts.test]
     work = partial(run_trial, learner, *rows, classes, protocol, delta, on_training, why)

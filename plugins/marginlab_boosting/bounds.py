@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from marginlab_boosting.adaboost import AdaBoost
     from marginlab_boosting.vote import Vote
 
-# Past this many rows x (classes - 1), the linear program takes far longer than the boosting beside it.
-MOST_CONSTRAINTS = 2500
+# Past this many rows x features x (classes - 1)^2, the linear program takes far longer than boosting.
+LARGEST_PROGRAM = 25_000
 # Trees deeper than this can label any rows that fit in memory.
 DEEPEST = 40
 
@@ -60,7 +60,7 @@ def largest_stump_margin(X: np.ndarray, y: np.ndarray) -> float | None:
     """0 if no vote of stumps separates the rows, and None if they are too many to find out quickly."""
     from marginlab_boosting.lpboost import LPBoost
 
-    if len(y) * (len(np.unique(y)) - 1) > MOST_CONSTRAINTS:
+    if X.size * (len(np.unique(y)) - 1) ** 2 > LARGEST_PROGRAM:
         return None
     with warnings.catch_warnings(action="ignore"):
         return LPBoost().fit(X, y).largest_margin_
