@@ -98,4 +98,6 @@ def _settable(maker: Maker) -> list[str] | None:
 def _parameters(factory: Any) -> Mapping[str, inspect.Parameter]:
     if not callable(factory):
         raise LearnerFault(f"a {type(factory).__name__} is neither a class nor a model")
+    if inspect.isclass(factory) and factory.__init__ is object.__init__ and factory.__new__ is object.__new__:
+        return {}  # inspect says the same, but first compiles a tokenizer, in every job.
     return inspect.signature(factory).parameters
