@@ -21,7 +21,7 @@ MOST_BYTES = 2 * 2**20
 
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _CANVAS = re.compile(
-    r"(?P<name>[^_]+)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_(?:\d+_|(?=text|link))(?P<file>.+)"
+    r"(?P<name>[^_]+|\D+?)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_(?:\d+_|(?=text|link))(?P<file>.+)"
 )
 _UPLOADED_AGAIN = re.compile(r"-\d+(?=\.py$)")  # Canvas calls a second svm.py svm-1.py.
 _CLUTTER = ("__MACOSX", "__pycache__", "site-packages")
@@ -114,11 +114,12 @@ def _is_clutter(name: str) -> bool:
 def _submission(empty: Submission, uploads: list[tuple[Path, str]], file: str | None) -> Submission:
     sources: dict[str, bytes] = {}
     try:
-        for name, source in (each for upload in uploads for each in _python_files(*upload)):
-            if name in sources:
-                raise _Unusable(f"holds {name} twice")
+        files = (each for upload in uploads for each in _python_files(*upload))
+        for count, (name, source) in enumerate(files, 1):
+            if sources.get(name, source) != source:
+                raise _Unusable(f"holds two different files called {name}")
             sources[name] = source
-            if len(sources) > MOST_FILES or sum(map(len, sources.values())) > MOST_BYTES:
+            if count > MOST_FILES or sum(map(len, sources.values())) > MOST_BYTES:
                 raise _Unusable(
                     f"holds more than {MOST_FILES} Python files, or {MOST_BYTES >> 20} MB of them"
                 )

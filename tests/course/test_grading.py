@@ -1,6 +1,7 @@
 """The example course of docs/grading.md, grown to a class of 30 and graded on a private test file."""
 
 import csv
+import importlib.util
 import io
 import json
 import re
@@ -21,6 +22,7 @@ from marginlab.report.terminal import plain_text
 
 PAGE = (Path(__file__).parents[2] / "docs/grading.md").read_text(encoding="utf-8")
 EXAMPLE = {name: text for text, name in re.findall(r"```\w+\n(# (\S+\.\w+)\n.*?)```", PAGE, re.S)}
+SVM = importlib.util.find_spec("marginlab_svm").origin
 
 
 def student(fit="pass", predict="(self.decision_function(X) > 0).astype(int)", score="X @ self.w", top=""):
@@ -43,7 +45,7 @@ SOUND = {
     "one-feature": student("self.w[1:] = 0"),
     "three-features": student("self.w[3:] = 0"),
     "jitter": student("self.w += np.random.normal(0, 0.1, len(self.w))"),
-    "signs": student("self.w = np.sign(self.w)"),
+    "finds-no-reference": student("assert not any(name.startswith('marginlab_') for name in sys.modules)"),
     "saves-a-file": student("np.save('w.npy', self.w); self.w = np.load('w.npy')"),
     "prints": student(r"print('\x1b[2Jloud ' * 10000)"),
     "estimator": student(top="from sklearn.base import BaseEstimator").replace(
@@ -65,7 +67,10 @@ FAULTY = {
     "reads-labels": (student("open('HERE/private.csv').read()"), "Permission denied"),
     "copies": (student("exec(open('HERE/submissions/smo.py').read())"), "Permission denied"),
     "borrows": ("from marginlab_svm import SVM as learner", "marginlab_svm is forbidden"),
-    "borrows-slyly": (student("importlib.import_module('marginlab_' + 'svm')"), "marginlab_svm"),
+    "borrows-slyly": (
+        student(f"try: importlib.import_module('marginlab_svm')\n        except ImportError: open({SVM!r})"),
+        "Permission denied",
+    ),
     "tells": (
         student("if len(y) > 60: print('TOLD', y); raise type('TOLDError', (Exception,), {})(y)"),
         "on train.csv: TOLDError",

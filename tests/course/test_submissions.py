@@ -87,3 +87,12 @@ def test_other_files_are_listed_and_an_empty_folder_is_refused(tmp_path, write):
 
 def test_no_two_students_share_a_feedback_file():
     assert file_names(["a b", "A_b", "a_b_2", "../..", "é"]) == ["a_b", "A_b_2", "a_b_2_2", "student", "é"]
+
+
+def test_a_file_that_is_handed_in_twice_counts_once_unless_the_two_differ(tmp_path, write):
+    same = {"de_la_a_1_50_svm.py": LEARNER, "de_la_a_1_51_svm-1.py": LEARNER}
+    write(tmp_path, same | {"b_2_52_svm.py": LEARNER, "b_2_53_svm-1.py": ""})
+    assert found(tmp_path) == {
+        "de_la_a": ("svm.py", ["svm.py"]),
+        "b": "holds two different files called svm.py",
+    }
