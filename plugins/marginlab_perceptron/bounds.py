@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 def error_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
-    """A row that caused no update left no trace, so the others determine the last hypothesis."""
+    """A row that caused no update left no trace, so the others determine the last hypothesis.
+
+    Shuffling does no harm: the order of visits depends on the rows' places alone, never on their values.
+    """
     outputs = _signs(model, y) * model.decision_function(X)
     compression = (
         Bound("compression", None, "it needs average=false")

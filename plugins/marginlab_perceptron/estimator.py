@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Self
 
+import numpy as np
+
 from marginlab import InputError
-from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number
+from marginlab.analysis.claims import Bound
+from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number, make_kernel
+from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
 from marginlab_perceptron.training import Training, train
 
@@ -78,6 +82,16 @@ class Perceptron(KernelMachine):
     def n_iter_(self) -> int:
         """Passes of the longest duel, a last clean one included."""
         return max(duel.passes for duel in self.duels_)
+
+    def settle(self, X: np.ndarray) -> None:
+        """Fix gamma from rows that will not be trained on, as the margin bounds need."""
+        self.gamma = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X).gamma
+
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+        return error_bounds(self, X, y, delta)
+
+    def training_bounds(self, X: np.ndarray, y: np.ndarray) -> list[Bound]:
+        return update_bounds(self, X, y)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
         return {"updates": self.n_updates_, "passes": self.n_iter_} | super().fit_facts()

@@ -29,5 +29,6 @@ def marginlab_learners() -> list[LearnerSpec]:
             grid=grid,
             preload="marginlab_perceptron.preload",
             lineup=3,
+            studies={"boundary": {"perceptron:kernel=linear": 1, "perceptron:kernel=poly,degree=2": 2}},
         )
     ]

@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from marginlab import InputError
-from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number
+from marginlab.analysis.claims import Bound
+from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number, make_kernel
+from marginlab_svm.bounds import svm_bounds
 from marginlab_svm.problem import pose
 from marginlab_svm.solver import Solution, solve
 
@@ -119,6 +121,18 @@ class SVM(KernelMachine):
     def n_iter_(self) -> int:
         """SMO steps, summed over duels."""
         return sum(duel.steps for duel in self.duels_)
+
+    @property
+    def margin_band_(self) -> float | None:
+        """The margin of a row with y f(x) = 1. With more classes, each duel has its own."""
+        return float(1 / (self.weight_norm_[0] * self.radius_)) if len(self.classes_) == 2 else None
+
+    def settle(self, X: np.ndarray) -> None:
+        """Fix gamma from rows that will not be trained on, as the margin bounds need."""
+        self.gamma = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X).gamma
+
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+        return svm_bounds(self, X, y, delta)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
         """The duality gap is a share of the primal objective: the most that more work could still gain."""

@@ -31,5 +31,15 @@ def marginlab_learners() -> list[LearnerSpec]:
             grid=grid,
             preload="marginlab_svm.preload",
             lineup=1,
+            studies={
+                "capacity": {"svm:loss=squared_hinge": 1},
+                "noise": {"svm": 1},
+                "boundary": {"svm:kernel=poly,degree=2,C=10": 3, "svm:C=10": 4},
+                "shatter": {
+                    "svm:kernel=linear": 1,
+                    "svm:kernel=poly,degree=2,coef0=1": 2,
+                    "svm:kernel=rbf": 3,
+                },
+            },
         )
     ]

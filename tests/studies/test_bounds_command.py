@@ -1,0 +1,174 @@
+import json
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import marginlab
+from marginlab import Bound, InputError
+from marginlab.engine.settings import Protocol
+from marginlab.plugin.learners import resolve_learners
+from marginlab.report.terminal import plain_text
+from marginlab.studies.bounds import BoundsRun, measure_bounds
+from marginlab.studies.parts import divide
+from marginlab.studies.trial import trial_job
+
+
+@pytest.fixture(scope="module")
+def bounds(shared_pool):
+    def run(data, learners=None, *, set_aside=True, **protocol):
+        datasets, learners = [marginlab.load_dataset(data)], resolve_learners(learners)
+        return measure_bounds(datasets, learners, Protocol(**protocol), shared_pool, set_aside=set_aside)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def twonorm(bounds):
+    return bounds("twonorm:rows=4000", ["svm", "adaboost:n_estimators=30", "perceptron"], tune=False)
+
+
+def guarantees(result):
+    return {each.name: each.value for each in result.bounds if each.kind == "guarantee" and each.value}
+
+
+def stub(claims):
+    class Stub:
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return (X.sum(axis=1) > 0).astype(int)
+
+        def bounds(self, X, y, delta):
+            return claims(X, y, delta)
+
+    return Stub
+
+
+def test_on_twonorm_the_training_rows_alone_guarantee_better_than_a_coin(twonorm):
+    svm = twonorm.datasets[0].results[0]
+    assert 0.0228 < guarantees(svm)["PAC-Bayes"] < 0.5
+    assert 0.0228 < guarantees(svm)["compression"] < 0.5
+
+
+def test_the_json_has_the_test_set_bound_first_and_a_reason_for_each_gap(twonorm):
+    [data] = json.loads(twonorm.to_json())["datasets"]
+    assert (data["rows"], data["aside_rows"], data["train_rows"], data["test_rows"]) == (
+        4000,
+        800,
+        2000,
+        1200,
+    )
+    assert data["results"][-1]["learner"] == "majority"
+    for result in data["results"]:
+        wrong = round(result["error"] * 1200)
+        assert result["bounds"][0]["value"] == pytest.approx(stats.beta.ppf(0.95, wrong + 1, 1200 - wrong))
+        assert all(bound["reason"] for bound in result["bounds"] if bound["value"] is None)
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_the_report_fits_and_names_what_is_vacuous(twonorm, width):
+    text = plain_text(twonorm.document(), width)
+    assert max(map(len, text.splitlines())) <= width
+    assert all(word in text for word in ("vacuous", "does not", "Novikoff", "estimate"))
+
+
+def test_a_saved_file_is_drawn_again_as_it_was(twonorm, tmp_path):
+    twonorm.save(tmp_path / "bounds.json")
+    again = BoundsRun.load(tmp_path / "bounds.json")
+    assert (str(again), again.to_json()) == (str(twonorm), twonorm.to_json())
+    assert len(again.to_frame()) == sum(len(result.bounds) for result in again.datasets[0].results)
+
+
+def test_the_parts_share_no_row_and_do_not_depend_on_the_labels():
+    data = marginlab.load_dataset("twonorm:rows=200")
+    parts, other = divide(data, Protocol()), divide(replace(data, y=np.sort(data.y)), Protocol())
+    assert sorted([*parts.aside, *parts.train, *parts.test]) == list(range(200))
+    assert (parts.train.tolist(), parts.test.tolist()) == (other.train.tolist(), other.test.tolist())
+
+
+def test_no_test_label_enters_a_job():
+    import cloudpickle
+
+    data = marginlab.load_dataset("twonorm:rows=200")
+    parts, learner = divide(data, Protocol()), resolve_learners("svm")[0]
+    flipped = replace(data, y=np.where(np.isin(np.arange(200), parts.test), 1 - data.y, data.y))
+    sent = [
+        cloudpickle.dumps(trial_job(learner, each, parts, Protocol(), 0.05).work) for each in (data, flipped)
+    ]
+    assert sent[0] == sent[1]
+
+
+def test_scaling_is_learnt_apart_from_the_training_rows(bounds):
+    learner = stub(lambda X, y, delta: [Bound("off centre", abs(X.mean(axis=0)).max())])
+    apart, together = (
+        bounds("twonorm:rows=200", learner, set_aside=each).datasets[0].results[0].bounds
+        for each in (True, False)
+    )
+    assert (apart[1].kind, together[1].kind, together[0].kind) == ("guarantee", "estimate", "guarantee")
+    assert together[1].value < 1e-12 < 0.1 < apart[1].value
+
+
+def test_copies_of_noise_do_not_buy_a_guarantee(bounds):
+    rng = np.random.default_rng(0)
+    X, y = np.repeat(rng.normal(size=(400, 5)), 8, axis=0), np.repeat(rng.integers(2, size=400), 8)
+    [data] = bounds((X, y), "svm:gamma=5,C=100").datasets
+    assert data.aside_rows + data.train_rows + data.test_rows == 400
+    assert min(guarantees(data.results[0]).values()) > 0.4
+
+
+def test_grouped_rows_stay_together_and_guarantee_nothing(bounds):
+    data = replace(marginlab.load_dataset("twonorm:rows=200"), groups=np.arange(200) // 10, group_name="site")
+    parts = divide(data, Protocol())
+    assert sum(len(set(data.groups[rows])) for rows in (parts.aside, parts.train, parts.test)) == 20
+    assert not any(map(guarantees, bounds(data, "svm", tune=False).datasets[0].results))
+
+
+def test_with_three_classes_only_the_test_set_bound_applies(bounds):
+    run = bounds("wine", "svm", tune=False)
+    assert [bound.name for bound in run.datasets[0].results[0].bounds] == ["test set"]
+    assert "more than two classes" in str(run)
+
+
+def test_a_fault_costs_a_learner_only_what_it_touches(bounds):
+    learners = {
+        "raises": stub(lambda *_: 1 / 0),
+        "misshapen": stub(lambda *_: [0.1]),
+        "infinite": stub(lambda *_: [Bound("mine", np.inf)]),
+        "exits": stub(lambda *_: exit(3)),
+    }
+    raises, misshapen, infinite, exits, majority = bounds("twonorm:rows=200", learners).datasets[0].results
+    assert "ZeroDivisionError" in raises.bounds[1].reason
+    assert "marginlab.Bound" in misshapen.bounds[1].reason
+    assert list(guarantees(raises)) == list(guarantees(infinite)) == ["test set"]
+    assert (exits.status, exits.bounds, majority.status) == ("failed", (), "ok")
+
+
+def test_mistakes_are_refused_in_a_line(bounds):
+    with pytest.raises(InputError, match="too small"):
+        bounds("xor:rows=6")
+    with pytest.raises(InputError, match="no parameter 'D'"):
+        bounds("xor", "svm:D=1")
+    with pytest.raises(InputError, match="--delta"):
+        marginlab.bounds("xor", delta=95)
+    with pytest.raises(InputError, match="'folds'"):
+        marginlab.bounds("xor", folds=3)
+
+
+def test_in_simulation_guarantees_hold_and_training_error_does_not(shared_pool):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "guarantees.py"))
+    learners = {"twonorm": ["svm:kernel=linear", "perceptron:average=false"]}
+    tallies = benchmark["simulate"](shared_pool, learners, 15, 0.2, rows=400, fresh_rows=3000, tune=False)
+    assert {each.bound for each in tallies} >= {"test set", "Vapnik", "PAC-Bayes", "compression"}
+    assert all(each.holds(0.2) == (each.bound != benchmark["CONTROL"]) for each in tallies)
+
+
+def test_the_command_saves_what_report_redraws(command):
+    first = command("bounds", "moons:rows=100", "-l", "svm", "--delta", "0.01", "-o", "b.json")
+    again = command("report", "b.json")
+    assert (first.returncode, again.returncode, again.stdout) == (0, 0, first.stdout)
+    assert "99% confidence" in first.stdout

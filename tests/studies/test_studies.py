@@ -1,0 +1,180 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import marginlab
+from marginlab import InputError
+from marginlab.analysis.bounds import vapnik_bound
+from marginlab.engine.fitting import Training
+from marginlab.report.document import Chart
+from marginlab.report.terminal import plain_text
+from marginlab.studies.catalogue import STUDIES, conduct, plan_study
+from marginlab.studies.noise import flip
+from marginlab.studies.sweep import parse_sweep
+
+
+@pytest.fixture(scope="module")
+def study(shared_pool):
+    def run(name, data=None, learners=None, **options):
+        return conduct(name, *plan_study(name, data, learners, options), shared_pool)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def found(study):
+    return {
+        "rounds": study("rounds", "twonorm:rows=80", "adaboost:n_estimators=300", folds=2),
+        "capacity": study("capacity", "circles:rows=300", sweep="gamma=0.001,1,300"),
+        "noise": study("noise", "twonorm:rows=200", ["svm", "svm:gamma=5,C=100"], folds=2),
+        "size": study("size", "twonorm:rows=1500", "svm:kernel=linear"),
+        "boundary": study("boundary"),
+        "shatter": study("shatter"),
+    }
+
+
+def column(findings, name, **where):
+    return [row[name] for row in findings.rows if where.items() <= row.items()]
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_each_study_draws_in_any_width_and_ends_with_its_conclusion(found, name):
+    for width in (40, 80):
+        text = plain_text(found[name].document(), width)
+        assert max(map(len, text.splitlines())) <= width
+        assert "┤" in text
+        assert "".join(text.split()).endswith("".join(found[name].conclusion.split()))
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_each_study_saves_its_numbers_and_its_figure(found, name):
+    findings = found[name]
+    assert not findings.failures
+    assert json.loads(findings.render("a.json"))["rows"] == findings.rows
+    assert len(findings.render("a.csv").splitlines()) == len(findings.rows) + 1
+    assert b"<svg" in findings.render("a.svg")
+
+
+def test_boostings_least_margin_climbs_towards_the_largest_but_never_past_it(found):
+    rounds = found["rounds"]
+    fitted = [row for row in rounds.rows if row["train_error"] == 0]
+    assert 0 < fitted[0]["min_margin"] < fitted[-1]["min_margin"]
+    largest = fitted[-1]["largest_reachable_margin"]
+    assert 0.8 * largest < max(column(rounds, "min_margin")) <= largest
+    assert f"by round {fitted[0]['round']}." in rounds.conclusion
+
+
+def test_the_last_round_has_the_error_that_compare_finds(found, run_on):
+    compared = run_on("twonorm:rows=80", "adaboost:n_estimators=300", folds=2, tune=False).datasets[0]
+    assert found["rounds"].rows[-1]["test_error"] == compared.results[0].error
+
+
+def test_training_error_chooses_a_needle_and_the_radius_margin_bound_does_not(found):
+    chosen = {row["criterion"]: row["value"] for row in found["capacity"].rows if row["chosen"]}
+    assert chosen["training error"] == 300
+    assert chosen["radius-margin"] == chosen["cross-validation"] == chosen["test error"] == 1
+
+
+def test_structural_risk_minimisation_shares_delta_and_finds_the_degree_of_a_circle(study):
+    findings = study("capacity", "circles:rows=1000", "svm:kernel=poly,coef0=1", sweep="degree")
+    assert column(findings, "value", criterion="Vapnik", chosen=True) == [2]
+    [error], [bound] = (column(findings, "score", criterion=c, value=2) for c in ("training error", "Vapnik"))
+    assert bound == pytest.approx(vapnik_bound(error, 6, 500, 0.05 / 6))
+
+
+def test_a_sweep_is_put_in_order_and_may_hold_words():
+    assert parse_sweep("C = 10, 0.1,1,1") == ("C", [0.1, 1, 10])
+    assert parse_sweep("kernel=rbf,linear") == ("kernel", ["rbf", "linear"])
+
+
+def test_noise_reaches_only_the_training_labels(found):
+    smooth = found["noise"].rows[4]
+    assert (smooth["learner"], smooth["flipped"]) == ("svm", 0.3)
+    assert smooth["test_error"] < 0.25
+    assert column(found["noise"], "train_error", learner="svm:gamma=5,C=100") == [0] * 6
+    assert smooth["median_test_margin"] < found["noise"].rows[0]["median_test_margin"]
+
+
+def test_more_noise_flips_the_same_rows_and_more():
+    y = np.arange(300) % 3 * 2
+    clean = Training(np.zeros((300, 1)), y, np.arange(300), np.zeros(1, bool))
+    some, more = flip(clean, 0.1, 0).y, flip(clean, 0.3, 0).y
+    assert ((some != y).sum(), (more != y).sum(), set(more)) == (30, 90, {0, 2, 4})
+    assert (more == some)[some != y].all()
+
+
+def test_bounds_fall_with_size_and_stay_above_the_test_error(found):
+    rows = [row for row in found["size"].rows if "Vapnik" in row]
+    assert [row["Vapnik"] for row in rows] == sorted((row["Vapnik"] for row in rows), reverse=True)
+    assert all(row["test_error"] < row["test_set_bound"] < row["Vapnik"] for row in rows)
+    assert rows[-1]["rows"] == 750
+
+
+def test_on_xor_a_line_fails_and_the_product_and_the_quadratic_kernel_succeed(found):
+    line, product, quadratic = found["boundary"].rows[:3]
+    assert (line["learner"], product["learner"]) == ("perceptron:kernel=linear", f"{line['learner']} + x1*x2")
+    assert line["train_error"] > 0.25
+    assert product["train_error"] == quadratic["train_error"] == 0
+
+
+def test_a_hard_margins_support_vectors_lie_on_the_edge_of_the_band_as_drawn(study):
+    from scipy.interpolate import RegularGridInterpolator
+
+    data = marginlab.load_dataset("xor:rows=100")
+    findings = study("boundary", replace(data, X=data.X * [1, 50] + [0, 1000]), "svm:C=inf")
+    [panel] = next(block for block in findings.blocks if isinstance(block, Chart)).panels
+    field, rings = panel.field, panel.series[-1]
+    margins = RegularGridInterpolator((field.y, field.x), field.margins)(np.c_[rings.y, rings.x])
+    assert margins == pytest.approx(field.band, rel=0.01)
+    drawn = [line for line in str(findings).splitlines() if "│" in line]
+    assert {"O", "X", "o", "x", "#", "."} <= set("".join(drawn))
+
+
+def test_a_line_realises_8_of_8_and_14_of_16(found, study):
+    assert column(found["shatter"], "labellings", learner="svm:kernel=linear")[2:4] == [8, 14]
+    assert all(
+        row["labellings"] <= row["sauer_bound"] <= row["all_labellings"] for row in found["shatter"].rows
+    )
+    in_a_row = study("shatter", None, "perceptron:kernel=linear", point=["0,0", "1,1", "(2, 2)"])
+    assert "6 of 8 for 3" in in_a_row.conclusion
+
+
+def test_a_learner_that_fails_costs_only_its_own_curve(study):
+    findings = study("rounds", "wine", ["svm", "bagging:n_estimators=5"], folds=2)
+    assert set(column(findings, "learner")) == {"bagging:n_estimators=5"}
+    assert "svm failed: it has no staged_class_margins" in str(findings)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_with_no_learner_left_a_study_says_so(study, name):
+    findings = study(name, "xor:rows=40", lambda: 1 / 0)
+    assert not findings.any_learner_ran
+    assert "<lambda> failed: " in str(findings)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "options", "message"),
+    [
+        ("round", None, {}, "Did you mean 'rounds'"),
+        ("noise", None, {"sweep": "C"}, "only to capacity"),
+        ("capacity", "xor", {"sweep": "C=1"}, "2 to 200 values"),
+        ("capacity", "xor", {"sweep": "gama"}, "Did you mean 'gamma'"),
+        ("capacity", "xor", {"sweep": "loss"}, "cannot be swept"),
+        ("boundary", "vote", {}, "two numeric features"),
+        ("boundary", "xor", {"feature": ["x1"]}, "twice"),
+        ("shatter", None, {"points": 40}, "1 to 16 points"),
+        ("shatter", None, {"point": ["0,0", "1"]}, "same number"),
+        ("shatter", None, {"point": ["0,nan"]}, "takes numbers"),
+    ],
+)
+def test_mistakes_are_refused_in_a_line(study, name, data, options, message):
+    with pytest.raises(InputError, match=message):
+        study(name, data, **options)
+
+
+def test_report_says_what_a_studys_file_is(found, command, tmp_path):
+    found["shatter"].save(tmp_path / "s.json")
+    done = command("report", "s.json")
+    assert (done.returncode, "a study's numbers" in done.stderr) == (2, True)
