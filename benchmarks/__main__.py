@@ -10,8 +10,6 @@ NAMES = (
     *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading"),
     *("published", "calibration", "guarantees"),
 )
-    ["svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading", "published", "calibration", "guarantees"]
-)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

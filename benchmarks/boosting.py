@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from marginlab_boosting import AdaBoost
-from marginlab_datasets import load
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Row, race
+from marginlab_boosting import AdaBoost
+from marginlab_datasets import load
 
 ROUNDS = 200
 TARGETS = {1: 20, 3: 8}

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from marginlab_datasets import load
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
@@ -23,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.harness import Row, race
 from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.models import load_learner
+from marginlab_datasets import load
 
 
 def command(*arguments: str) -> dict[str, Any]:

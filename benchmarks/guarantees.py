@@ -13,7 +13,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from marginlab_datasets import load
 from scipy.stats import binom
 
 from marginlab.engine.pool import Pool, open_pool
@@ -21,6 +20,7 @@ from marginlab.engine.settings import Protocol, Resources
 from marginlab.plugin.learners import resolve_learner
 from marginlab.studies.parts import divide
 from marginlab.studies.trial import on_test_rows, trial_job
+from marginlab_datasets import load
 
 # Between them, these meet the conditions of every guarantee.
 LEARNERS = {

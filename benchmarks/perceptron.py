@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-import marginlab_perceptron.preload  # noqa: F401
 import numpy as np
-from marginlab_datasets import load
-from marginlab_perceptron import Perceptron
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 
+import marginlab_perceptron.preload  # noqa: F401
 from benchmarks.harness import Row, race
 from benchmarks.svm import one_thread
+from marginlab_datasets import load
+from marginlab_perceptron import Perceptron
 
 PASSES = 100
 

@@ -7,6 +7,7 @@ unpruned entropy tree with at least three rows a leaf, so the figures can be clo
 from collections.abc import Iterator
 
 import numpy as np
+
 from marginlab_boosting import AdaBoost
 from marginlab_datasets import load
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from marginlab_datasets import load
-from marginlab_svm import SVM
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from marginlab_datasets import load
+from marginlab_svm import SVM
 
 Result = tuple[str, float, float, bool]
 DRAWS = 20

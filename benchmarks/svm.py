@@ -11,17 +11,17 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-import marginlab_svm.preload  # noqa: F401
 import numpy as np
-from marginlab_datasets import load
-from marginlab_svm import SVM
 from sklearn.base import clone
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+import marginlab_svm.preload  # noqa: F401
 from benchmarks.harness import Row, race
 from marginlab.kernels import Kernel
+from marginlab_datasets import load
+from marginlab_svm import SVM
 
 CACHE = 1000
 

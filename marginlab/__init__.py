@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from marginlab.errors import InputError, NoMargins
+from marginlab.errors import InputError, NoMargins, UsageError
 from marginlab.lazy import lazy_exports
 from marginlab.plugin.hooks import hookimpl
 from marginlab.plugin.specs import DatasetSpec, LearnerSpec
@@ -25,6 +25,7 @@ __all__ = [
     "LearnerSpec",
     "NoMargins",
     "Run",
+    "UsageError",
     "bounds",
     "check",
     "compare",

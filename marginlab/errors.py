@@ -8,6 +8,11 @@ class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line: the cause, then what to do."""
 
 
+class UsageError(InputError):
+    """A learner or a parameter is wrongly given, whatever the data. It stops a whole comparison, where any
+    other exception in a job costs only that learner's row."""
+
+
 class LearnerFault(Exception):
     """A learner broke the contract. The message says how and where."""
 

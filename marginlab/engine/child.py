@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 
 from marginlab.engine.jobs import Outcome, encode
-from marginlab.errors import InputError, LearnerFault, describe
+from marginlab.errors import InputError, LearnerFault, UsageError, describe
 
 _NOT_THE_LEARNER = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<frozen")
 _CORE = str(Path(__file__).parents[1]) + os.sep
@@ -37,7 +37,7 @@ def run_job(channel: socket.socket, scratch: str, memory_limit: float, threads: 
         del sent
         reply = encode(Outcome("ok", work()))
     except BaseException as error:
-        outcome = Outcome("misuse" if isinstance(error, InputError) else "failed", None, explain(error))
+        outcome = Outcome("misuse" if isinstance(error, UsageError) else "failed", None, explain(error))
         if isinstance(error, MemoryError):
             outcome = Outcome("failed", None, f"ran out of memory: the limit is {memory_limit:g} GB")
         elif not isinstance(error, InputError | LearnerFault):

@@ -57,7 +57,7 @@ def make_splits(data: Dataset, protocol: Protocol) -> Splits:
 
 def default_folds(rows: int) -> int:
     """Ten, but fewer where folds would be nearly empty, or so large that fewer say as much."""
-    return 3 if rows > 50_000 else 5 if rows > 10_000 else min(10, max(2, rows // 3))
+    return 5 if rows > 10_000 else min(10, max(2, rows // 3))
 
 
 def deal(y: np.ndarray, units: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:

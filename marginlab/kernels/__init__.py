@@ -4,7 +4,6 @@ from marginlab.kernels.duels import Duel, DuelFit
 from marginlab.kernels.functions import Kernel, gamma_grid, make_kernel
 from marginlab.kernels.gram import DENSE_ROWS, CachedGram, DenseGram, Gram, LinearGram, add_rows, squared_norm
 from marginlab.kernels.machine import KernelMachine
-from marginlab.kernels.parameters import check_choice, check_number
 
 __all__ = [
     "DENSE_ROWS",
@@ -17,8 +16,6 @@ __all__ = [
     "KernelMachine",
     "LinearGram",
     "add_rows",
-    "check_choice",
-    "check_number",
     "gamma_grid",
     "make_kernel",
     "squared_norm",

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from marginlab.errors import InputError
+from marginlab.errors import InputError, UsageError
 from marginlab.kernels.exponential import gaussian
-from marginlab.kernels.parameters import check_choice, check_number
+from marginlab.parameters import check_choice, check_number
 
 # Distances by matrix product put an error of about eps * gamma * radius^2 into the Gaussian's exponent.
 # These are the largest gamma * radius^2 that each precision is trusted with.
@@ -125,7 +125,7 @@ def make_kernel(
         check_choice("kernel", form, ("linear", "poly", "rbf"))
     check_number("degree", degree, whole=True)
     if not (isinstance(coef0, Real) and math.isfinite(coef0)):
-        raise InputError(f"coef0 must be a number, not {coef0!r}.")
+        raise UsageError(f"coef0 must be a number, not {coef0!r}.")
     if gamma is None:
         gamma = _natural_gamma(form, X, weights)
     elif gamma == "scale":

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from marginlab.errors import InputError, NoMargins, suggest
+from marginlab.errors import InputError, NoMargins, UsageError, suggest
 from marginlab.kernels.duels import Duel, DuelFit, Expansion, class_pairs
 from marginlab.kernels.functions import Kernel, make_kernel
 from marginlab.kernels.gram import Gram, grams
 from marginlab.kernels.parallel import single_threaded_blas, spans, spread
-from marginlab.kernels.parameters import check_number
+from marginlab.parameters import check_number
 
 # Duels of these sizes run side by side. Smaller ones are mostly Python, and larger ones use threads within.
 THREADED_DUEL_ROWS = range(300, 2500)
@@ -39,7 +39,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
     checks_rounding: ClassVar[bool] = False  # The solver can take a rough `CachedGram`.
 
     def check_parameters(self) -> None:
-        """Raise `InputError` for a bad value of the subclass's own parameters."""
+        """Raise `UsageError` for a bad value of the subclass's own parameters."""
         raise NotImplementedError
 
     @classmethod
@@ -183,7 +183,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         models = []
         for candidate in candidates:
             for name in candidate.keys() - known.keys():
-                raise InputError(f"{type(self).__name__} has no parameter '{name}'.{suggest(name, known)}")
+                raise UsageError(f"{type(self).__name__} has no parameter '{name}'.{suggest(name, known)}")
             model = copy.copy(self)
             for name, value in candidate.items():  # `set_params` would take longer than a small fit.
                 setattr(model, name, value)

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from marginlab.errors import InputError, suggest
+from marginlab.errors import UsageError, suggest
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def read_learner_file(path: Path, member: str | None = None) -> LearnerFile:
             sources[name] = file.read_bytes()
         except OSError as error:
             hint = suggest(file.name, [near.name for near in file.parent.glob("*.py")])
-            raise InputError(f"Cannot read the learner file {name}: {error.strerror}.{hint}") from None
+            raise UsageError(f"Cannot read the learner file {name}: {error.strerror}.{hint}") from None
         for top in sorted({module.partition(".")[0] for module in imported_names(sources[name])}):
             waiting += [*path.parent.glob(f"{top}.py"), *path.parent.glob(f"{top}/**/*.py")]
     return LearnerFile(path, member, sources)
@@ -71,7 +71,7 @@ def load_learner_file(file: LearnerFile) -> Any:
     if file.member is None:
         return _only_learner(module, file)
     if not hasattr(module, file.member):
-        raise InputError(f"{path.name} has no '{file.member}'.{suggest(file.member, vars(module))}")
+        raise UsageError(f"{path.name} has no '{file.member}'.{suggest(file.member, vars(module))}")
     return getattr(module, file.member)
 
 
@@ -111,8 +111,8 @@ def _only_learner(module: ModuleType, file: LearnerFile) -> Any:
         return found[outermost[0]]
     name = file.path.name
     if not found:
-        raise InputError(f"{name} defines no class with both fit and predict.")
-    raise InputError(
+        raise UsageError(f"{name} defines no class with both fit and predict.")
+    raise UsageError(
         f"{name} holds several learners: {', '.join(found)}. "
         f"Name one as {name}::{list(found)[-1]}, or add the line `learner = {list(found)[-1]}`."
     )

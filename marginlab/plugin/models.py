@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.errors import InputError, LearnerFault, suggest
+from marginlab.errors import LearnerFault, UsageError, suggest
 from marginlab.lazy import resolve
 from marginlab.plugin.files import LearnerFile, load_learner_file
 from marginlab.plugin.learners import Learner
@@ -64,7 +64,7 @@ def load_learner(learner: Learner, seed: int = 0) -> Maker:
     for name in [*learner.params, *(learner.grid if isinstance(learner.grid, Mapping) else ())]:
         if known is not None and name not in known:
             hint = suggest(name, known) or f" It takes {', '.join(known) or 'none'}."
-            raise InputError(f"{learner.label.split(':' + name)[0]} has no parameter '{name}'.{hint}")
+            raise UsageError(f"{learner.label.split(':' + name)[0]} has no parameter '{name}'.{hint}")
     return maker
 
 
@@ -79,11 +79,11 @@ def _load(learner: Learner) -> Any:
         return resolve(learner.origin)
     except ModuleNotFoundError as error:
         if typed_as_path and f"{module}.".startswith(f"{error.name}."):
-            raise InputError(f"Unknown learner '{module}.{name}': there is no module {error.name}.") from None
+            raise UsageError(f"Unknown learner '{module}.{name}': there is no module {error.name}.") from None
         raise
     except AttributeError as error:
         if typed_as_path and error.name == name:
-            raise InputError(f"Unknown learner '{module}.{name}'.{suggest(name, dir(error.obj))}") from None
+            raise UsageError(f"Unknown learner '{module}.{name}'.{suggest(name, dir(error.obj))}") from None
         raise
 
 

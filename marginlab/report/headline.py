@@ -95,9 +95,14 @@ def _who_leads(summary: DatasetSummary, best: Result, ran: list[Result], metric:
     error = "balanced error" if metric == "balanced" else "error"
     baseline = next((result for result in ran if result.baseline), None)
     if baseline and not any(result.beats_baseline for result in ran):
+        if not (lead := baseline.against_lowest) or not lead.difference:
+            return "Nothing beats the baseline (always the commonest class)."
+        gap, p = numbers.points(lead.difference), numbers.p_value(lead.p)
+        few_folds = 1 < summary.folds < 5 and summary.rows >= 30
+        weak = f" With {summary.folds} folds the test is weak; try more." if few_folds else ""
         return (
-            f"Nothing beats the baseline. No learner is clearly better than always predicting the commonest "
-            f"class, whose {error} is {numbers.percent(baseline.score(metric) or 0.0)}."
+            f"Nothing beats the baseline (always the commonest class) by a clear amount. "
+            f"{best.learner} is {gap} ahead of it, but that could be chance ({p}).{weak}"
         )
     rivals = [(result, result.against_lowest) for result in ran if result.against_lowest]
     if not rivals:

@@ -11,7 +11,7 @@ from marginlab.analysis.capacity import kernel_dimension, sauer_bound
 from marginlab.analysis.shattering import count_labellings
 from marginlab.data.dataset import Dataset
 from marginlab.engine.jobs import Job
-from marginlab.errors import InputError, LearnerFault
+from marginlab.errors import InputError, LearnerFault, UsageError
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
@@ -78,7 +78,7 @@ def count(learner: Learner, points: list[list[float]]) -> Counts:
     if form not in ("linear", "poly", "rbf"):
         raise LearnerFault("only a machine whose kernel is linear, poly or rbf can be counted")
     if form == "poly" and not (isinstance(degree, int) and 1 <= degree <= MOST_DEGREE):
-        raise InputError(f"To count labellings, degree must be from 1 to {MOST_DEGREE}, not {degree!r}.")
+        raise UsageError(f"To count labellings, degree must be from 1 to {MOST_DEGREE}, not {degree!r}.")
     kernel = degree or 1, coef0 or 0.0
     labellings = [count_labellings(points[:m], form, *kernel) for m in range(1, len(points) + 1)]
     return Counts(kernel_dimension(form, len(points[0]), *kernel), labellings)

@@ -16,7 +16,7 @@ from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from marginlab import InputError
+from marginlab import InputError, UsageError
 
 # The names that the plugin's specs point to.
 __all__ = [
@@ -67,7 +67,7 @@ class QDA(QuadraticDiscriminantAnalysis):
 
     def fit(self, X: Any, y: Any) -> Self:
         if not isinstance(self.reg_param, int | float) or not 0 <= self.reg_param <= 1:
-            raise InputError(f"reg_param must be a number from 0 to 1, not {self.reg_param!r}.")
+            raise UsageError(f"reg_param must be a number from 0 to 1, not {self.reg_param!r}.")
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, counts = np.unique(y, return_counts=True)

@@ -18,9 +18,10 @@ import numpy as np
 
 from marginlab.analysis.claims import Bound
 from marginlab.compiled import compiled
+from marginlab.parameters import check_choice, check_number
 from marginlab_boosting import weak
 from marginlab_boosting.bounds import largest_stump_margin, training_bound, vote_bounds
-from marginlab_boosting.checks import check_choice, check_positive, check_trees, weighted_rows
+from marginlab_boosting.checks import check_trees, weighted_rows
 from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
 
 # An error this close to chance is chance, whichever way its sum was rounded.
@@ -123,7 +124,7 @@ class AdaBoost(GrowingVote):
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
         check_trees(self)
         check_choice("algorithm", self.algorithm, ("SAMME", "M1"))
-        check_positive("learning_rate", self.learning_rate)
+        check_number("learning_rate", self.learning_rate)
         X, y, weights = weighted_rows(*self._training_rows(X, y), sample_weight)
 
         class_weights = np.bincount(y, weights)

@@ -10,8 +10,8 @@ import numpy as np
 
 from marginlab import InputError
 from marginlab.analysis.claims import Bound
+from marginlab.parameters import check_number
 from marginlab_boosting.bounds import vote_bounds
-from marginlab_boosting.checks import check_positive
 from marginlab_boosting.program import Cuts, find_cuts, solve
 from marginlab_boosting.tree import stump
 from marginlab_boosting.vote import NO_EDGE, Vote
@@ -35,7 +35,7 @@ class LPBoost(Vote):
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.C is not None:
-            check_positive("C", self.C)
+            check_number("C", self.C)
         X, y = self._training_rows(X, y)
         K = len(self.classes_)
         if len(y) * (K - 1) > MOST_CONSTRAINTS:

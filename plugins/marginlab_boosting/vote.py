@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginlab import NoMargins
 from marginlab.compiled import compiled
-from marginlab_boosting.checks import check_count
+from marginlab.parameters import check_number
 
 NO_EDGE = "no weak learner beats chance"
 
@@ -98,7 +98,7 @@ class GrowingVote(Vote):
         others = [{**candidate, "n_estimators": None} for candidate in candidates]
         predictions: dict[int, np.ndarray] = {}
         for first, settings in enumerate(others):
-            check_count("n_estimators", lengths[first])
+            check_number("n_estimators", lengths[first], whole=True)
             if first not in predictions:
                 alike = [i for i in range(len(others)) if others[i] == settings]
                 wanted = sorted({lengths[i] for i in alike})

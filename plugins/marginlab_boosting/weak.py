@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
-from marginlab import InputError
+from marginlab import InputError, UsageError
 from marginlab_boosting.sweeps import sort_columns
 from marginlab_boosting.tree import grow_tree
 from marginlab_boosting.vote import Voter
@@ -56,7 +56,7 @@ class Borrowed:
 def copies_of(template: Any, X: np.ndarray, y: np.ndarray, total: float, random_state: Any) -> WeakLearner:
     """The weights handed over sum to `total`, since a sum of 1 would multiply a penalty such as 1/C by n."""
     if not hasattr(template, "fit") or not has_fit_parameter(template, "sample_weight"):
-        raise InputError(f"estimator {type(template).__name__} cannot be boosted: it takes no sample_weight.")
+        raise UsageError(f"estimator {type(template).__name__} cannot be boosted: it takes no sample_weight.")
     random, labels = check_random_state(random_state), np.unique(y)
 
     def learn(weights: np.ndarray) -> tuple[Voter, np.ndarray]:
@@ -75,7 +75,7 @@ def named(path: str, max_depth: int | None) -> Any:
     try:
         model = pkgutil.resolve_name(path)()
     except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise InputError(
+        raise UsageError(
             f"estimator '{path}' cannot be made ({error}). Name a class, like sklearn.naive_bayes.GaussianNB."
         ) from error
     if hasattr(model, "max_depth"):

@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from marginlab import InputError
+from marginlab import UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number, make_kernel
+from marginlab.kernels import Duel, Gram, KernelMachine, make_kernel
+from marginlab.parameters import check_choice, check_number
 from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
 from marginlab_perceptron.training import Training, train
@@ -58,10 +59,10 @@ class Perceptron(KernelMachine):
         for name in ("shuffle", "average", "dual"):
             check_choice(name, getattr(self, name), (True, False))
         if not self.dual and self.kernel != "linear":
-            raise InputError("The primal form (dual=False) needs kernel=linear.")
+            raise UsageError("The primal form (dual=False) needs kernel=linear.")
         seed = self.random_state
         if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
-            raise InputError(f"random_state must be a whole number from 0 up, not {seed!r}.")
+            raise UsageError(f"random_state must be a whole number from 0 up, not {seed!r}.")
 
     @classmethod
     def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[Training]:

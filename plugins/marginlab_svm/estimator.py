@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from marginlab import InputError
+from marginlab import InputError, UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import Duel, Gram, KernelMachine, check_choice, check_number, make_kernel
+from marginlab.kernels import Duel, Gram, KernelMachine, make_kernel
+from marginlab.parameters import check_choice, check_number
 from marginlab_svm.bounds import svm_bounds
 from marginlab_svm.problem import pose
 from marginlab_svm.solver import Solution, solve
@@ -64,7 +65,7 @@ class SVM(KernelMachine):
         check_choice("loss", self.loss, ("hinge", "squared_hinge"))
         check_number("tol", self.tol)
         if self.tol >= 1:
-            raise InputError(f"tol must be below 1, the size of the margin, not {self.tol!r}.")
+            raise UsageError(f"tol must be below 1, the size of the margin, not {self.tol!r}.")
         if self.max_iter is not None:
             check_number("max_iter", self.max_iter, whole=True)
 
@@ -84,7 +85,7 @@ class SVM(KernelMachine):
             factors = [self.class_weight.get(label, 1.0) for label in classes.tolist()]
             return weights * _checked("class_weight", factors, len(classes))[labels]
         if self.class_weight != "balanced":
-            raise InputError(f"class_weight must be balanced or a weight a label, not {self.class_weight!r}.")
+            raise UsageError(f"class_weight must be balanced or a weight a label, not {self.class_weight!r}.")
         totals = np.bincount(labels, weights)
         share = totals.sum() / np.count_nonzero(totals)
         return weights * share / np.where(totals > 0, totals, 1.0)[labels]

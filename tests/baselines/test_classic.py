@@ -2,8 +2,6 @@ import pkgutil
 
 import numpy as np
 import pytest
-from marginlab_baselines.classic import KNN, QDA, Logistic, NearestMean
-from marginlab_baselines.plugin import marginlab_learners
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.model_selection import ParameterGrid
@@ -12,6 +10,8 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from marginlab import InputError
+from marginlab_baselines.classic import KNN, QDA, Logistic, NearestMean
+from marginlab_baselines.plugin import marginlab_learners
 
 SPECS = {spec.name: spec for spec in marginlab_learners()}
 CLASSIC = ["lda", "qda", "nearest-mean", "naive-bayes", "knn", "logistic", "mlp", "forest"]

@@ -1,6 +1,7 @@
 import numpy as np
-from marginlab_baselines import Majority
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from marginlab_baselines import Majority
 
 
 @parametrize_with_checks([Majority()])

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from marginlab_boosting import AdaBoost
-from marginlab_boosting.splits import CRITERIA
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
@@ -13,6 +11,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 from marginlab import InputError, NoMargins
+from marginlab_boosting import AdaBoost
+from marginlab_boosting.splits import CRITERIA
 
 XOR = np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]]), np.array([0, 0, 1, 1])
 quick = settings(derandomize=True, deadline=None, max_examples=40)

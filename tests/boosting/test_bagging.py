@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from marginlab_boosting import AdaBoost, Bagging
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from marginlab_boosting import AdaBoost, LPBoost
 from scipy.optimize import linprog
 
 from marginlab import InputError, NoMargins
+from marginlab_boosting import AdaBoost, LPBoost
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
 

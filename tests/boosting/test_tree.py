@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import load_wine
+from sklearn.tree import DecisionTreeClassifier
+
 from marginlab_boosting.splits import CRITERIA
 from marginlab_boosting.sweeps import sort_columns
 from marginlab_boosting.tree import grow_tree
-from sklearn.datasets import load_wine
-from sklearn.tree import DecisionTreeClassifier
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

@@ -3,13 +3,14 @@ import sys
 
 import numpy as np
 import pytest
-from marginlab_boosting import AdaBoost, Bagging, LPBoost
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+
+from marginlab_boosting import AdaBoost, Bagging, LPBoost
 
 GROWING = [AdaBoost(12), Bagging(12, random_state=0)]
 

@@ -2,12 +2,12 @@ import csv
 import os
 from pathlib import Path
 
-import marginlab_datasets
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
+import marginlab_datasets
 from marginlab import InputError
 from marginlab.data.load import encode, load
 from marginlab.data.options import Reading

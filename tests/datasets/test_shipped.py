@@ -3,12 +3,12 @@ import sys
 
 import numpy as np
 import pytest
-from marginlab_datasets import load
-from marginlab_datasets.plugin import marginlab_datasets
 from sklearn import datasets
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from marginlab import InputError
+from marginlab_datasets import load
+from marginlab_datasets.plugin import marginlab_datasets
 
 SPECS = marginlab_datasets()
 

@@ -96,3 +96,9 @@ def test_a_plugin_that_crashes_while_preloading_costs_only_its_row(run_on, two_b
         crash, baseline = run_on(two_blobs, learners, pool=pool, folds=2).datasets[0].results
     assert "segmentation fault" in crash.message
     assert baseline.status == "ok"
+
+
+def test_a_learner_that_refuses_one_dataset_costs_only_that_row(run_on, two_blobs):
+    X, y = two_blobs
+    run = run_on([(X, y), (X * 1e200, y)], ["svm:C=1"], folds=2, scale="none")
+    assert [data.results[0].status for data in run.datasets] == ["ok", "failed"]

@@ -7,10 +7,6 @@ import threading
 
 import numpy as np
 import pytest
-from marginlab_perceptron import Perceptron
-from marginlab_perceptron.plugin import grid as perceptron_grid
-from marginlab_svm import SVM
-from marginlab_svm.plugin import grid as svm_grid
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_classification
 from sklearn.gaussian_process.kernels import RBF
@@ -22,6 +18,10 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info
 
 from marginlab import InputError, NoMargins
+from marginlab_perceptron import Perceptron
+from marginlab_perceptron.plugin import grid as perceptron_grid
+from marginlab_svm import SVM
+from marginlab_svm.plugin import grid as svm_grid
 
 both = pytest.mark.parametrize("Machine", [SVM, Perceptron])
 KERNELS = [

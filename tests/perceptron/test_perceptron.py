@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import Perceptron as TheirPerceptron
+from sklearn.metrics.pairwise import pairwise_kernels
+
 from marginlab_perceptron import Perceptron
 from marginlab_perceptron.orders import visiting_orders
 from marginlab_svm import SVM
-from sklearn.linear_model import Perceptron as TheirPerceptron
-from sklearn.metrics.pairwise import pairwise_kernels
 
 quick = settings(derandomize=True, deadline=None, max_examples=25, database=None)
 

@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from marginlab_svm import SVM
 from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostClassifier, VotingClassifier
 from sklearn.linear_model import RidgeClassifier
@@ -15,6 +14,7 @@ from sklearn.svm import SVC
 
 from marginlab import NoMargins
 from marginlab.plugin import contract
+from marginlab_svm import SVM
 
 
 @pytest.fixture(params=[2, 4])

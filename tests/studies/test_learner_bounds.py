@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
+
+from marginlab.analysis.bounds import boosting_bound, gibbs_bound
 from marginlab_boosting import AdaBoost, Bagging, LPBoost
 from marginlab_datasets import load
 from marginlab_perceptron import Perceptron
 from marginlab_svm import SVM
-from sklearn.base import clone
-
-from marginlab.analysis.bounds import boosting_bound, gibbs_bound
 
 
 def sample(name="moons", rows=60, seed=0):

@@ -6,9 +6,9 @@ import threading
 
 import numpy as np
 import pytest
-from marginlab_svm import SVM
 
 from marginlab import InputError, NoMargins
+from marginlab_svm import SVM
 
 sizes = pytest.mark.parametrize("copies", [1, 600, 2100])
 

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from marginlab_datasets import load
-from marginlab_perceptron import Perceptron
-from marginlab_svm import SVM
 from scipy.optimize import linprog, minimize
 from sklearn.datasets import load_svmlight_files
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import MinMaxScaler, scale
 from sklearn.svm import SVC
+
+from marginlab_datasets import load
+from marginlab_perceptron import Perceptron
+from marginlab_svm import SVM
 
 
 @pytest.mark.parametrize(

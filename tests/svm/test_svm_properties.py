@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from marginlab_svm import SVM
 from scipy.spatial.distance import cdist
+
+from marginlab_svm import SVM
 
 seeds = st.integers(0, 10**6)
 quick = settings(derandomize=True, deadline=None, max_examples=30, database=None)

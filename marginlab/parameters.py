@@ -1,18 +1,18 @@
-"""Refusing a bad parameter in one line."""
+"""Refusing a bad parameter in one line. Public, for any plugin."""
 
 import math
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
-from marginlab.errors import InputError, suggest
+from marginlab.errors import UsageError, suggest
 
 
 def check_number(name: str, value: Any, *, whole: bool = False, infinite: bool = False) -> None:
     """Refuse all but a number above zero, which must be finite unless `infinite`."""
     is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (is_number and value > 0 and (infinite or math.isfinite(value))):
-        raise InputError(f"{name} must be a {'whole ' if whole else ''}number above 0, not {value!r}.")
+        raise UsageError(f"{name} must be a {'whole ' if whole else ''}number above 0, not {value!r}.")
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
@@ -20,4 +20,4 @@ def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
     if value not in choices:
         names = [str(choice) for choice in choices]
         listed = f"{', '.join(names[:-1])} or {names[-1]}"
-        raise InputError(f"{name} must be {listed}, not {value!r}.{suggest(str(value), names)}")
+        raise UsageError(f"{name} must be {listed}, not {value!r}.{suggest(str(value), names)}")
