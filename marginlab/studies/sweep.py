@@ -7,7 +7,7 @@ from typing import Any
 
 from marginlab.engine.fitting import Training, prepare
 from marginlab.engine.settings import Protocol
-from marginlab.errors import InputError, LearnerFault
+from marginlab.errors import InputError, LearnerFault, UsageError
 from marginlab.plugin.contract import Plain, plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
@@ -55,7 +55,7 @@ def plan_sweep(
     if name:
         load_learner(replace(learner, label=learner.label.partition(":")[0], params={name: None}))
     if name in learner.params:
-        raise InputError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
+        raise UsageError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
     if name and values:
         return Sweep(name, values)
     grid = {key: list(each) for key, each in make.grid(prepare(aside, protocol).X).items() if len(each) > 1}
@@ -67,7 +67,7 @@ def plan_sweep(
         return Sweep(name, _filled([plain(value) for value in grid[name]]))
     default: Any = getattr(make(), name, None)
     if not _is_number(default) or default <= 0:
-        raise InputError(f"Give values for {name}, as in --sweep {name}=1,2,3.")
+        raise UsageError(f"Give values for {name}, as in --sweep {name}=1,2,3.")
     if isinstance(default, int) and default <= 6:
         return Sweep(name, list(range(1, max(2 * default, 6) + 1)))
     around = [default * factor for factor in (0.01, 0.1, 1, 10)]
