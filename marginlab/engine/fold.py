@@ -60,14 +60,18 @@ def measure(model: object, train: Prepared, X_test: np.ndarray, classes: int) ->
     """A fitted model's predictions, margins and facts, in the dataset's own numbering of classes."""
     present = len(train.classes)
     predictions = train.classes[contract.predict(model, X_test, present)].tolist()
-    on_training = contract.predict(model, train.X, present)
-    fit = Fit(float(np.mean(on_training != train.y)), facts=contract.facts(model))
+    no_margins = "it always predicts one class"
     try:
         margins = contract.margins(model, train.X, X_test, present)
-        if (on_training == on_training[0]).all():
-            raise NoMargins("it always predicts one class")
     except NoMargins as reason:
-        return Answer(replace(fit, no_margins=str(reason)), predictions, np.empty(0))
+        margins, no_margins = None, str(reason)
+    if margins and getattr(model, "predicts_largest_margin", False):
+        on_training = margins.train.argmax(axis=1)
+    else:
+        on_training = contract.predict(model, train.X, present)
+    fit = Fit(float(np.mean(on_training != train.y)), facts=contract.facts(model))
+    if margins is None or (on_training == on_training[0]).all():
+        return Answer(replace(fit, no_margins=no_margins), predictions, np.empty(0))
     class_margins = np.full((len(X_test), classes), np.nan)
     class_margins[:, train.classes] = margins.test
     trained = own(margins.train, train.y)

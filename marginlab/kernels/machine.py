@@ -35,6 +35,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
     cache_size: float
 
     margin_unit = "kernel"
+    predicts_largest_margin = True
     ignores_origin: ClassVar[bool] = False  # Shifting all rows changes only b, so they may be centred.
     checks_rounding: ClassVar[bool] = False  # The solver can take a rough `CachedGram`.
 

@@ -70,7 +70,8 @@ class Perceptron(KernelMachine):
 
     def _train_duel(self, duel: Duel, gram: Gram) -> Training:
         rows = len(duel.y)
-        passes = self.max_iter or min(max(200_000 // rows, 5), 1000)
+        # On noisy data a pass costs about rows^2, so this gives all but very large duels the same work.
+        passes = self.max_iter or min(max(400_000_000 // rows**2, 5), 1000)
         orders = visiting_orders(rows, passes, int(self.random_state or 0) if self.shuffle else None)
         return train(duel, gram, orders, self.dual, self.average)
 

@@ -5,7 +5,9 @@ from typing import Any
 
 from marginlab import LearnerSpec, hookimpl
 
-SMALL_ROWS = 1000  # On more rows, C = 10,000 alone would take longer than the rest of the grid.
+# C weighs a sum over rows, so more rows need less of it. Each further step would also double the time.
+COSTS = (0.1, 1, 10, 100, 1000, 10_000)
+MOST_C_TIMES_ROWS = 10**7
 
 
 def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
@@ -14,7 +16,7 @@ def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
 
     kernel = params.get("kernel", "rbf")
     if kernel == "rbf":
-        costs = [0.1, 1, 10, 100, 1000, 10_000] if len(X) <= SMALL_ROWS else [0.1, 1, 10, 100, 1000]
+        costs = [C for C in COSTS if C <= 100 or C * len(X) <= MOST_C_TIMES_ROWS]
         return {"C": costs, "gamma": gamma_grid(kernel, X, [0.003, 0.03, 0.1, 0.3, 1, 3, 10])}
     if kernel == "poly":
         return {"C": [0.01, 0.1, 1, 10, 100], "gamma": gamma_grid(kernel, X, [0.1, 0.3, 1, 3]), "coef0": [1]}
