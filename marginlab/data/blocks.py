@@ -8,10 +8,10 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def map_blocks(work: Callable[[list[str]], Result], lines: list[str], size: int) -> list[Result]:
+def map_blocks(work: Callable[[slice], Result], length: int, size: int) -> list[Result]:
     """numpy and pandas' parser let other threads run. No thread outlives the call, so forking stays safe."""
-    starts = range(0, len(lines), size)
-    if len(starts) == 1:
-        return [work(lines)]
+    blocks = [slice(start, min(start + size, length)) for start in range(0, length, size)]
+    if len(blocks) == 1:
+        return [work(blocks[0])]
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda start: work(lines[start : start + size]), starts))
+        return list(pool.map(work, blocks))

@@ -12,9 +12,8 @@ import pandas as pd
 from marginlab.data import limits, separators
 from marginlab.data.blocks import map_blocks
 from marginlab.data.cells import quote
-from marginlab.data.frames import column_of
 from marginlab.data.layout import Layout, find_table, tidy
-from marginlab.data.table import Column, Table, counted, with_names
+from marginlab.data.table import Column, Table, counted, with_names, word_column
 from marginlab.errors import InputError
 
 # Common gaps, so that a column of numbers with some stays on pandas' fast path.
@@ -113,48 +112,58 @@ def _parse(name: str, body: list[str], names: list[str], separator: str, layout:
     decimal = layout.decimal or ("." if separator == "," else None)
     # With semicolons and no sign of either mark, 1.234 stays text until its column is looked at as a whole.
     mark = "," if decimal == "," or (decimal is None and separator == ";") else "."
-    numeric = {at for at, is_numeric in enumerate(layout.numeric) if is_numeric and mark != separator}
+    numeric = [at for at, is_numeric in enumerate(layout.numeric[: len(names)]) if is_numeric]
+    numeric = numeric if mark != separator else []
     read = partial(_read_cells, name, body, separator, mark)
-    cells = read(list(range(len(names))), numeric)
-    if mixed := [at for at in sorted(cells) if at in numeric and cells[at].dtype == object]:
-        cells |= read(mixed, set())  # As typed, not half parsed.
+    cells = read(numeric, sorted(set(range(len(names))) - set(numeric)))
+    if mixed := [at for at in numeric if at not in cells]:
+        cells |= read([], mixed)  # As typed, not half parsed.
     columns = []
     for at, title in enumerate(names):
-        column = column_of(title, pd.Series(cells[at], dtype=cells[at].dtype, copy=False))
-        gaps = np.flatnonzero(np.isnan(column.values))[:3] if len(names) < 500 else ()
+        gaps = np.flatnonzero(np.isnan(cells[at].values))[:3] if len(names) < 500 else ()
         markers = frozenset(separators.split(body[row], separator)[at] for row in gaps)
-        columns.append(replace(column, decimal=decimal, markers=markers))
+        columns.append(replace(cells[at], name=title, decimal=decimal, markers=markers))
     return columns
 
 
 def _read_cells(
-    name: str, body: list[str], separator: str, mark: str, wanted: list[int], numeric: set[int]
-) -> dict[int, np.ndarray]:
-    """The wanted columns: floats where pandas could parse them all, else objects."""
+    name: str, body: list[str], separator: str, mark: str, numeric: list[int], worded: list[int]
+) -> dict[int, Column]:
+    """The columns by position, but without any numeric one in which pandas met a cell it could not parse."""
+    numbers = dict(zip(numeric, np.empty((len(numeric), len(body))), strict=True))
+    unparsed = set()
+    is_spaced = body[0].count(f"{separator} ") > body[0].count(separator) / 2
 
-    def read(rows: list[str]) -> list[np.ndarray]:
-        data = "\n".join(rows).replace("\0", "").encode()
+    def read(rows: slice) -> list[np.ndarray]:
+        text = "\n".join(body[rows]).replace("\0", "")
         try:
             frame = pd.read_csv(
-                io.BytesIO(data),
+                io.BytesIO(text.encode()),
                 sep=separator,
                 header=None,
-                usecols=wanted,
-                dtype={at: object for at in wanted if at not in numeric},
-                na_values={at: FAST_GAPS for at in wanted if at in numeric},
+                usecols=[*numeric, *worded],
+                dtype=dict.fromkeys(worded, object),
+                na_values=dict.fromkeys(numeric, FAST_GAPS),
                 keep_default_na=False,
                 decimal=mark,
-                skipinitialspace=b" " in data,  # It slows the parser.
+                skipinitialspace=is_spaced or (" " in text and ' "' in text),  # It slows the parser.
                 skip_blank_lines=False,
                 low_memory=False,
             )
         except (ValueError, OverflowError) as error:
             cause = quote(" ".join(str(error).split()))
             raise InputError(f"{name} cannot be read as a table ({cause}). Export it again.") from None
-        if len(frame) != len(rows):
+        if len(frame) != rows.stop - rows.start:
             raise InputError(f"{name} has quotation marks that do not pair up. Export it again.")
-        return [cells.to_numpy(float if cells.dtype.kind in "iuf" else object) for _, cells in frame.items()]
+        for at, column in numbers.items():
+            if (cells := frame[at]).dtype.kind in "iuf":
+                column[rows] = cells.to_numpy()
+            else:
+                unparsed.add(at)
+        return [frame[at].to_numpy() for at in worded]
 
-    blocks = map_blocks(read, body, BLOCK_ROWS)
-    # Each block gives up its part of a column as it is joined, so the numbers are never held twice.
-    return {at: np.concatenate([block.pop() for block in blocks]) for at in reversed(wanted)}
+    blocks = map_blocks(read, len(body), BLOCK_ROWS)
+    columns = {at: Column("", column) for at, column in numbers.items() if at not in unparsed}
+    for at, parts in zip(worded, zip(*blocks, strict=True), strict=True):
+        columns[at] = word_column("", *pd.factorize(np.concatenate(parts)))
+    return columns

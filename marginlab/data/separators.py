@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def records(name: str, lines: list[str], separator: str) -> tuple[np.ndarray, li
     The lines of one record are joined in place, onto its first.
     """
     step = max(1, 1_000_000 // (len(lines[len(lines) // 2]) + 50))
-    fields = np.concatenate(map_blocks(lambda block: _count(block, separator), lines, step))
+    fields = np.concatenate(map_blocks(lambda rows: _count(lines[rows], separator), len(lines), step))
     for at in np.flatnonzero(fields == 0).tolist():
         if not lines[at]:
             continue
@@ -57,25 +57,32 @@ def records(name: str, lines: list[str], separator: str) -> tuple[np.ndarray, li
             )
         lines[at:stop] = ["\n".join(lines[at:stop])] + [""] * (stop - at - 1)
     blank = separator + ' \t"\xa0\x00\x1a'
-    kept = [at for at, line in enumerate(lines) if line.lstrip(blank)]
-    places = np.array(kept, dtype=np.intp)
-    return places + 1, [lines[at] for at in kept], fields[places]
+    is_kept = [bool(line.lstrip(blank)) for line in lines]
+    places = np.flatnonzero(is_kept)
+    return places + 1, list(compress(lines, is_kept)), fields[places]
 
 
 def _count(lines: list[str], separator: str) -> np.ndarray:
     """The fields in each line, or 0 unless its quotation marks come in pairs that each open a cell."""
     text = np.frombuffer("\n".join([*lines, ""]).encode(), np.uint8)
-    ends, marks, quotes = (np.flatnonzero(text == ord(character)) for character in ("\n", separator, '"'))
-    fields = np.diff(np.searchsorted(marks, ends), prepend=0) + 1
+    ends, quotes = (np.flatnonzero(text == ord(character)) for character in ("\n", '"'))
+    marks = _count_before(text == ord(separator), np.concatenate([ends, quotes]))
+    fields, marks_before = np.diff(marks[: len(ends)], prepend=0) + 1, marks[len(ends) :]
     line = np.searchsorted(ends, quotes)
     per_line = np.bincount(line, minlength=len(lines))
     opens = (np.arange(len(quotes)) - (per_line.cumsum() - per_line)[line]) % 2 == 0
-    marks_before = np.searchsorted(marks, quotes)
     fields -= np.bincount(line, np.where(opens, -marks_before, marks_before), len(lines)).astype(int)
     before = text[quotes - 1]
     fields[line[opens & (before != ord(separator)) & (before != ord("\n"))]] = 0
     fields[per_line % 2 == 1] = 0
     return fields
+
+
+def _count_before(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`flags[:place].sum()` for each place, from running totals over words of 64 flags."""
+    words = np.pad(np.packbits(flags, bitorder="little"), (0, -((len(flags) + 7) // 8) % 8)).view("<u8")
+    from_place_on = np.bitwise_count(words[places // 64] >> (places % 64).astype(np.uint64))
+    return np.cumsum(np.bitwise_count(words), dtype=np.int64)[places // 64] - from_place_on
 
 
 def _swallows_rows(lines: list[str], separator: str) -> bool:
