@@ -1,11 +1,24 @@
 """Compiling inner loops, and how many cores they may use. Public, for any plugin."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
 
 import joblib
 import numba
+from numba.core import event
+
+
+class _LogCompiling(event.Listener):
+    def on_start(self, compiling: event.Event) -> None:
+        logging.getLogger(__name__).debug("Compiling %s", compiling.data["dispatcher"])
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _LogCompiling())
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:

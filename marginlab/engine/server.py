@@ -10,6 +10,7 @@ import ctypes
 import gc
 import importlib
 import json
+import logging
 import os
 import select
 import shutil
@@ -49,22 +50,23 @@ def _say(line: socket.socket, *words: Any) -> None:
 
 def _preload(modules: list[str], parent: socket.socket) -> None:
     """A module that fails is skipped: its own jobs will say why. One that hangs is ended by the alarm."""
-    from numba.core import event
 
-    class Compiling(event.Listener):
-        def on_start(self, _: object) -> None:
+    class Compiling(logging.Handler):
+        def emit(self, _: logging.LogRecord) -> None:
             signal.alarm(PRELOAD_SECONDS)
             _say(parent, "compiling")
 
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Compiling()):
-        for module in modules:
-            _say(parent, "loading", module)
-            signal.alarm(PRELOAD_SECONDS)
-            with contextlib.suppress(BaseException):
-                importlib.import_module(module)
+    # Heard through its log, because importing numba for learners that have no use for it slows every fork.
+    log, handler = logging.getLogger("marginlab.compiled"), Compiling()
+    log.setLevel(logging.DEBUG)
+    log.addHandler(handler)
+    for module in modules:
+        _say(parent, "loading", module)
+        signal.alarm(PRELOAD_SECONDS)
+        with contextlib.suppress(BaseException):
+            importlib.import_module(module)
+    log.removeHandler(handler)
+    log.setLevel(logging.NOTSET)
     signal.alarm(0)
 
 

@@ -1,4 +1,4 @@
-"""The learner to beat: it ignores the features."""
+"""The baseline as a scikit-learn classifier."""
 
 from typing import Any, Self
 
@@ -8,20 +8,18 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from marginlab_baselines.commonest import Commonest
 
-class Majority(ClassifierMixin, BaseEstimator):
-    """Always predicts the commonest training class, the first on a tie. It has no scores, so no margins."""
 
+class Majority(Commonest, ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
-        _, y = validate_data(self, X, y)
+        X, y = validate_data(self, X, y)
         check_classification_targets(y)
-        self.classes_, self.counts_ = np.unique(y, return_counts=True)
-        return self
+        return super().fit(X, y)
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        rows = len(validate_data(self, X, reset=False))
-        return self.classes_[np.full(rows, self.counts_.argmax())]
+        return super().predict(validate_data(self, X, reset=False))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -62,8 +62,8 @@ def marginlab_learners() -> list[LearnerSpec]:
         LearnerSpec(
             "majority",
             "Always the commonest class: the row to beat",
-            "marginlab_baselines.majority:Majority",
-            preload="marginlab_baselines.majority",
+            "marginlab_baselines.commonest:Commonest",
+            preload="marginlab_baselines.commonest",
             baseline=True,
         ),
     ]

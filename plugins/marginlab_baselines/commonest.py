@@ -1,0 +1,16 @@
+"""The learner to beat. It is in every comparison, so it imports nothing that would slow every job."""
+
+from typing import Self
+
+import numpy as np
+
+
+class Commonest:
+    """Always predicts the commonest training class, the first on a tie. It has no scores, so no margins."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.classes_, self.counts_ = np.unique(y, return_counts=True)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[np.full(len(X), self.counts_.argmax())]
