@@ -20,25 +20,13 @@ def report(
 ) -> None:
     """Draw a saved run again, in any format, without refitting."""
     from marginlab.api import Run
+    from marginlab.engine.runfile import written_by
     from marginlab.studies.bounds import BoundsRun
 
-    command = _written_by(file)
+    command = written_by(file.expanduser())
     if command == "study":
         raise InputError(f"{file} holds only a study's numbers. To draw it, run the study again with -o.")
     run = BoundsRun.load(file) if command == "bounds" else Run.load(file)
     run.check_outputs(outputs or [], run.inputs)
     deliver(run, json, details, outputs)
     raise typer.Exit(0 if run.any_learner_ran else 1)
-
-
-def _written_by(file: Path) -> str:
-    """A file that cannot be read is left to `Run.load`, which says why."""
-    import msgspec
-
-    class Header(msgspec.Struct):
-        command: str = "compare"
-
-    try:
-        return msgspec.json.decode(file.expanduser().read_text(encoding="utf-8-sig"), type=Header).command
-    except (OSError, ValueError, RecursionError, msgspec.MsgspecError):
-        return "compare"

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,16 +12,23 @@ from marginlab.errors import InputError
 from marginlab.storage import write_whole
 
 FORMAT = 1
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class _Header:
     format: int
+    command: str = "compare"
 
 
 @dataclass(frozen=True)
 class _RunFile:
     record: Record
+
+    def __post_init__(self) -> None:
+        labels = {tuple(each.label for each in data.learners) for data in self.record.datasets}
+        if len(labels) != 1 or () in labels:
+            raise ValueError("its datasets do not share their learners")
 
 
 def to_json(**members: Any) -> str:
@@ -46,23 +53,28 @@ def _indented(value: Any, indent: str) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def written_by(path: Path) -> str:
+    """The command that saved a JSON file."""
+    return _decode(path, _Header).command
+
+
+def read_saved(path: Path, shape: type[T]) -> T:
+    if (written := _decode(path, _Header).format) > FORMAT:
+        raise InputError(f"{path} is in format {written}, from a newer marginlab. Upgrade to read it.")
+    return _decode(path, shape)
+
+
 def read_record(path: Path) -> Record:
+    return read_saved(path, _RunFile).record
+
+
+def _decode(path: Path, shape: type[T]) -> T:
     try:
-        content = path.read_text(encoding="utf-8-sig")
-        written = msgspec.json.decode(content, type=_Header).format
-        if written > FORMAT:
-            raise InputError(f"{path} is in format {written}, from a newer marginlab. Upgrade to read it.")
-        record = msgspec.json.decode(content, type=_RunFile).record
-        labels = {tuple(each.label for each in data.learners) for data in record.datasets}
-        if len(labels) != 1 or () in labels:
-            raise ValueError("its datasets do not share their learners")
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=shape)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except InputError:
-        raise
     except (ValueError, OverflowError, RecursionError, msgspec.MsgspecError) as error:
-        raise InputError(f"{path} is damaged, or is no run file from `compare -o`: {error}.") from None
-    return record
+        raise InputError(f"{path} is damaged, or is no run file from marginlab's -o: {error}.") from None
 
 
 class Checkpoint:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 
 from marginlab.analysis.bounds import DELTA
@@ -15,7 +14,7 @@ from marginlab.engine.comparison import describe_dataset, score_answer, versions
 from marginlab.engine.experiment import Experiment, make_experiment
 from marginlab.engine.jobs import Outcome
 from marginlab.engine.pool import Pool, open_pool
-from marginlab.engine.runfile import FORMAT, to_json
+from marginlab.engine.runfile import FORMAT, read_saved, to_json
 from marginlab.engine.settings import Protocol
 from marginlab.engine.splits import TRAIN_ONLY, Splits
 from marginlab.engine.summary import DatasetSummary, Result, summarise
@@ -61,14 +60,7 @@ class BoundsRun(Reportable):
     @classmethod
     def load(cls, path: str | Path) -> "BoundsRun":
         path = Path(path).expanduser()
-        try:
-            run = cls(msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Content))
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-        except (ValueError, msgspec.MsgspecError) as error:
-            raise InputError(f"{path} is damaged, or is no file from `bounds -o`: {error}.") from None
-        if run._content.format > FORMAT:
-            raise InputError(f"{path} is from a newer marginlab. Upgrade to read it.")
+        run = cls(read_saved(path, _Content))
         run.inputs = [path]
         return run
 
@@ -158,8 +150,8 @@ def _summary(
     folds[0, parts.test] = 0
     record = describe_dataset(data, Splits(folds, parts.units, parts.notes), [each for each, _ in outcomes])
     claims = []
-    for (learner, outcome), results in zip(outcomes, record.learners, strict=True):
-        if outcome.status == "misuse" and not learner.guard:
+    for (_, outcome), results in zip(outcomes, record.learners, strict=True):
+        if outcome.status == "misuse":
             raise InputError(outcome.message)
         trial = outcome.value
         answered: Any = replace(outcome, value=trial and trial.answer)  # type: ignore[arg-type]
