@@ -7,8 +7,13 @@ Python blocks are executed, and so is each `marginlab` line of an `sh` block.
 import re
 import shlex
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from typer.testing import CliRunner
+
+from marginlab.cli import app
+from marginlab.engine import pool
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -19,8 +24,21 @@ def examples(page):
     return [(kind, text) for kind, text in blocks if kind in ("sh", "python", "toml")]
 
 
+@pytest.fixture
+def warm_workers(shared_pool, monkeypatch):
+    """Starting workers for each command would take longer than the commands. `grade` starts its own."""
+    start = pool.Workers
+
+    def workers(slots, preload, environment):
+        if environment is not None:
+            return start(slots, preload, environment)
+        return Mock(wraps=shared_pool.workers, slots=shared_pool.workers.slots, close=lambda: None)
+
+    monkeypatch.setattr(pool, "Workers", workers)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, command, tmp_path, monkeypatch):
+def test_the_examples_run(page, warm_workers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for kind, text in examples(page):
@@ -32,8 +50,10 @@ def test_the_examples_run(page, command, tmp_path, monkeypatch):
         elif kind == "sh":
             for line in text.replace("\\\n", " ").splitlines():
                 if line.startswith("marginlab "):
-                    done = command(*shlex.split(line, comments=True)[1:])
-                    assert done.returncode == 0, f"{line}\n{done.stderr}"
+                    done = CliRunner().invoke(
+                        app, shlex.split(line, comments=True)[1:], catch_exceptions=False
+                    )
+                    assert done.exit_code == 0, f"{line}\n{done.output}"
                     assert not re.search(r"  (failed|timeout): ", done.stdout), f"{line}\n{done.stdout}"
 
 

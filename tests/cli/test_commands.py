@@ -120,7 +120,7 @@ print(marginlab.compare((x[:, None], x > 0), learners=[Mine], scale="none").data
 
 
 def test_a_first_run_says_that_it_is_compiling(tmp_path):
-    (tmp_path / "warm.py").write_text("import numba\nnumba.njit(lambda: 1)()")
+    (tmp_path / "warm.py").write_text("from marginlab.compiled import compiled\ncompiled()(lambda: 1)()")
     spec = "marginlab.LearnerSpec('nb', '', 'sklearn.naive_bayes:GaussianNB', preload='warm')"
     script = f"import marginlab; marginlab.compare('xor', {spec}, folds=2)"
     environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
