@@ -66,7 +66,6 @@ def _improve_subset(
     tol: float,
     max_steps: int,
 ) -> int:
-    rows = np.sort(rows)  # Kernel rows are then read in one direction.
     part, after = problem.subset(rows), beta[rows]
     steps = improve(part, gram.subset(rows), after, residual[rows], tol, max_steps)
     change = after - beta[rows]
