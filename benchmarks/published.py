@@ -8,7 +8,7 @@ def main() -> bool:
     for module in (published_svm, published_boosting):
         for what, published, ours, within in module.rows():
             print(
-                f"{what:<58} published {published!s:>8}  ours {ours!s:>8}  {'ok' if within else 'OFF'}",
+                f"{what:<58} published {published:>8.5g}  ours {ours:>8.5g}  {'ok' if within else 'OFF'}",
                 flush=True,
             )
             close &= within

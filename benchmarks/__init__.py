@@ -1,0 +1,1 @@
+"""Speed, memory and calibration, measured. See docs/benchmarks.md."""
