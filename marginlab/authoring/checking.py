@@ -29,7 +29,10 @@ _MENDS = {
     "PermissionError": "Work from X and y alone: use no other file, no network and no other process.",
     "ran out of memory": "Look for an array or a list that keeps growing.",
     "crashed:": "Look for an index out of bounds in compiled code, or a misuse of ctypes.",
-    "called sys.exit": "Return, or raise an exception, and leave the process running.",
+    "called sys.exit": "Never call it in a method. Put script code under `if __name__ == '__main__':`.",
+    "several learners": "Add that line at the end of the file, with the class that you mean.",
+    "__init__() missing": "Give every parameter of __init__ a default.",
+    "tuning_grid": "Write it as {'depth': [1, 2, 3]}, or as a staticmethod (X, params) that returns that.",
     "defines no class": "Define a class with the methods fit(X, y) and predict(X).",
 }
 

@@ -40,7 +40,7 @@ def grade(
     single: Annotated[bool, typer.Option("--single", help="FOLDER is one student's work.")] = False,
     trust: Annotated[bool, typer.Option("--trust", help="Do not confine the submissions.")] = False,
     pseudonyms: Annotated[
-        bool, typer.Option("--pseudonyms", help="A report that is fit to publish.")
+        bool, typer.Option("--pseudonyms", help="No names in the report. CSV and JSON keep them.")
     ] = False,
     feedback: Annotated[Path | None, _place("--feedback", "FOLDER", "Write each student's feedback.")] = None,
     gradescope: Annotated[Path | None, _place("--gradescope", "FOLDER", "Write each results.json.")] = None,
@@ -67,7 +67,7 @@ def grade(
         raise InputError("Submissions can be neither run nor confined on Windows. Grade under WSL.")
     from marginlab.course import grading
     from marginlab.course.assignment import read_assignment
-    from marginlab.course.gradebook import read_gradebook
+    from marginlab.course.gradebook import place_for_copy, read_gradebook
     from marginlab.course.handback import Handback
     from marginlab.course.leaderboard import Leaderboard
     from marginlab.course.submissions import read_download
@@ -77,7 +77,7 @@ def grade(
     assignment = read_assignment(experiment)
     download = read_download(folder, assignment.file, single)
     book = read_gradebook(gradebook, column, assignment.name) if gradebook else None
-    filled = gradebook.with_name(f"{gradebook.stem}.graded.csv") if gradebook else None
+    filled = place_for_copy(gradebook) if gradebook else None
     handback = Handback(download, single or not folder.is_dir(), feedback, gradescope, book, filled)
     inputs, outputs = [*experiment.inputs(), *filter(None, [gradebook])], outputs or []
     Leaderboard.check_outputs(outputs, inputs)
@@ -87,7 +87,7 @@ def grade(
     graded = grading.grade(download, experiment, assignment, trust, private)
     said: list[str] = []
     try:
-        said += handback.write(graded, pseudonyms)
+        said += handback.write(graded)
     finally:
         deliver(Leaderboard(graded, pseudonyms), json, details, outputs)
     for line in said:

@@ -12,7 +12,6 @@ from marginlab.plugin.registry import installed
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Module = Annotated[str, msgspec.Meta(pattern=r"^[^\W\d]\w*(\.\w+)*$")]
 
 # These hold an SVM and AdaBoost whose margins are as true as a reference's.
 _READY_MADE = ("sklearn.svm", "sklearn.ensemble")
@@ -45,8 +44,8 @@ class Rubric(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     name: str | None = None
     file: str | None = None
-    forbidden: tuple[Module, ...] | None = None
-    allowed: tuple[Module, ...] = ()
+    forbidden: tuple[str, ...] | None = None
+    allowed: tuple[str, ...] = ()
     rubric: Rubric = Rubric(checks=40, error=ErrorRule(points=60))
 
 
@@ -66,6 +65,9 @@ def read_assignment(experiment: Experiment) -> Assignment:
         table = msgspec.convert(experiment.assignment, _Table)
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {error}.") from None
+    for module in (*(table.forbidden or ()), *table.allowed):
+        if not all(part.isidentifier() for part in module.split(".")):
+            raise InputError(f"{place}: write '{module}' as it is imported, as sklearn is for scikit-learn.")
     rubric = table.rubric
     if not rubric.total:
         raise InputError(f"{place}: the rubric gives no points. Give some to checks, error or margins.")

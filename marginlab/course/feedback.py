@@ -27,7 +27,7 @@ def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
     yield from findings_blocks(each.checks)
 
 
-def feedback_text(grading: Grading, each: Graded, pseudonyms: bool) -> str:
+def feedback_text(grading: Grading, each: Graded) -> str:
     blocks = [Heading(grading.assignment.name), *feedback_blocks(grading, each)]
     if any(attempt.message for attempt in each.attempts):
         blocks.append(
@@ -36,8 +36,7 @@ def feedback_text(grading: Grading, each: Graded, pseudonyms: bool) -> str:
                 "Run `marginlab grade` on the public data to see yours."
             )
         )
-    if pseudonyms:
-        blocks.append(Text(f"On the leaderboard you are {each.pseudonym}."))
+    blocks.append(Text(f"On a leaderboard with pseudonyms you are {each.pseudonym}."))
     return plain_text(Document(each.name, blocks)) + "\n"
 
 
@@ -64,7 +63,7 @@ def gradescope_results(grading: Grading, each: Graded) -> str:
     ]
     results = {
         "score": each.points,
-        "output": feedback_text(grading, each, pseudonyms=False),
+        "output": feedback_text(grading, each),
         "output_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,

@@ -3,6 +3,8 @@
 import codecs
 import csv
 import io
+import itertools
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -127,26 +129,36 @@ def _column(path: Path, header: Sequence[str], given: str | None, assignment: st
 
 
 def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[float], total: float) -> Filled:
-    """A grade goes in only where one submission and one row match each other and nothing else."""
+    """A grade goes in only where one submission and one row match each other and nothing else.
+
+    A cell that holds something, such as a mark entered by hand or EX for excused, is never changed.
+    """
     matches = [_matches(each.student, book.people) for each in submissions]
     claims = Counter(found[0].row for found in matches if len(found) == 1)
     rows = [list(row) for row in book.rows]
     unmatched: list[str] = []
     unclear: list[str] = []
+    taken: list[str] = []
     graded = set()
     for each, found, earned in zip(submissions, matches, points, strict=True):
         if len(found) == 1 and claims[found[0].row] == 1:
             grade = shown(earned * (book.most or total) / total)
             row = rows[found[0].row]
             row += [""] * (book.column + 1 - len(row))
-            row[book.column] = grade.replace(".", ",") if book.decimal_comma else grade
+            if (held := row[book.column].strip()) in ("", "-"):
+                row[book.column] = grade.replace(".", ",") if book.decimal_comma else grade
+            else:
+                taken.append(f"{found[0].name} ({held}; earned {grade})")
             graded.add(found[0].row)
         else:
             (unclear if found else unmatched).append(f"{each.label} ({shown(earned)} points)")
     lists = {
         "Not in the gradebook": unmatched,
         "Not filled in, since the match is not one to one": unclear,
-        "In the gradebook, and left as they were": [p.name for p in book.people if p.row not in graded],
+        "Not filled in, since the export has a mark there; empty the cell to replace it": taken,
+        "In the gradebook with no submission, and left as they were": [
+            p.name for p in book.people if p.row not in graded
+        ],
     }
     notes = [f"{title}: {'; '.join(names)}." for title, names in lists.items() if names]
     if book.most and book.most != total:
@@ -156,6 +168,19 @@ def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[fl
     safe = ([cell if cell == "-" else inert(cell) for cell in row] for row in rows)
     csv.writer(text, delimiter=book.separator).writerows(safe)
     return Filled(text.getvalue().encode(book.encoding), notes)
+
+
+def check_class(book: Gradebook, submissions: Sequence[Submission]) -> None:
+    if not any(_matches(each.student, book.people) for each in submissions):
+        handed_in = numbers.listing((each.label for each in submissions), 3)
+        enrolled = numbers.listing((each.name for each in book.people), 3)
+        raise InputError(f"No submission ({handed_in}) is in the gradebook ({enrolled}). Is it this class's?")
+
+
+def place_for_copy(export: Path) -> Path:
+    """NAME.graded.csv, numbered if need be, since an earlier copy may hold marks that this one will not."""
+    places = (export.with_name(f"{export.stem}.graded{f'-{n}' * (n > 1)}.csv") for n in itertools.count(1))
+    return next(place for place in places if not os.path.lexists(place))
 
 
 def _matches(student: Student, people: Sequence[Person]) -> list[Person]:

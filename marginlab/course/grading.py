@@ -13,6 +13,7 @@ from marginlab.course.guard import Guard, try_guard
 from marginlab.course.marks import Attempt, Mark, Standard, attempt, marks, set_standard
 from marginlab.course.submissions import Download, Student, Submission
 from marginlab.course.tiers import tiers
+from marginlab.data.dataset import Dataset
 from marginlab.engine.comparison import run_comparison
 from marginlab.engine.experiment import Experiment
 from marginlab.engine.jobs import Job
@@ -93,7 +94,7 @@ def grade(
         resources, learners, modules=modules, environment=None if trust else bare_environment()
     ) as pool:
         with open_pool(resources, experiment.learners) as reference_pool:
-            data = experiment.load()
+            data = [_named_by_test_file(each) for each in experiment.load()]
             _require_guard(guard, pool)
             record = run_comparison(data, experiment.learners, protocol, reference_pool)
         standards = [set_standard(each, protocol.metric, assignment.rubric) for each in record.datasets]
@@ -127,6 +128,12 @@ def grade(
     ]
     public = [standard.data.name for standard in standards if not standard.data.files]
     return Grading(assignment, protocol, standards, rows, graded, download.ignored, public, not trust)
+
+
+def _named_by_test_file(data: Dataset) -> Dataset:
+    """Students would take an error "on train.csv" for one that they can work out themselves."""
+    names = [source.name for source in data.sources]
+    return replace(data, name=names[1]) if len(names) == 2 and data.name == names[0] else data
 
 
 def _guard(assignment: Assignment, trust: bool, private: list[Path]) -> Guard:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from marginlab.course.feedback import feedback_text, file_names, gradescope_results
-from marginlab.course.gradebook import Gradebook, fill
+from marginlab.course.gradebook import Gradebook, check_class, fill
 from marginlab.course.grading import Grading
 from marginlab.course.submissions import Download
 from marginlab.errors import InputError
@@ -25,6 +25,8 @@ class Handback:
     filled: Path | None
 
     def check(self, inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+        if self.gradebook:
+            check_class(self.gradebook, self.download.submissions)
         for folder in filter(None, [self.feedback, self.gradescope]):
             if not self.single and folder.resolve().is_relative_to(self.download.folder.resolve()):
                 raise InputError(f"{folder} is among the submissions. Choose a folder outside them.")
@@ -35,12 +37,12 @@ class Handback:
         if {path.resolve() for path in paths} & {path.resolve() for path in outputs}:
             raise InputError("Two outputs are the same file. Give each its own name.")
 
-    def write(self, grading: Grading, pseudonyms: bool) -> Iterator[str]:
+    def write(self, grading: Grading) -> Iterator[str]:
         """Write everything, saying what was written and who was not matched."""
         everyone = grading.submissions
         if self.feedback:
             for path, each in zip(self._feedback_files(), everyone, strict=True):
-                _write(path, feedback_text(grading, each, pseudonyms))
+                _write(path, feedback_text(grading, each))
             yield f"Wrote feedback in {self.feedback}"
         if self.gradescope:
             for path, each in zip(self._results_files(), everyone, strict=True):
@@ -50,7 +52,7 @@ class Handback:
             points, total = [each.points for each in everyone], grading.assignment.rubric.total
             filled = fill(self.gradebook, self.download.submissions, points, total)
             write_whole(self.filled, filled.content)
-            yield f"Wrote {self.filled}"
+            yield f"Wrote {self.filled}, filling '{self.gradebook.rows[0][self.gradebook.column]}'"
             yield from filled.notes
 
     def _names(self) -> list[str]:

@@ -120,6 +120,7 @@ class Leaderboard(Reportable):
             yield "Submissions were not confined (--trust)."
         if self.pseudonyms:
             return
+        yield from (f"{each.data.name}: {note}" for each in grading.standards for note in each.data.notes)
         if grading.public and len(grading.submissions) > 1:
             yield (
                 f"Anyone can look up the labels of {numbers.listing(grading.public)}, and write them into a "

@@ -15,6 +15,9 @@ from marginlab.engine.summary import held_out
 from marginlab.errors import InputError
 from marginlab.report import numbers
 
+# A vote among duels and the worst duel may differ on a few rows.
+MOST_DISAGREEING = 0.1
+
 # By the first word of the engine's message.
 _CAUSES = {
     "ran": "ran out of memory",
@@ -80,6 +83,11 @@ def set_standard(data: DatasetRecord, metric: Metric, rubric: Rubric) -> Standar
     standard = Standard(data, metric, errors, baseline)
     if rubric.margins:
         folds = [fold for fold in standard.reference(rubric.margins.reference).folds if fold]
+        if tuned := list(folds[0].fit.params):
+            raise InputError(
+                f"The reference {rubric.margins.reference} is tuned, so a correct submission would not match "
+                f"its margins. Set its {numbers.listing(tuned)}, or put tune = false in the assignment."
+            )
         if not any(any(fold.margins) for fold in folds):
             raise InputError(
                 f"The reference {rubric.margins.reference} has no margins on {data.name}: "
@@ -154,7 +162,12 @@ def _for_error(rule: ErrorRule, standard: Standard, error: float) -> tuple[float
 def _for_margins(rule: MarginRule, reference: LearnerRecord, record: LearnerRecord) -> tuple[float, str]:
     distance = margin_distance(reference, record)
     if distance is None:
-        return 0.0, "gave no margins"
+        return 0.0, "gave no margins: that takes decision_function, and a fit that predicts both classes"
+    folds = [fold for fold in record.folds if fold]
+    if sum(fold.disagreements for fold in folds) > MOST_DISAGREEING * sum(
+        len(fold.margins) for fold in folds
+    ):
+        return 0.0, "its predictions do not follow its margins"
     size = "over 100%" if distance > 1 else f"{distance:.1%}"
     return distance <= rule.within, f"{size} from the reference's; full points up to {rule.within:.1%}"
 

@@ -23,7 +23,8 @@ _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<
 _CANVAS = re.compile(
     r"(?P<name>[^_]+|\D+?)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_(?:\d+_|(?=text|link))(?P<file>.+)"
 )
-_UPLOADED_AGAIN = re.compile(r"-\d+(?=\.py$)")  # Canvas calls a second svm.py svm-1.py.
+# Canvas calls a second svm.py svm-1.py, and a browser svm (1).py.
+_UPLOADED_AGAIN = re.compile(r"(?: ?\(\d+\)|-\d+)+(?=\.py$)")
 _CLUTTER = ("__MACOSX", "__pycache__", "site-packages")
 
 
@@ -102,7 +103,7 @@ def _owner(entry: Path) -> tuple[Student, str] | None:
     if match := _CANVAS.fullmatch(name):
         student = Student(match["name"], match["id"], "canvas", bool(match["late"]))
         return student, _UPLOADED_AGAIN.sub("", match["file"])
-    if entry.suffix.lower() in (".py", ".zip", ".ipynb"):
+    if entry.suffix.lower() in (".py", ".zip", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz"):
         return Student(printable(entry.stem)), name
     return (Student(name), name) if entry.is_dir() or entry.is_symlink() else None
 
@@ -169,8 +170,8 @@ def _unzipped(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
 def _entry(sources: dict[str, bytes], wanted: str | None) -> str:
     """The file that the assignment names, or the only one, or the only outermost one with a learner."""
     if not sources:
-        raise _Unusable("holds no .py file")
-    if named := [name for name in sources if PurePosixPath(name).name == wanted]:
+        raise _Unusable("holds no .py file: notebooks, and archives other than zip, are not opened")
+    if named := [name for name in sources if PurePosixPath(name).name.lower() == (wanted or "").lower()]:
         return min(named, key=lambda name: name.count("/"))
     found = [name for name in sources if len(sources) == 1 or _may_hold_learner(sources[name])]
     used = {(name, module) for name in found for module in imported_names(sources[name])}

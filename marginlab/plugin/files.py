@@ -106,6 +106,14 @@ def _only_learner(module: ModuleType, file: LearnerFile) -> Any:
     }
     if "learner" in found:
         return found["learner"]
+    # Scripts often end by trying their class out. Such a model has a demo's settings, or even its training.
+    classes = tuple(value for value in found.values() if isinstance(value, type))
+    if classes:
+        found = {
+            name: value
+            for name, value in found.items()
+            if isinstance(value, type) or not (isinstance(value, classes) or hasattr(value, "classes_"))
+        }
     outermost = [name for name in found if not any(name in uses[other] for other in found)]
     if len(outermost) == 1:
         return found[outermost[0]]
@@ -114,5 +122,5 @@ def _only_learner(module: ModuleType, file: LearnerFile) -> Any:
         raise UsageError(f"{name} defines no class with both fit and predict.")
     raise UsageError(
         f"{name} holds several learners: {', '.join(found)}. "
-        f"Name one as {name}::{list(found)[-1]}, or add the line `learner = {list(found)[-1]}`."
+        f"Choose one with a line such as `learner = {list(found)[-1]}`, or as {name}::{list(found)[-1]}."
     )

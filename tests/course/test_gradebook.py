@@ -1,7 +1,7 @@
 import pytest
 
 from marginlab import InputError
-from marginlab.course.gradebook import fill, read_gradebook
+from marginlab.course.gradebook import check_class, fill, place_for_copy, read_gradebook
 from marginlab.course.submissions import Student, Submission
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (900),Lab 2 (901),Current Score
@@ -35,6 +35,24 @@ def test_canvas_rows_are_matched_by_number_and_only_their_cell_changes(filled, e
 @pytest.mark.parametrize("name", ["eleve_un", "Un Élève", "EU1", "007"])
 def test_a_plain_file_is_matched_by_name_in_either_order_or_by_account(filled, name):
     assert filled(CANVAS, {Student(name): 60})[0][3] == '"Un, Élève",11,007,eu1,A,14,60,14.00'
+
+
+def test_a_cell_that_holds_a_mark_or_an_excuse_is_left_and_listed(filled):
+    students = {Student("twinsame", "13", "canvas"): 0, Student("uneleve", "11", "canvas"): 55}
+    lines, notes = filled(CANVAS, students, "Lab 1")
+    assert lines[3] == CANVAS.splitlines()[3] and "Un, Élève (14; earned 55)" in notes
+    lines, notes = filled(CANVAS, students)
+    assert lines[5] == CANVAS.splitlines()[5] and "Twin, Same (EX; earned 0)" in notes
+
+
+def test_another_class_is_refused_and_an_earlier_copy_is_kept(tmp_path):
+    (tmp_path / "export.csv").write_text(CANVAS, encoding="utf-8")
+    with pytest.raises(InputError, match="No submission"):
+        check_class(
+            read_gradebook(tmp_path / "export.csv", None, "Lab 2"), [Submission("x", Student("x"), None)]
+        )
+    place_for_copy(tmp_path / "export.csv").touch()
+    assert place_for_copy(tmp_path / "export.csv").name == "export.graded-2.csv"
 
 
 def test_a_match_that_is_not_one_to_one_fills_nothing(filled):

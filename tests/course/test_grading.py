@@ -73,7 +73,7 @@ FAULTY = {
     ),
     "tells": (
         student("if len(y) > 60: print('TOLD', y); raise type('TOLDError', (Exception,), {})(y)"),
-        "on train.csv: TOLDError",
+        "on private.csv: TOLDError",
     ),
     "empty": ("", "defines no class with both fit and predict"),
     "flipped": (student(predict="(X @ self.w > 0) * 1", score="-X @ self.w"), "favours another class"),
@@ -167,7 +167,7 @@ def test_a_submission_scores_exactly_as_it_does_alone(folder, graded):
 def test_feedback_holds_nothing_said_on_private_data_and_nobody_else(grading, graded):
     assert "TOLD" in plain_text(Leaderboard(grading).document(details=True))
     for each in graded.values():
-        for text in feedback_text(grading, each, True), gradescope_results(grading, each):
+        for text in feedback_text(grading, each), gradescope_results(grading, each):
             assert "TOLD" not in text
             assert not any(other.pseudonym in text for other in graded.values() if other is not each)
             assert ("lookalike" in text) == (each.name == "lookalike")

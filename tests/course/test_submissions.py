@@ -22,14 +22,14 @@ def test_canvas_files_are_gathered_by_user_and_get_their_names_back(tmp_path, wr
     names = {
         "ab_1_50_svm-2.py": LEARNER,
         "ab_1_51_my_kernel.py": "",
-        "ab_LATE_2_52_x.py": "",
+        "ab_LATE_2_52_x (1).py": "",
         "cd_3_53_a.pdf": "",
     }
     write(tmp_path, names)
     assert found(tmp_path) == {
         "ab 1": ("svm.py", ["my_kernel.py", "svm.py"]),
         "ab 2": ("x.py", ["x.py"]),
-        "cd": "holds no .py file",
+        "cd": "holds no .py file: notebooks, and archives other than zip, are not opened",
     }
     assert [each.student.late for each in read_download(tmp_path).submissions] == [False, True, False]
 
@@ -75,7 +75,7 @@ def test_links_are_never_followed_and_a_pipe_is_never_opened(tmp_path, write):
     result = found(tmp_path / "class")
     assert "symbolic link" in result["folder"] and "symbolic link" in result["inner"]
     assert result["deep"] == ("svm.py", ["svm.py"])
-    assert result["pipe"] == "holds no .py file"
+    assert "holds no .py file" in result["pipe"]
 
 
 def test_other_files_are_listed_and_an_empty_folder_is_refused(tmp_path, write):
