@@ -25,6 +25,8 @@ def assemble(table: Table, test: Table | None, reading: Reading, *, settled: boo
         raise InputError(
             f"{table.name} has no rows of data. It needs a row an example and a column a feature."
         )
+    if len(table.columns) == 1 and any(mark in table.columns[0].name for mark in ",;"):
+        raise InputError(f"{table.name} has everything in one column. Split it, as Text to Columns does.")
     keep = {table.find(key, "--keep") for key in reading.keep}
     drop = {table.find(key, "--drop") for key in reading.drop}
     group = None if reading.group is None else table.find(reading.group, "--group")
@@ -82,7 +84,7 @@ def assemble(table: Table, test: Table | None, reading: Reading, *, settled: boo
         len(y) - len(train.y),
         lines,
         ignored,
-        tuple(notes + _missing_notes(X, features)),
+        tuple(notes + _missing_notes(X, features) + _code_notes(X, features)),
         tuple(each.path for each in (table, test) if each is not None and each.path is not None),
     )
 
@@ -168,6 +170,17 @@ def _giveaway_notes(X: np.ndarray, y: np.ndarray, features: tuple[Feature, ...])
         f"{listed(names, 4)} {'each ' * (len(names) > 1)}gives the label away. "
         "If it is not known before the label is, leave it out with --drop."
     ]
+
+
+def _code_notes(X: np.ndarray, features: tuple[Feature, ...]) -> list[str]:
+    """Surveys write -999 for no answer. It may also be a measurement, so it is read as it stands."""
+    least = np.fmin.reduce(X, axis=0)
+    suspects = np.flatnonzero(np.isin(least, (-99, -999, -9999)))
+    coded = [at for at in suspects if not ((X[:, at] < least[at] / 2) & (X[:, at] > least[at])).any()]
+    if not coded:
+        return []
+    names = listed([features[at].name for at in coded], 3)
+    return [f"{least[coded[0]]:g} in {names} was read as a number. If it means missing, empty those cells."]
 
 
 def _missing_notes(X: np.ndarray, features: tuple[Feature, ...]) -> list[str]:

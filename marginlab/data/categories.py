@@ -1,5 +1,6 @@
 """Classes and categories: which words are gaps, which are one word misspelt, and their order."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -97,13 +98,24 @@ def _strays(counts: dict[str, int]) -> dict[str, str]:
     by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
     for key, (usual, *variants) in by_key.items():
         for word in variants:
-            if key in ANSWERS or (isinstance(key, float) and abs(key) < 2**53):
+            if (
+                key in ANSWERS
+                or _differ_in_style(word, usual)
+                or (isinstance(key, float) and abs(key) < 2**53)
+            ):
                 sure[word] = usual
             elif counts[word] < counts[usual] and counts[word] <= max(2, counts[usual] / 5):
                 likely[word] = usual
             else:
                 case_matters = True
     return sure if case_matters or len(by_key) == 1 else sure | likely
+
+
+def _differ_in_style(word: str, other: str) -> bool:
+    """Pass, pass and PASS are one word. Not so hid and hId, or short codes such as Aa and AA."""
+    styles = word.lower(), word.upper(), word.title(), word.capitalize()
+    is_word = len(word) > 3 and re.search("[aeiouy]", word, re.I) is not None
+    return is_word and word in styles and other in styles and word[:2].lower() != word[0].lower() * 2
 
 
 def _by_key(words: Sequence[str]) -> dict[str | float, list[str]]:
@@ -114,5 +126,5 @@ def _by_key(words: Sequence[str]) -> dict[str | float, list[str]]:
 
 
 def lookalikes(levels: Sequence[str]) -> list[str]:
-    """The first set of levels that differ only in case or a final full stop."""
-    return next((same for same in _by_key(levels).values() if len(same) > 1), [])
+    """The levels that differ from another only in case or a final full stop."""
+    return [level for same in _by_key(levels).values() if len(same) > 1 for level in same]

@@ -37,7 +37,7 @@ def read_delimited(name: str, lines: list[str]) -> Table:
     if records and fields.max() < 2:
         raise InputError(
             f"{name} has only one column. Separate the features and the label by commas, semicolons, "
-            "tabs or spaces."
+            "tabs or spaces, and put no quotation marks round whole lines."
         )
 
     layout = find_table(

@@ -25,7 +25,9 @@ _TOTAL = re.compile(
     r"|mittelwert|moyenne|std|sd|stdev|std\.? ?dev|min|max|minimum|maximum|count|合计|合計|итого)\b.{0,20}",
     re.I,
 )
-_UNIT = re.compile(r"[(\[].*[)\]]|[mckµ]?[mgls]|%|°.?|years?|units?|\w+/\w+|continuous|discrete|string")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[mckµ]?[mgls]|%|°.?|years?|units?|\w+/\w+|continuous|discrete|string|\{.*\}"
+)
 
 Row = list[str]
 

@@ -9,7 +9,7 @@ from marginlab.data.cells import GAPS, is_number, parse_number, quote
 from marginlab.data.table import Column, Table
 from marginlab.errors import InputError
 
-_WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?((?:[^\W\d]|°)[^\d]{0,11}[23]?)")
+_WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?((?:[^\W\d]|°)[^\d]{0,11}[23]?|(?<= )/ [0-9]+)")
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,8 @@ class Table:
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             return int(wanted) - 1
         hint = suggest(wanted, names) or f" Give a number from 1 to {len(names)}, or one of {listed(names)}."
+        if all(part.strip() in names for part in wanted.split(",")):
+            hint = f" Give each column its own {option}."
         raise InputError(f"{option}: {self.name} has no column {quote(wanted)}.{hint}")
 
 

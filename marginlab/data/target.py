@@ -38,7 +38,8 @@ def choose_target(table: Table, taken: set[int]) -> tuple[int, str | None]:
             if names[at] != "y" or (count(at) > 1 if at == free[-1] else count(at) == 2 and len(named) == 1)
         ]
     if len(named) == 1:
-        return named[0], None
+        is_doubtful = named[0] != free[-1] and count(free[-1]) > 1
+        return guess(named[0], "going by its name") if is_doubtful else (named[0], None)
     if named:
         if named[-1] != free[-1]:
             raise _ask(table, named)
@@ -118,6 +119,8 @@ def check_classes(
             f"{about} has only one class, {quote(classes[0])}, and training needs two. "
             "Add rows of another class, or choose another column with --target."
         )
+    if len(classes) == len(y) < len(table.lines) / 2:
+        raise InputError(f"{about} names each class once, and is empty elsewhere. Fill it in on every row.")
     many, thin = len(classes) > FEW, np.median(np.bincount(y)) < 5
     if values is not None:
         if (values == np.floor(values)).all():

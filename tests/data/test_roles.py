@@ -154,6 +154,22 @@ def test_a_stray_spelling_joins_its_class_but_two_common_ones_stay_apart(read):
     assert read(csv(x=NOISE, kind=cycle("hid", "hId", "had"))).classes == ("hId", "had", "hid")
 
 
+def test_the_style_of_a_word_makes_no_new_class_but_that_of_a_code_does(read):
+    assert len(read(csv(x=NOISE, kind=cycle("Pass", "pass", "FAIL", "fail"))).classes) == 2
+    assert len(read(csv(x=NOISE, kind=cycle("AA", "Aa", "aa", "aabb", "AABB"))).classes) == 5
+
+
+def test_a_label_written_once_for_each_block_is_refused(read):
+    with pytest.raises(InputError, match="Fill it in"):
+        read(csv(x=NOISE, label=["a", *[""] * (len(NOISE) - 3), "b", ""]))
+
+
+def test_a_quiz_score_is_a_number_and_a_likely_code_for_missing_is_pointed_out(read):
+    scores = [f"{at % 17} / 20" for at in range(len(NOISE))]
+    data = read(csv(score=scores, x=[-999, *NOISE[1:]], label=cycle("a", "b")))
+    assert data.X[5, 0] == 5 and any("-999 in 'x'" in note for note in data.notes)
+
+
 def test_numeric_classes_are_ordered_and_merged_by_value(read):
     assert read(csv(x=NOISE, label=cycle("10", "2", "2.0", "-1"))).classes == ("-1", "2", "10")
 
