@@ -58,8 +58,8 @@ def _verdict(standings: Standings, datasets: int) -> str:
     leads = f"{numbers.listing(leaders)} {'has' if len(leaders) == 1 else 'share'} the best mean rank"
     if datasets < standings.datasets_needed:
         return (
-            f"Too few datasets to tell. {leads}, but with {len(standings.mean_ranks)} learners no difference "
-            f"across datasets can show on fewer than {standings.datasets_needed}."
+            f"Too few datasets to tell. {leads}, but with {len(standings.mean_ranks)} learners no pair "
+            f"can be told apart on fewer than {standings.datasets_needed}."
         )
     if standings.winner:
         return f"{leader} wins across datasets: it is ahead of every other by more than chance."

@@ -1,5 +1,6 @@
 """The parts that any report is made of. All their text is plain: a format escapes it, and never parses it."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -127,12 +128,45 @@ class Document:
     title: str
     blocks: Sequence[Block]
 
+    @property
+    def below_title(self) -> list[Block]:
+        """For formats that show the title, and so need no heading that repeats it."""
+        return [block for block in self.blocks if block != Heading(self.title)]
+
+
+def column_parts(widths: Sequence[int], room: int, gap: int) -> list[list[int]]:
+    """A table's columns in runs that each fit, and that each start with the first column."""
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        if len(parts[-1]) > 1 and sum(widths[at] + gap for at in parts[-1]) + widths[column] > room:
+            parts.append([0])
+        parts[-1].append(column)
+    return parts
+
 
 def printable(text: str) -> str:
     """One line that cannot drive a terminal or reorder its neighbours: control characters are spelt out."""
     if text.isprintable():
         return text
     return "".join(" " if c.isspace() else ascii(c)[1:-1] if _is_control(c) else c for c in text)
+
+
+def name_pieces(word: str) -> list[str]:
+    """A long name such as svm:kernel=poly,degree=2, cut where a reader would break it."""
+    return re.split(r"(?<=[:,])(?=\w)|(?<=\.)(?=[A-Za-z])|(?<=[a-z]{4})(?=[A-Z][a-z])", word)
+
+
+def breakable(text: str, width: int) -> str:
+    """With a space wherever a word that is wider than `width` should break."""
+
+    def broken(word: re.Match[str]) -> str:
+        lines = [""]
+        for piece in name_pieces(word[0]):
+            fits = len(lines[-1]) + len(piece) <= width
+            lines[-1:] = [lines[-1] + piece] if fits or not lines[-1] else [lines[-1], piece]
+        return " ".join(lines)
+
+    return re.sub(rf"\S{{{width + 1},}}", broken, text)
 
 
 def _is_control(character: str) -> bool:

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from marginlab.report.document import Chart, Field, Intervals, Panel, Picture, Ranks, printable
+from marginlab.report.document import Chart, Field, Intervals, Panel, Picture, Ranks, breakable, printable
 
 # The colours are Okabe and Ito's, which readers with any colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
@@ -30,9 +30,19 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "marginlab",
 }
-_PANEL_INCHES = (4.0, 3.1)
+_PANEL_INCHES = (3.7, 2.9)
 
 Piece = tuple[Panel, Sequence[str]] | Intervals | Ranks
+
+
+class _Figure(Figure):
+    """A notebook shows a plain Figure only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        with _style():
+            self.savefig(buffer, format="png", dpi=110)
+        return buffer.getvalue()
 
 
 def pieces(pictures: Sequence[Picture]) -> list[Piece]:
@@ -46,13 +56,15 @@ def pieces(pictures: Sequence[Picture]) -> list[Piece]:
 
 
 def figure(parts: Sequence[Piece]) -> Figure:
-    columns = len(parts) if len(parts) <= 3 else 2 if len(parts) == 4 else 3
+    """Up to four parts are as wide as a page's text, so that nothing need shrink. An odd one gets the top."""
+    columns = min(len(parts), 2 if len(parts) <= 4 else 3)
+    spare = int(len(parts) == 3)
     rows = math.ceil(len(parts) / columns)
-    width = 6.0 if len(parts) == 1 and isinstance(parts[0], Ranks) else _PANEL_INCHES[0]
+    width = 7.0 if len(parts) == 1 and isinstance(parts[0], Ranks) else _PANEL_INCHES[0]
     with _style():
-        result = Figure(figsize=(width * columns, max(map(_height, parts)) * rows), layout="constrained")
+        result = _Figure(figsize=(width * columns, max(map(_height, parts)) * rows), layout="constrained")
         for index, part in enumerate(parts, start=1):
-            axes = result.add_subplot(rows, columns, index)
+            axes = result.add_subplot(rows, columns, (1 if index == 1 else index + spare, index + spare))
             if isinstance(part, Intervals):
                 _intervals(axes, part)
             elif isinstance(part, Ranks):
@@ -79,7 +91,7 @@ def _style() -> Iterator[None]:
 
 def _height(part: Piece) -> float:
     if isinstance(part, Ranks):
-        return 1.1 + 0.25 * math.ceil(len(part.ranks) / 2) + 0.12 * len(part.ties)
+        return 1.4 + 0.3 * math.ceil(len(part.ranks) / 2) + 0.12 * len(part.ties)
     if isinstance(part, Intervals):
         lines = max((_label(row[0], 18).count("\n") + 1 for row in part.rows), default=1)
         return max(_PANEL_INCHES[1], 1 + (0.1 + 0.15 * lines) * len(part.rows))
@@ -87,7 +99,7 @@ def _height(part: Piece) -> float:
 
 
 def _label(text: str, width: int = 24) -> str:
-    return textwrap.fill(printable(text), width, max_lines=3, placeholder="...")
+    return textwrap.fill(breakable(printable(text), width), width, max_lines=4, placeholder="...")
 
 
 def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
@@ -184,9 +196,9 @@ def _ranks(axes: Axes, diagram: Ranks) -> None:
         left = place < half
         end, depth = (1 - overhang, top + place) if left else (count + overhang, top + count - 1 - place)
         axes.plot([rank, rank, end], [0, depth, depth], **ink)
-        axes.text(
-            end, depth, f" {_label(name, 20)} ({rank:.2f}) ", ha="right" if left else "left", va="center"
-        )
+        side: dict[str, Any] = {"xytext": (-3 if left else 3, 0), "ha": "right" if left else "left"}
+        label = _label(f"{name} ({rank:.2f})", 34)
+        axes.annotate(label, (end, depth), textcoords="offset points", va="center", **side)
     bold: dict[str, Any] = ink | {"linewidth": 3.5}
     for row, (first, last) in enumerate(diagram.ties, start=1):
         axes.plot([diagram.ranks[first][1], diagram.ranks[last][1]], [0.5 * row] * 2, **bold)
@@ -194,4 +206,6 @@ def _ranks(axes: Axes, diagram: Ranks) -> None:
     axes.plot([1, reach], [-1.4, -1.4], marker="|", markevery=[0] if reach == count else None, **ink)
     axes.text((1 + reach) / 2, -1.55, f"CD = {diagram.critical_difference:.2f}", ha="center", va="bottom")
     axes.set(xlim=(1 - overhang, count + overhang), ylim=(top + half - 0.5, -2.4))
+    note = "A bar joins learners that Wilcoxon's test, Holm-corrected, cannot tell apart. CD is for scale."
+    axes.text(0.5, 0, note, transform=axes.transAxes, ha="center", va="top", size=7, color="0.3")
     axes.set_axis_off()

@@ -18,16 +18,16 @@ _VERDICTS = {"lowest": "lowest", "worse": "worse", "equivalent": "equivalent", "
 def headline(summary: DatasetSummary, data: DatasetRecord, protocol: Protocol) -> Iterator[Block]:
     metric = protocol.metric
     yield Heading(title(summary))
-    yield Text(protocol_line(summary, data, protocol), "faint")
+    yield Text(method := protocol_line(summary, data, protocol), "faint")
     yield Text(verdict(summary, metric), "strong")
-    yield errors_table(summary, metric)
+    yield errors_table(summary, metric, f"{title(summary)}. {method}. {verdict(summary, metric)}")
     scored = [(r.learner, r.score(metric), r.interval(metric)) for r in summary.results]
     if rows := [
         (name, score, *interval) for name, score, interval in scored if score is not None and interval
     ]:
         yield Intervals(summary.name, f"{metric_name(metric)}, with its 95% interval", rows)
     yield from margin_chart(summary, metric)
-    if items := [*summary.notes, *_imbalance(summary, metric), *learner_notes(summary)]:
+    if items := [*summary.notes, *_imbalance(summary, metric), *_untuned(summary), *learner_notes(summary)]:
         yield Notes(items)
 
 
@@ -37,7 +37,8 @@ def metric_name(metric: Metric) -> str:
 
 def title(data: Overview) -> str:
     commonest = sorted(data.classes.items(), key=lambda item: -item[1])
-    classes = ", ".join(f"{name} {rows:,}" for name, rows in commonest)
+    colon = ":" if any(name[-1:].isdigit() for name in data.classes) else ""
+    classes = ", ".join(f"{name}{colon} {rows:,}" for name, rows in commonest)
     if len(commonest) > 4:
         classes = f"{len(commonest)} classes"
     size = f"{numbers.count(data.rows, 'row')}, {numbers.count(data.features, 'feature')}"
@@ -98,11 +99,14 @@ def _who_leads(summary: DatasetSummary, best: Result, ran: list[Result], metric:
         if not (lead := baseline.against_lowest) or not lead.difference:
             return "Nothing beats the baseline (always the commonest class)."
         gap, p = numbers.points(lead.difference), numbers.p_value(lead.p)
-        few_folds = 1 < summary.folds < 5 and summary.rows >= 30
-        weak = f" With {summary.folds} folds the test is weak; try more." if few_folds else ""
+        if 1 < summary.folds < 5 and summary.rows >= 30 and lead.interval[0] > 0:
+            return (
+                f"Too few folds to tell. {best.learner} is {gap} ahead of the baseline, but {summary.folds} "
+                f"folds are too weak a test to back that ({p}). Try more."
+            )
         return (
             f"Nothing beats the baseline (always the commonest class) by a clear amount. "
-            f"{best.learner} is {gap} ahead of it, but that could be chance ({p}).{weak}"
+            f"{best.learner} is {gap} ahead of it, but that could be chance ({p})."
         )
     rivals = [(result, result.against_lowest) for result in ran if result.against_lowest]
     if not rivals:
@@ -126,7 +130,7 @@ def _who_leads(summary: DatasetSummary, best: Result, ran: list[Result], metric:
     )
 
 
-def errors_table(summary: DatasetSummary, metric: Metric) -> Table:
+def errors_table(summary: DatasetSummary, metric: Metric, caption: str) -> Table:
     lowest = next((result.learner for result in summary.results if result.verdict == "lowest"), "lowest")
     rows: list[list[str | Text]] = []
     for result in summary.results:
@@ -146,7 +150,6 @@ def errors_table(summary: DatasetSummary, metric: Metric) -> Table:
             ]
         )
     against = f"against {lowest if len(lowest) <= 12 else 'lowest'}"
-    caption = f"{summary.name}. {verdict(summary, metric)}"
     return Table(
         ["learner", metric_name(metric), "95% interval", against, "median margin"], "lrrll", rows, caption
     )
@@ -171,7 +174,7 @@ def margin_chart(summary: DatasetSummary, metric: Metric) -> Iterator[Chart]:
 
 
 def margin_panel(title: str, unit: str, curves: list[Series]) -> Panel:
-    return Panel(title, f"{unit} margin", "share of rows", curves, percent=True, zero=True)
+    return Panel(title, f"{unit} margin", "share of rows at or below", curves, percent=True, zero=True)
 
 
 def _is_imbalanced(summary: DatasetSummary) -> bool:
@@ -192,6 +195,12 @@ def _imbalance(summary: DatasetSummary, metric: Metric) -> Iterator[str]:
             f"error weighs each class alike: {numbers.listing(balanced)}. --metric balanced tunes and "
             "judges by it."
         )
+
+
+def _untuned(summary: DatasetSummary) -> Iterator[str]:
+    ran = [result for result in summary.results if result.status == "ok" and not result.baseline]
+    if 0 < len(untuned := [result.learner for result in ran if not result.params]) < len(ran):
+        yield f"Not tuned, having no grid or every parameter set: {numbers.listing(untuned)}."
 
 
 def learner_notes(summary: DatasetSummary) -> Iterator[str]:

@@ -22,7 +22,7 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=](?![\d.])|(
 
 
 def to_markdown(document: Document) -> str:
-    parts = [f"# {_escape(document.title)}", *map(_block, document.blocks)]
+    parts = [f"# {_escape(document.title)}", *map(_block, document.below_title)]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

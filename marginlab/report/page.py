@@ -18,7 +18,9 @@ def to_html(document: Document, whole_page: bool = True) -> str:
         finalize=lambda value: printable(value) if isinstance(value, str) else value,
     )
     template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
-    blocks = [(type(block).__name__, block) for block in document.blocks]
+    blocks = [
+        (type(block).__name__, block) for block in (document.below_title if whole_page else document.blocks)
+    ]
     return template.render(title=document.title, blocks=blocks, images=_images, whole_page=whole_page)
 
 

@@ -18,6 +18,8 @@ from marginlab.report.document import (
     Table,
     Text,
     Verbatim,
+    breakable,
+    column_parts,
     printable,
 )
 
@@ -31,7 +33,7 @@ _NARROWEST_WORDS = 14
 
 
 def show(document: Document, console: Console | None = None) -> None:
-    console = console or Console()
+    console = console or Console(force_jupyter=False)
     for line in lines(document, console):
         if not console.encoding.startswith("utf"):
             line.plain = _shown(line.plain.translate(_TO_ASCII), console)
@@ -82,7 +84,7 @@ def _block(block: Block, console: Console, width: int) -> Iterator[Line]:
 
 
 def wrap(text: Text, console: Console, width: int, style: str = "") -> list[Line]:
-    line = Line(_shown(text.text, console))
+    line = Line(breakable(_shown(text.text, console), width))
     line.stylize(style or _STYLES[text.style])
     wrapped = list(line.wrap(console, width, overflow="fold"))
     for each in wrapped:
@@ -109,7 +111,7 @@ def _table(table: Table, console: Console, width: int) -> Iterator[Line]:
         else max(min(size, _NARROWEST_WORDS), *map(cell_len, column[1:]), 1)
         for size, align, column in zip(natural, table.align, texts, strict=True)
     ]
-    for part, columns in enumerate(_parts(least, width)):
+    for part, columns in enumerate(column_parts(least, width - 1, _GAP)):
         widths = {column: natural[column] for column in columns}
         while 1 + sum(widths.values()) + _GAP * (len(widths) - 1) > width:
             loose = [column for column in columns if widths[column] > least[column]]
@@ -125,15 +127,6 @@ def _table(table: Table, console: Console, width: int) -> Iterator[Line]:
                 kept = [(row[c], widths[c], table.align[c]) for c in columns if c < len(row) - 1]
                 room = width - 1 - sum(size + _GAP for _, size, _ in kept)
                 yield from _row([*kept, (row[-1], max(room, 8), "l")], console)
-
-
-def _parts(least: list[int], width: int) -> list[list[int]]:
-    parts = [[0]]
-    for column in range(1, len(least)):
-        if len(parts[-1]) > 1 and 1 + sum(least[c] + _GAP for c in parts[-1]) + least[column] > width:
-            parts.append([0])
-        parts[-1].append(column)
-    return parts
 
 
 def _row(cells: list[tuple[Text, int, str]], console: Console) -> Iterator[Line]:

@@ -157,7 +157,7 @@ def _table(rows: list[Row]) -> Table:
         ]
         for row in rows
     ]
-    return Table(["learner", "training", "test error", "support vectors"], "lrrr", cells)
+    return Table(["learner", "training error", "test error", "support vectors"], "lrrr", cells)
 
 
 def _number(row: Row, name: str) -> float:

@@ -31,15 +31,15 @@ def _dataset(data: BoundedDataset, protocol: Protocol, delta: float) -> Iterator
     yield Text(_protocol_line(data, protocol), "faint")
     yield Text(_conclusion(data, delta), "strong")
     yield _overview(data)
-    spans = [
-        (f"{result.learner}, {bound.name}", result.error, min(result.error, bound.value), bound.value)
-        for result in data.results
-        for bound in result.bounds
-        if result.error is not None and bound.value is not None
-        if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1)
-    ]
-    if spans:
-        yield Intervals(data.name, "from test error up to each bound", spans)
+    for result in data.results:
+        spans = [
+            (bound.name, result.error, min(result.error, bound.value), bound.value)
+            for bound in result.bounds
+            if result.error is not None and bound.value is not None
+            if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1)
+        ]
+        if spans and not result.baseline:
+            yield Intervals(f"{result.learner} on {data.name}", "from test error up to each bound", spans)
     for result in data.results:
         if len(result.bounds) > 1:
             yield from _learner(result)
@@ -85,7 +85,7 @@ def _overview(data: BoundedDataset) -> Table:
             rows.append([result.learner, *map(_shown, errors)])
         else:
             rows.append([result.learner, Text(f"{result.status}: {result.message}", "bad")])
-    return Table(["learner", "training error", "test error", "test-set bound"], "lrrr", rows, data.name)
+    return Table(["learner", "training error", "test error", "test-set bound"], "lrrr", rows)
 
 
 def _learner(result: BoundedResult) -> Iterator[Block]:
@@ -93,9 +93,7 @@ def _learner(result: BoundedResult) -> Iterator[Block]:
     if result.params:
         chosen = ", ".join(f"{name} = {numbers.value(values[0])}" for name, values in result.params.items())
         yield Text(f"Tuned to {chosen}", "faint")
-    yield Table(
-        ["bound", "at most", "standing"], "lrl", [_row(bound) for bound in result.bounds], result.learner
-    )
+    yield Table(["bound", "at most", "standing"], "lrl", [_row(bound) for bound in result.bounds])
     for bound in result.bounds:
         if len(bound.curve) == len(bound.measured_curve) > 1:
             rounds = list(range(1, len(bound.curve) + 1))

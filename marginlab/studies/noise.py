@@ -54,7 +54,9 @@ def noise(bench: Bench, data: Dataset) -> Findings:
     errors = [
         [label, *(numbers.percent(point.test_error) for point in curve)] for label, curve in curves.items()
     ]
-    table = Table(["test error at", *(f"{p}%" for p in PERCENTS)], "l" + "r" * len(PERCENTS), errors)
+    table = Table(
+        ["test error, by labels flipped", *(f"{p}%" for p in PERCENTS)], "l" + "r" * len(PERCENTS), errors
+    )
     title, method = f"Label noise on {size_of(data)}", f"{method}, {bench.settings()}"
     return bench.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
 

@@ -17,7 +17,7 @@ from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
-from marginlab.report.document import Block, Chart, Heading, Panel, Series
+from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
 from marginlab.report.headline import margin_panel
 from marginlab.studies.findings import Bench, Findings, Row, size_of, two_classes
 from marginlab.studies.folds import Split, cross_validation
@@ -60,7 +60,7 @@ def rounds(bench: Bench, data: Dataset) -> Findings:
     blocks: list[Block] = []
     rows: list[Row] = []
     for label, course in courses.items():
-        blocks += [Heading(label, 2), *_charts(course, bench.whose(label))]
+        blocks += [Heading(label, 2), _table(course), *_charts(course, bench.whose(label))]
         rows += _rows(label, course)
         if course.largest_margin is None:
             bench.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
@@ -135,14 +135,32 @@ def _rows(label: str, course: Course) -> Iterator[Row]:
         }
 
 
+def _moments(course: Course) -> list[int]:
+    x = course.rounds
+    return sorted({min(int(np.searchsorted(x, count)), len(x) - 1) for count in (10, 100, x[-1])})
+
+
+def _table(course: Course) -> Table:
+    rows = [
+        [
+            f"{course.rounds[at]:,}",
+            *(numbers.percent(errors[at]) for errors in (course.train_errors, course.test_errors)),
+            *map(numbers.margin, course.margins[at, [0, len(SHARES) // 2]]),
+        ]
+        for at in _moments(course)
+    ]
+    return Table(["round", "training error", "test error", "least margin", "median margin"], "rrrrr", rows)
+
+
 def _charts(course: Course, whose: str) -> list[Chart]:
     x = course.rounds
     errors = [Series("training", x, course.train_errors), Series("test", x, course.test_errors)]
     least = [Series("least", x, course.margins[:, 0].tolist())]
     if course.largest_margin is not None:
         least.insert(0, Series("largest reachable", x, [course.largest_margin] * len(x)))
-    shown = sorted({min(int(np.searchsorted(x, count)), len(x) - 1) for count in (10, 100, x[-1])})
-    spreads = [Series(f"round {x[at]:,}", course.margins[at].tolist(), SHARES.tolist()) for at in shown]
+    spreads = [
+        Series(f"round {x[at]:,}", course.margins[at].tolist(), SHARES.tolist()) for at in _moments(course)
+    ]
     panels = [
         Panel(f"Errors{whose}", "round", "error", errors, log_x=True, percent=True),
         Panel(f"Least training margin{whose}", "round", "vote margin", least, log_x=True),

@@ -64,7 +64,9 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
         for p in curve
     ]
     errors = [[label, *(numbers.percent(p.test_error) for p in curve)] for label, curve in curves.items()]
-    table = Table(["test error at", *(f"{rows:,}" for rows in sizes)], "l" + "r" * len(sizes), errors)
+    table = Table(
+        ["test error, by training rows", *(f"{rows:,}" for rows in sizes)], "l" + "r" * len(sizes), errors
+    )
     chart = _chart(curves)
     method = f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {bench.settings(delta)}"
     conclusion = _conclusion(curves) if curves else ""

@@ -15,6 +15,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import marginlab
+from marginlab.report.document import breakable
 from marginlab.report.terminal import plain_text, show
 
 NAMES = ["mass [kg]", "rate [/s]", "load:fire:", "a_b & 5%", "<b>", "=1+1", "$x^{", "_é|~\\#", "μ中"]
@@ -111,6 +112,10 @@ def test_only_a_backed_winner_is_bold(hostile, two_datasets):
         "svm:C=9,gamma=1",
         error,
     }
+
+
+def test_a_long_name_breaks_where_a_reader_would():
+    assert breakable("svm:kernel=poly,degree=2 is 1,234.5", 16) == "svm:kernel=poly, degree=2 is 1,234.5"
 
 
 def test_the_page_fits_a_desktop_and_a_phone_and_shows_names_as_text(hostile, tmp_path):
