@@ -10,7 +10,7 @@ from marginlab.engine.comparison import data_digest, run_comparison
 from marginlab.engine.experiment import Experiment, make_experiment
 from marginlab.engine.pool import open_pool
 from marginlab.engine.record import Record
-from marginlab.engine.runfile import read_record, to_json
+from marginlab.engine.runfile import Checkpoint, beside, read_record, to_json
 from marginlab.engine.settings import Metric, Scale
 from marginlab.engine.standings import Standings, standings
 from marginlab.engine.summary import DatasetSummary, summarise
@@ -103,6 +103,11 @@ class Run(Reportable):
         from marginlab.engine.refit import refit
 
         known = next((each for each in self._learners if each.label == learner), None)
+        if not known and learner in [each.label for each in self.record.datasets[0].learners]:
+            try:
+                known = resolve_learner(learner)
+            except InputError:
+                raise InputError(f"A saved run holds no code. Pass the learner {learner} itself.") from None
         return refit(known or resolve_learner(learner), self._dataset(dataset), self.record.protocol)
 
     def _dataset(self, wanted: str | Dataset | None) -> Dataset:
@@ -161,10 +166,13 @@ def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool
     run_file = next((path for path in outputs if path.suffix.lower() == ".json"), None)
     if resume and not run_file:
         raise InputError("--resume needs the run file to carry on from, as in -o run.json --resume.")
-    earlier = read_record(run_file) if resume and run_file and run_file.exists() else None
+    checkpoint = Checkpoint(run_file, resume)
     with open_pool(experiment.resources, experiment.learners) as pool:
         data = experiment.load()
-        record = run_comparison(data, experiment.learners, experiment.protocol, pool, earlier, run_file)
+        record = run_comparison(data, experiment.learners, experiment.protocol, pool, checkpoint)
     run = Run(record, data, experiment.learners)
     run.inputs = experiment.inputs()
+    if run_file and beside(run_file).exists():
+        run.save(run_file)
+        beside(run_file).unlink()
     return run

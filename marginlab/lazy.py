@@ -6,8 +6,8 @@ from typing import Any
 
 
 def resolve(path: str) -> Any:
-    """The object that `package.module:name` names."""
-    module, _, name = path.partition(":")
+    """The object that `package.module:name`, or `package.module.name`, names."""
+    module, _, name = path.rpartition(":" if ":" in path else ".")
     return getattr(importlib.import_module(module), name)
 
 

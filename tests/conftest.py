@@ -9,6 +9,7 @@ import pytest
 import marginlab
 from marginlab.engine.comparison import run_comparison
 from marginlab.engine.pool import open_pool
+from marginlab.engine.runfile import Checkpoint
 from marginlab.engine.settings import Protocol, Resources
 from marginlab.plugin.learners import resolve_learners
 
@@ -29,7 +30,9 @@ def run_on(shared_pool):
         sources = data if isinstance(data, list) else [data]
         datasets = [marginlab.load_dataset(each, **(reading or {})) for each in sources]
         resolved = resolve_learners(learners)
-        record = run_comparison(datasets, resolved, Protocol(**protocol), pool, earlier)
+        checkpoint = Checkpoint()
+        checkpoint.earlier = [earlier] if earlier else []
+        record = run_comparison(datasets, resolved, Protocol(**protocol), pool, checkpoint)
         return marginlab.Run(record, datasets, resolved)
 
     return run

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 
@@ -49,31 +48,30 @@ def run_comparison(
     learners: Sequence[Learner],
     protocol: Protocol,
     pool: Pool,
-    earlier: Record | None = None,
-    run_file: Path | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Record:
-    """Jobs that `earlier` already holds are not run again. `run_file` is kept up to date as jobs finish.
+    """Jobs that the checkpoint already holds are not run again, and it is kept up to date as others finish.
 
     A mistake in naming a learner or its parameters raises InputError, unless the learner is a guarded one:
     somebody else's work, which only loses its own row.
     """
-    record, slots = _plan(datasets, learners, protocol, earlier)
+    checkpoint = checkpoint or Checkpoint()
+    record, slots = _plan(datasets, learners, protocol, checkpoint.earlier)
     threads = max(1, pool.workers.slots // max(1, sum(not slot.learner.baseline for slot in slots)))
-    checkpoint = Checkpoint(run_file, record)
 
     def jobs() -> Iterator[tuple[_Slot, Job[Answer] | None]]:
         for slot in slots:
             yield slot, None if slot.results.failure else _job(slot, protocol, threads)
 
     try:
-        for slot, outcome in pool.stream(jobs(), len(slots), checkpoint.save):
+        for slot, outcome in pool.stream(jobs(), len(slots), partial(checkpoint.save, record)):
             if outcome.status == "misuse" and not slot.learner.guard:
                 checkpoint.undo()
                 raise InputError(outcome.message)
             slot.results.folds[slot.split] = _fold(slot, outcome)
             checkpoint.unsaved = True
     except KeyboardInterrupt:
-        checkpoint.save(now=True)
+        checkpoint.save(record, now=True)
         raise
     return record
 
@@ -116,17 +114,12 @@ def describe_dataset(data: Dataset, splits: Splits, learners: Sequence[Learner])
 
 
 def _plan(
-    datasets: Sequence[Dataset], learners: Sequence[Learner], protocol: Protocol, earlier: Record | None
+    datasets: Sequence[Dataset], learners: Sequence[Learner], protocol: Protocol, earlier: Sequence[Record]
 ) -> tuple[Record, list[_Slot]]:
     """Each learner's first split comes early, so that a broken learner is found at once."""
     record = Record(protocol, versions(), [])
-    done = {
-        fold.key: fold
-        for data in (earlier.datasets if earlier else [])
-        for learner in data.learners
-        for fold in learner.folds
-        if fold and fold.status == "ok"
-    }
+    rows_before = [row for each in earlier for row in each.sound_folds().items()]
+    done = {fold.key: fold for _, folds in rows_before for fold in folds}
     libraries = [record.versions[name] for name in _LIBRARIES]
     method = repr((package_digest("marginlab"), libraries, replace(protocol, folds=None, repeats=1)))
     fingerprints = [fingerprint(learner) for learner in learners]
@@ -143,6 +136,8 @@ def _plan(
                 results.folds[split] = done.get(key)
                 if key not in done:
                     slots.append(_Slot(data, splits, split, learner, results, key))
+    present = record.sound_folds()
+    record.spare.update({row: folds for row, folds in rows_before if row not in present})
     return record, slots
 
 

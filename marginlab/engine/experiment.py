@@ -188,4 +188,6 @@ def _learner(entry: _LearnerEntry, folder: Path) -> Learner:
         return learner
     if not all(entry.grid.values()):
         raise InputError(f"The grid of {learner.label} has a parameter with no values.")
+    for name in entry.grid.keys() & learner.params.keys():
+        raise InputError(f"{learner.label} both sets {name} and has a grid for it. Leave one out.")
     return replace(learner, grid=entry.grid, climb=None)

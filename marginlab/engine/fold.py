@@ -13,12 +13,15 @@ from marginlab.plugin.contract import Plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 
+CLASS_SHARES = (np.arange(9) + 0.5) / 9  # Each stands for a ninth of the rows, so fits can be pooled.
+
 
 @dataclass(frozen=True)
 class Fit:
     """What is known of a fit without the held-out labels.
 
-    train_margins: their values at SHARES. class_medians: by class, None for one absent from training.
+    train_margins: their values at SHARES.
+    by_class: the same at CLASS_SHARES, or none for a class absent from training.
     no_margins: the reason, where there are none.
     """
 
@@ -29,7 +32,7 @@ class Fit:
     margin_unit: str | None = None
     no_margins: str = ""
     train_margins: list[float] = field(default_factory=list)
-    class_medians: list[float | None] = field(default_factory=list)
+    by_class: list[list[float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +78,14 @@ def measure(model: object, train: Prepared, X_test: np.ndarray, classes: int) ->
     class_margins = np.full((len(X_test), classes), np.nan)
     class_margins[:, train.classes] = margins.test
     trained = own(margins.train, train.y)
-    medians = {label: rounded(np.median(trained[train.y == k]))[0] for k, label in enumerate(train.classes)}
+    by_class = {label: trained[train.y == k] for k, label in enumerate(train.classes)}
     fit = replace(
         fit,
         margin_unit=margins.unit,
         train_margins=rounded(np.quantile(trained, SHARES)),
-        class_medians=[medians.get(label) for label in range(classes)],
+        by_class=[
+            rounded(np.quantile(by_class[k], CLASS_SHARES)) if k in by_class else [] for k in range(classes)
+        ],
     )
     return Answer(fit, predictions, class_margins)
 

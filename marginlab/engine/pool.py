@@ -111,7 +111,7 @@ def open_pool(
 def _progress(console: Console) -> Progress:
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     return Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
+        *columns, console=console, transient=True, disable=not console.file.isatty(), refresh_per_second=4
     )
 
 

@@ -31,7 +31,7 @@ class Fold:
 
     def fits(self, rows: int, classes: int) -> bool:
         """Whether it has the shape of an answer for so many held-out rows and classes."""
-        lengths = len(self.margins), len(self.fit.train_margins), len(self.fit.class_medians)
+        lengths = len(self.margins), len(self.fit.train_margins), len(self.fit.by_class)
         return self.status != "ok" or (
             len(self.predictions) == rows
             and 0 <= min(self.predictions) <= max(self.predictions) < classes
@@ -125,9 +125,22 @@ class DatasetRecord:
 
 @dataclass(frozen=True)
 class Record:
+    """`spare` keeps the jobs of rows that a resumed run left out, so that naming them again costs nothing."""
+
     protocol: Protocol
     versions: dict[str, str]
     datasets: list[DatasetRecord]
+    spare: dict[str, list[Fold]] = field(default_factory=dict)
+
+    def sound_folds(self) -> dict[str, list[Fold]]:
+        """The jobs that need not run again, for each learner on each dataset."""
+        return self.spare | {
+            f"{learner.label} on {data.name}": [
+                fold for fold in learner.folds if fold and fold.status == "ok"
+            ]
+            for data in self.datasets
+            for learner in data.learners
+        }
 
     @property
     def finished(self) -> bool:

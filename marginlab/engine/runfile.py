@@ -77,25 +77,35 @@ def _decode(path: Path, shape: type[T]) -> T:
         raise InputError(f"{path} is damaged, or is no run file from marginlab's -o: {error}.") from None
 
 
-class Checkpoint:
-    """Keeps a run file up to date as jobs finish, spending at most a twentieth of the time on it."""
+def beside(path: Path) -> Path:
+    """Where progress is kept while the run file holds something that is not yet to be replaced."""
+    return path.with_name(f"{path.name}.partial")
 
-    def __init__(self, path: Path | None, record: Record) -> None:
+
+class Checkpoint:
+    """Saves a run as its jobs finish, spending at most a twentieth of the time on it.
+
+    `earlier` is what a resumed run starts from. A file that is there already stays whole until the new run
+    has finished, unless it is this same run, cut short.
+    """
+
+    def __init__(self, run_file: Path | None = None, resume: bool = False) -> None:
+        found = [path for path in (run_file, beside(run_file)) if path.exists()] if run_file else []
+        self.earlier = [read_record(path) for path in found] if resume else []
         self.unsaved = False
-        self._path, self._record = path, record
-        self._before = path.read_bytes() if path and path.exists() else None
+        is_ours = found == [run_file] and resume and not self.earlier[0].finished
+        self.path = beside(run_file) if run_file and found and not is_ours else run_file
+        self._is_new = self.path not in found
         self._due = 0.0
 
-    def save(self, now: bool = False) -> None:
+    def save(self, record: Record, now: bool = False) -> None:
         start = time.monotonic()
-        if self._path and self.unsaved and (now or start >= self._due):
-            write_whole(self._path, to_json(finished=False, record=self._record).encode())
+        if self.path and self.unsaved and (now or start >= self._due):
+            write_whole(self.path, to_json(finished=False, record=record).encode())
             self.unsaved = False
             self._due = start + 20 * (time.monotonic() - start)
 
     def undo(self) -> None:
-        """Put back what was there, when the command turns out to be a mistake."""
-        if self._path and self._due and self._before is None:
-            self._path.unlink(missing_ok=True)
-        elif self._path and self._due and self._before is not None:
-            write_whole(self._path, self._before)
+        """Leave no new file, when the command turns out to be a mistake."""
+        if self.path and self._is_new:
+            self.path.unlink(missing_ok=True)

@@ -218,8 +218,9 @@ def _result(
 
 def _training_margins(folds: list[Fold], classes: list[str]) -> Distribution:
     """Each fit keeps only quantiles, which are pooled. The least is exact, and so is all of a single fit."""
-    medians = np.array([fold.fit.class_medians for fold in folds], dtype=float).T
-    by_class = {name: values[~np.isnan(values)] for name, values in zip(classes, medians, strict=True)}
+    by_class = {
+        name: np.concatenate([fold.fit.by_class[k] for fold in folds]) for k, name in enumerate(classes)
+    }
     return _distribution(np.concatenate([fold.fit.train_margins for fold in folds]), by_class)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -48,13 +49,21 @@ def resolve_learners(wanted: Any = None) -> list[Learner]:
         learners = [replace(resolve_learner(item), label=str(label)) for label, item in wanted.items()]
     else:
         items = wanted if isinstance(wanted, list | tuple) else [] if wanted is None else [wanted]
-        learners = [resolve_learner(item) for item in items or lineup(specs.values())]
+        learners = [_labelled(item) for item in items or lineup(specs.values())]
     baselines = [resolve_learner(spec) for spec in specs.values() if spec.baseline][:1]
     learners = [replace(learner, baseline=False) for learner in learners if learner not in baselines]
     labels = distinct_names([learner.label for learner in baselines + learners])[len(baselines) :]
     return [
         replace(learner, label=label) for learner, label in zip(learners, labels, strict=True)
     ] + baselines
+
+
+def _labelled(wanted: Any) -> Learner:
+    """`label=learner` gives a row a name of its own."""
+    named = isinstance(wanted, str) and re.fullmatch(r"([^:=/]+)=(.+)", wanted)
+    if not named or Path(wanted.partition(":")[0]).is_file():
+        return resolve_learner(wanted)
+    return replace(resolve_learner(named[2]), label=named[1])
 
 
 def resolve_learner(wanted: Any) -> Learner:
@@ -131,6 +140,8 @@ def _named(name: str) -> Learner:
         if importlib.util.find_spec(top) is None:
             raise InputError(f"Unknown learner '{name}': no package '{top}' is installed.")
         return Learner(name, f"{module}:{attribute}", preload=_worth_preloading([module]))
+    if all(part.strip() in specs for part in name.split(",")):
+        raise InputError(f"Unknown learner '{name}'. Give each its own -l.")
     hint = suggest(name, [*specs, *map(str, Path().glob("*.py"))]) or " `marginlab learners` lists them."
     raise InputError(f"Unknown learner '{name}'.{hint}")
 
@@ -142,7 +153,9 @@ def from_file(file: LearnerFile) -> Learner:
 def _object(wanted: Any) -> Learner:
     name = getattr(wanted, "__name__", type(wanted).__name__)
     if not callable(wanted) and not hasattr(wanted, "fit"):
-        raise InputError(f"A {name} is no learner. Give a name, a file, a class, or a model with fit.")
+        advice = "Give a name, a file, a class, or a model with fit."
+        advice = "Give the data as one pair: compare((X, y))." if hasattr(wanted, "shape") else advice
+        raise InputError(f"A {name} is no learner. {advice}")
     try:
         cloudpickle.dumps(wanted)
     except Exception as error:

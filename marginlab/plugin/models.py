@@ -3,7 +3,7 @@
 import copy
 import inspect
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +51,11 @@ class Maker:
         grid = self.learner.grid or getattr(self.origin, "tuning_grid", {})
         if callable(grid):
             grid = grid(X, {**self.learner.defaults, **self.learner.params})
+        if not isinstance(grid, Mapping):
+            raise LearnerFault(f"its tuning_grid is a {type(grid).__name__}, not a dict of lists")
+        for name, values in grid.items():
+            if isinstance(values, str) or not isinstance(values, Iterable):
+                raise LearnerFault(f"its tuning_grid gives {name} one value, not a list of them")
         return {name: list(values) for name, values in grid.items() if name not in self.learner.params}
 
 

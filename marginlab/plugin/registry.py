@@ -92,6 +92,8 @@ def _ask(point: EntryPoint) -> tuple[list[tuple[type, Any]], list[str]]:
                 if not all(isinstance(spec, kind) for spec in offered):
                     raise TypeError(f"it must return a list of {kind.__name__}")
                 specs += [(kind, spec) for spec in offered]
+    if not specs and not problems:
+        problems.append("offers nothing. Each hook must return a list of specs.")
     return specs, problems
 
 

@@ -32,6 +32,7 @@ def resolve_dataset(source: Any, reading: Reading, seed: int) -> Dataset:
     if not os.path.exists(source) and not Path(name).suffix and os.sep not in source:
         nearby = [entry.name for entry in os.scandir() if entry.is_file()]
         hint = suggest(name, [*specs, *nearby]) or " `marginlab datasets` lists the names."
+        hint = f" For the learner, write -l {source}." if name in installed().learners else hint
         raise InputError(f"There is no file or dataset called '{source}'.{hint}")
     return load(source, reading)
 

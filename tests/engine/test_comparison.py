@@ -173,6 +173,7 @@ def test_resuming_runs_only_what_is_missing_or_changed(run_on, two_blobs, tmp_pa
     first, count = fits([file], None)
     assert count == 4
     assert fits(["svm:C=1,gamma=1", file], first)[1] == 0
+    assert fits([file], fits(["svm:C=1,gamma=1"], first)[0])[1] == 0
     assert fits([file], first, repeats=2)[1] == 4
     assert fits([file], first, scale="range")[1] == 4
     assert fits([file], first, (two_blobs[0] + 1, two_blobs[1]))[1] == 4

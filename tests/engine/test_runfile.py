@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from marginlab import InputError, Run
+from marginlab import InputError, Run, compare
+from marginlab.engine.runfile import Checkpoint, read_record
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +56,18 @@ def test_any_changed_value_gives_a_report_or_our_own_message(saved, tmp_path_fac
     path.write_text(json.dumps(run))
     with contextlib.suppress(InputError):
         assert Run.load(path).document(details=True).blocks
+
+
+def test_an_earlier_run_stays_whole_until_the_new_one_has_finished(run_on, two_blobs, tmp_path):
+    path = tmp_path / "run.json"
+    old, new = (run_on(two_blobs, name, folds=2, tune=False) for name in ("svm", "perceptron"))
+    old.save(path)
+    checkpoint = Checkpoint(path)
+    checkpoint.unsaved = True
+    checkpoint.save(new.record)
+    assert path.read_text(encoding="utf-8") == old.to_json()
+    assert Checkpoint(path, resume=True).earlier == [old.record, new.record]
+
+    compare(two_blobs, "majority", folds=2, output=path, resume=True)
+    assert list(tmp_path.iterdir()) == [path]
+    assert list(read_record(path).spare) == ["svm on data", "perceptron on data"]

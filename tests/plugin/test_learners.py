@@ -31,6 +31,7 @@ def test_values_are_parsed_and_never_evaluated(text, name, params):
     ("text", "cause"),
     [
         ("smv", "Did you mean 'svm'"),
+        ("svm,knn", "its own -l"),
         ("svm:C", "not key=value"),
         ("svm:C=1,C=2", "sets C twice"),
         ("svm:gama=1", "svm has no parameter 'gama'. Did you mean 'gamma'"),
@@ -51,6 +52,11 @@ def test_labels_are_distinct_and_the_baseline_comes_once_and_last():
     assert [learner.label for learner in resolve_learners()] == ["svm", "adaboost", "perceptron", "majority"]
 
 
+def test_a_learner_can_be_given_a_label():
+    cubic, plain, _ = resolve_learners(["my cubic=svm:kernel=poly", "svm:C=2"])
+    assert (cubic.label, cubic.params, plain.label) == ("my cubic", {"kernel": "poly"}, "svm:C=2")
+
+
 def define(name, body="pass"):
     return f"class {name}:\n def fit(self, X, y): {body}\n def predict(self, X): pass\n"
 
@@ -67,6 +73,19 @@ def define(name, body="pass"):
 def test_a_file_yields_its_outermost_learner(tmp_path, source, chosen):
     (tmp_path / "mine.py").write_text(source)
     assert type(load_learner(resolve_learner(tmp_path / "mine.py"))()).__name__ == chosen
+
+
+@pytest.mark.parametrize(
+    "demo",
+    [
+        "toy = Mine(k=9)",
+        "first, second = Mine(k=8), Mine(k=9)",
+        "from sklearn.svm import SVC\npeer = SVC().fit([[0], [1]], [0, 1])",
+    ],
+)
+def test_a_model_left_over_from_a_demo_does_not_stand_in_for_the_class(tmp_path, demo):
+    (tmp_path / "mine.py").write_text(define("Mine") + " def __init__(self, k=1): self.k = k\n" + demo)
+    assert load_learner(resolve_learner(tmp_path / "mine.py"))().k == 1
 
 
 def test_a_file_with_two_learners_asks_which(tmp_path):
