@@ -48,7 +48,3 @@ def main() -> bool:
         f"{tiers} tiers; marks {'agree' if confined == trusted else 'DISAGREE'}"
     )
     return ran == STUDENTS and confined == trusted
-
-
-if __name__ == "__main__":
-    sys.exit(not main())

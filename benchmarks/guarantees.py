@@ -2,12 +2,8 @@
 
 Each draw goes through `bounds`' own three-way split and job. The true error is measured on many more rows
 from the same generator. As a control, training error is offered as if it were a guarantee, and should fail.
-
-    python benchmarks/guarantees.py [--draws 200] [--delta 0.05]
 """
 
-import argparse
-import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -83,24 +79,15 @@ def simulate(
     ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--delta", type=float, default=0.05)
-    parser.add_argument("--jobs", type=int)
-    options = parser.parse_args()
+def main(draws: int = 200, delta: float = 0.05) -> bool:
     learners = [resolve_learner(name) for names in LEARNERS.values() for name in names]
-    with open_pool(Resources(options.jobs), learners, modules=[trial_job.__module__], quiet=True) as pool:
-        tallies = simulate(pool, LEARNERS, options.draws, options.delta)
+    with open_pool(Resources(), learners, modules=[trial_job.__module__], quiet=True) as pool:
+        tallies = simulate(pool, LEARNERS, draws, delta)
     print(f"{'data':<9}{'learner':<37}{'bound':<25}{'broken':>9}{'median':>9}{'truth':>7}")
     for each in tallies:
         print(
             f"{each.generator:<9}{each.learner:<37}{each.bound:<25}{f'{each.broken}/{each.draws}':>9}"
             f"{each.median_bound:>9.1%}{each.median_truth:>7.1%}"
-            f"{'' if each.holds(options.delta) else '  too often'}"
+            f"{'' if each.holds(delta) else '  too often'}"
         )
-    return int(not all(each.holds(options.delta) for each in tallies if each.bound != CONTROL))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return all(each.holds(delta) for each in tallies if each.bound != CONTROL)

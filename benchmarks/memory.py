@@ -40,7 +40,3 @@ def main() -> None:
             f"{seconds:.1f} s, {support:,} support vectors",
             flush=True,
         )
-
-
-if __name__ == "__main__":
-    main()

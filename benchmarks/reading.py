@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Row, race, show
+from benchmarks.harness import Row, race
 from marginlab.data.load import load
 
 
@@ -24,27 +24,31 @@ def table(mixed: bool, size: int = 100_000) -> pd.DataFrame:
 
 
 def against_pandas(work: str, path: Path, repeats: int) -> Row:
-    (ours, data), (peer, frame) = race(partial(load, path), partial(pd.read_csv, path), repeats=repeats)
+    """From version 3.1 pandas parses a path on all cores. An open file gets its one-thread parser."""
+
+    def serial() -> pd.DataFrame:
+        with path.open("rb") as file:
+            return pd.read_csv(file)
+
+    runners = partial(load, path), partial(pd.read_csv, path), serial
+    (ours, data), (peer, frame), (one_thread, _) = race(*runners, repeats=repeats)
     numeric = [feature.levels is None for feature in data.features]
     agrees = np.array_equal(data.X[:, numeric], frame.select_dtypes("number"), equal_nan=True)
     agrees &= np.array_equal(np.array(data.classes)[data.y], frame["label"])
-    return Row(work, ours, peer, "pandas.read_csv", 0.333, bool(agrees))
+    detail = f"({ours / peer:.1f}x its time, and {ours / one_thread:.1f}x its time on one thread)"
+    return Row(work, ours, peer, "pandas.read_csv", 0.333, bool(agrees), detail)
 
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         table(mixed=True).to_csv(path, index=False)
-        yield against_pandas("read 100,000 x 50, quotes and gaps", path, 3)
+        yield against_pandas("read 100,000 x 50, quotes and gaps", path, 5)
         table(mixed=False).to_csv(path, index=False)
-        yield (small := against_pandas("read 100,000 x 50, numbers", path, 3))
+        yield (small := against_pandas("read 100,000 x 50, numbers", path, 5))
         body = path.read_bytes().partition(b"\n")[2]
         with path.open("ab") as file:
             file.writelines([body] * 9)
         yield (large := against_pandas("read 1,000,000 x 50, numbers", path, 1))
         growth = f"({large.ours / small.ours:.1f}x the time for 10x the rows)"
         yield Row("read 10x the rows", large.ours, 10 * small.ours, "linear", 0.7, large.agrees, growth)
-
-
-if __name__ == "__main__":
-    show(rows())
