@@ -1,7 +1,7 @@
 """Weka's ARFF, dense or sparse, and KEEL's dialect of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,12 +28,12 @@ class _Attribute:
     levels: tuple[str, ...] = ()
 
 
-def is_arff(lines: list[str]) -> bool:
+def is_arff(lines: Sequence[str]) -> bool:
     first = next((line for line in lines if line.strip() and not line.lstrip().startswith("%")), "")
     return first.lstrip().lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(name: str, lines: list[str]) -> Table:
+def read_arff(name: str, lines: Sequence[str]) -> Table:
     content = _content(lines)
     attributes: list[_Attribute] = []
     roles: dict[str, list[str]] = {}
@@ -71,7 +71,7 @@ def read_arff(name: str, lines: list[str]) -> Table:
     return replace(table, columns=with_names(columns), target=_target(columns, roles.get("@output", [])))
 
 
-def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
+def _content(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
         if "%" in line and (match := _BEFORE_COMMENT.match(line)):
             line = match[0]

@@ -20,6 +20,7 @@ from marginlab.data.cells import clean, quote
 from marginlab.data.delimited import read_delimited
 from marginlab.data.frames import frame_table
 from marginlab.data.libsvm import is_libsvm, read_libsvm
+from marginlab.data.lines import Lines
 from marginlab.data.table import Table, listed
 from marginlab.data.workbook import read_workbook
 from marginlab.errors import InputError, suggest
@@ -111,7 +112,7 @@ def _unzip(name: str, data: bytes) -> bytes:
         return archive.read(members[0])
 
 
-def _lines(name: str, data: bytes) -> list[str]:
+def _lines(name: str, data: bytes) -> Lines:
     for pattern, what in OTHER_FORMATS.items():
         if re.match(pattern, data[:200]):
             raise InputError(f"{name} is {what}, which marginlab does not read. Give it the table as CSV.")
@@ -124,7 +125,7 @@ def _lines(name: str, data: bytes) -> list[str]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Save or export it again.")
-    return text.removeprefix("\ufeff").split("\n")
+    return Lines.of(text.removeprefix("\ufeff"))
 
 
 def _read_parquet(name: str, data: bytes) -> Table:

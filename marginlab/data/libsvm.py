@@ -1,6 +1,7 @@
 """LIBSVM's sparse format: a label, then index:value pairs."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,12 +21,12 @@ def _content(line: str) -> str:
     return line.partition("#")[0].strip()
 
 
-def is_libsvm(lines: list[str]) -> bool:
+def is_libsvm(lines: Sequence[str]) -> bool:
     sample = [line for line in map(_content, lines[:500]) if ":" in line or len(line.split(None, 1)) > 1]
     return 2 * sum(_LOOKS_LIKE.match(line) is not None for line in sample) > len(sample)
 
 
-def read_libsvm(name: str, lines: list[str]) -> Table:
+def read_libsvm(name: str, lines: Sequence[str]) -> Table:
     numbers, labels, pairs = [], [], []
     for number, line in enumerate(map(_content, lines), 1):
         if not line or line.startswith("```"):

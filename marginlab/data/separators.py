@@ -3,12 +3,15 @@
 import csv
 import re
 from collections import Counter
-from itertools import chain, compress
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from marginlab.data.blocks import map_blocks
 from marginlab.data.cells import clean, is_number
+from marginlab.data.lines import Lines
 from marginlab.errors import InputError
 
 csv.field_size_limit(2**31 - 1)  # The default would refuse a long cell of free text.
@@ -21,7 +24,7 @@ RUNS = {
 }
 
 
-def as_tabs(lines: list[str], run: str) -> list[str]:
+def as_tabs(lines: Iterable[str], run: str) -> list[str]:
     if run == "spaces":
         return ["\t".join(RUNS[run].findall(line) if '"' in line else line.split()) for line in lines]
     return ["\t".join(RUNS[run].findall(line)) for line in lines]
@@ -33,13 +36,20 @@ def split(record: str, separator: str) -> list[str]:
     return [clean(cell) for cell in next(csv.reader([record], delimiter=separator, skipinitialspace=True))]
 
 
-def records(name: str, lines: list[str], separator: str) -> tuple[np.ndarray, list[str], np.ndarray]:
-    """The records that are not blank: their line numbers, their texts and their counts of fields.
+class Records(NamedTuple):
+    """Each has a line number, a text and a count of fields. `is_plain`: all quotes are round whole cells."""
 
-    The lines of one record are joined in place, onto its first.
-    """
-    step = max(1, 1_000_000 // (len(lines[len(lines) // 2]) + 50))
-    fields = np.concatenate(map_blocks(lambda rows: _count(lines[rows], separator), len(lines), step))
+    numbers: np.ndarray
+    texts: Lines
+    fields: np.ndarray
+    is_plain: bool
+
+
+def records(name: str, lines: Lines, separator: str) -> Records:
+    """The records that are not blank. The lines of one record are joined in place, onto its first."""
+    step = max(1, 1_000_000 * len(lines) // (len(lines.data) + 50 * len(lines)))
+    fields = np.concatenate(map_blocks(lambda rows: _count(lines.take(rows), separator), len(lines), step))
+    is_plain = bool(fields.all())
     for at in np.flatnonzero(fields == 0).tolist():
         if not lines[at]:
             continue
@@ -55,17 +65,19 @@ def records(name: str, lines: list[str], separator: str) -> tuple[np.ndarray, li
                 f"{name}, line {at + 1}: a quotation mark opens a cell and does not close it. "
                 "Close it or remove it."
             )
-        lines[at:stop] = ["\n".join(lines[at:stop])] + [""] * (stop - at - 1)
+        lines.ends[at] = lines.ends[stop - 1]
+        lines.clear(slice(at + 1, stop))
     blank = separator + ' \t"\xa0\x00\x1a'
-    is_kept = [bool(line.lstrip(blank)) for line in lines]
-    places = np.flatnonzero(is_kept)
-    return places + 1, list(compress(lines, is_kept)), fields[places]
+    is_kept = lines.sizes > 0
+    doubtful = lines.has_byte(lines.starts, blank) & lines.has_byte(lines.starts + (lines.sizes > 1), blank)
+    is_kept[doubtful] = [bool(line.lstrip(blank)) for line in lines.take(doubtful)]
+    return Records(np.flatnonzero(is_kept) + 1, lines.take(is_kept), fields[is_kept], is_plain)
 
 
-def _count(lines: list[str], separator: str) -> np.ndarray:
+def _count(lines: Lines, separator: str) -> np.ndarray:
     """The fields in each line, or 0 unless its quotation marks come in pairs that each open a cell."""
-    text = np.frombuffer("\n".join([*lines, ""]).encode(), np.uint8)
-    ends, quotes = (np.flatnonzero(text == ord(character)) for character in ("\n", '"'))
+    text = np.frombuffer(lines.joined() + b"\n", np.uint8)
+    ends, quotes = np.cumsum(lines.sizes + 1) - 1, np.flatnonzero(text == ord('"'))
     marks = _count_before(text == ord(separator), np.concatenate([ends, quotes]))
     fields, marks_before = np.diff(marks[: len(ends)], prepend=0) + 1, marks[len(ends) :]
     line = np.searchsorted(ends, quotes)
@@ -95,7 +107,7 @@ def _swallows_rows(lines: list[str], separator: str) -> bool:
     return len(lines) > 2 and counts != {0} and len(counts) == 1
 
 
-def choose(lines: list[str]) -> str:
+def choose(lines: Lines) -> str:
     """A character or a key of RUNS: the one that gives rows of one length, and then the most numbers."""
     step = max(1, len(lines) // 60)
     size = max(6, 200_000 // (len(lines[len(lines) // 2]) + 1))
