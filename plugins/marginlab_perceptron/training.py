@@ -9,7 +9,7 @@ from marginlab.kernels import CachedGram, DenseGram, Duel, DuelFit, Gram, square
 from marginlab_perceptron.passes import cached_dual_pass, dual_pass, primal_pass
 
 BLOCK_ROWS = 512
-ROWS_AHEAD = 64
+ROWS_AHEAD = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,9 @@ def _dual_on_demand(
         start += reached
         ahead = order[start:]
         if len(ahead):
-            likely = (gram.slots[ahead] < 0) & (y[ahead] * (outputs[ahead] + b) <= 0)
+            # The bias swings with each update, so the guess is made from halfway through this one.
+            likely = (gram.slots[ahead] < 0) & (y[ahead] * (outputs[ahead] + b + y[ahead[0]] / 2) <= 0)
+            likely[0] = True
             gram.load(ahead[likely][:ROWS_AHEAD])
     return np.concatenate(found)
 
