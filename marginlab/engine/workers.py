@@ -57,8 +57,7 @@ class Workers:
             raise InputError("marginlab's workers need Linux or macOS. On Windows, run it under WSL.")
         self.slots = slots
         self._environment = os.environ if environment is None else environment
-        # numpy imports numpy.ma on the first median, which would otherwise cost every job.
-        self._preload = list(dict.fromkeys(["marginlab.engine.fold", "numpy.ma", *preload]))
+        self._preload = list(dict.fromkeys(["marginlab.engine.preload", *preload]))
         self._threads = ThreadPoolExecutor(slots)
         self._lock = threading.Lock()
         self._keepers: list[socket.socket] = []
