@@ -52,6 +52,6 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         app()
-    except InputError as error:
+    except (InputError, OSError) as error:
         say(f"Error: {error}", "red")
         sys.exit(2)

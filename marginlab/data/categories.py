@@ -40,6 +40,8 @@ def label_gaps(column: Column, others: Sequence[Column]) -> set[str]:
         return {""}
     gaps = {word for word in words if word.lower() in BLANKS} | {""}
     doubtful = {word for word in words if word.lower() in GAPS} - gaps
+    if "+" in words:
+        doubtful.discard("-")
     rest = [word for word in words if word.lower() not in GAPS]
     if len(rest) > 1 and all(map(is_plain_number, rest)):
         return gaps | doubtful
@@ -96,13 +98,10 @@ def _strays(counts: dict[str, int]) -> dict[str, str]:
     """A rare spelling joins the common one. Where two are both common, case has a meaning here."""
     sure, likely, case_matters = {}, {}, False
     by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
+    are_numbers = all(isinstance(key, float) for key in by_key)
     for key, (usual, *variants) in by_key.items():
         for word in variants:
-            if (
-                key in ANSWERS
-                or _differ_in_style(word, usual)
-                or (isinstance(key, float) and abs(key) < 2**53)
-            ):
+            if key in ANSWERS or _differ_in_style(word, usual) or (are_numbers and abs(float(key)) < 2**53):
                 sure[word] = usual
             elif counts[word] < counts[usual] and counts[word] <= max(2, counts[usual] / 5):
                 likely[word] = usual

@@ -56,7 +56,7 @@ def label_rows(table: Table, target: int, training: Labelled | None = None) -> L
         notes.append(
             f"Only {table.name} has the class {listed(new)}, so every learner gets those rows wrong."
         )
-    if respelt := [f"{quote(a)} as {quote(b)}" for a, b in coding.respelt.items() if not is_plain_number(a)]:
+    if respelt := [f"{quote(a)} as {quote(b)}" for a, b in coding.respelt.items()]:
         notes.append(
             f"Read the label {', '.join(respelt[:4])}{', ...' * (len(respelt) > 4)} in {table.name}."
         )

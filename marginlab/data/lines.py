@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from marginlab.data.blocks import map_blocks
+
 
 @dataclass(frozen=True, eq=False)
 class Lines(Sequence[str]):
@@ -18,7 +20,9 @@ class Lines(Sequence[str]):
     @classmethod
     def of(cls, text: str) -> Self:
         data = text.encode()
-        breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        codes = np.frombuffer(data, np.uint8)
+        found = map_blocks(lambda at: at.start + np.flatnonzero(codes[at] == ord("\n")), len(data) + 1, 2**20)
+        breaks = np.concatenate(found)
         return cls(data, np.append(0, breaks + 1), np.append(breaks, len(data)))
 
     def __len__(self) -> int:

@@ -142,8 +142,8 @@ def _unfit_numbers(table: Table, position: int, values: np.ndarray) -> str | Non
         return None
     distinct = len(np.unique(present))
     leads = position == 0 and column.kind != "number"
-    if distinct == rows == len(values):
-        counts_rows = span == rows and present[0] in (0, 1) and bool((np.diff(present) == 1).all())
+    if distinct == rows >= 0.9 * len(values):
+        counts_rows = np.unique(present - np.flatnonzero(~gaps)).tolist() in ([0], [1])
         # Measurements this crowded would repeat: about rows^2 / (2 span) pairs of them.
         crowded = rows**2 / (2 * span) > 10
         if (counts_rows and (rows >= 10 or (leads and column.unnamed))) or (

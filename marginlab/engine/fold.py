@@ -66,6 +66,8 @@ def measure(model: object, train: Prepared, X_test: np.ndarray, classes: int) ->
     no_margins = "it always predicts one class"
     try:
         margins = contract.margins(model, train.X, X_test, present)
+        if margins.unit in ("vote", "probability") and abs(margins.train).max() > 1.001:
+            raise NoMargins(f"it gives {margins.unit} margins outside -1 to 1")
     except NoMargins as reason:
         margins, no_margins = None, str(reason)
     if margins and getattr(model, "predicts_largest_margin", False):

@@ -10,6 +10,7 @@ from marginlab.engine.settings import Protocol
 from marginlab.errors import InputError
 
 TRAIN_ONLY = -1
+FEW_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +107,23 @@ def row_keys(X: np.ndarray) -> np.ndarray:
 
 def _copies(X: np.ndarray) -> np.ndarray:
     """A number a row, shared by exact copies, unless so few rows are possible that chance explains them."""
-    possible = 1
+    possible = 1.0
     for column in X.T:
-        possible *= len(np.unique(column))
+        possible *= _possible_values(np.unique(column))
         if possible >= 100 * len(X):
             _, first, inverse = np.unique(row_keys(X), return_index=True, return_inverse=True)
             return first[inverse]
     return np.arange(len(X))
+
+
+def _possible_values(distinct: np.ndarray) -> float:
+    """A few values are all there are. Many lie on a scale of even steps, or else are continuous."""
+    if len(distinct) < FEW_VALUES:
+        return len(distinct)
+    gaps = np.diff(distinct[~np.isnan(distinct)] / 2)
+    with np.errstate(all="ignore"):
+        steps = gaps / gaps.min()
+        return float(steps.sum()) + 1 if (abs(steps - steps.round()) < 0.1).all() else math.inf
 
 
 def _join(copies: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

@@ -24,6 +24,8 @@ def p_value(p: float) -> str:
 
 def margin(value: float) -> str:
     """Two decimals, or two significant digits where kernel margins are small."""
+    if abs(value) >= 1e6:
+        return f"{value:.1e}"
     if value == 0 or abs(value) >= 0.0995:
         return f"{value + 0.0:.2f}"
     return f"{value:.{1 - math.floor(math.log10(abs(value)))}f}" if abs(value) >= 1e-4 else f"{value:.1e}"

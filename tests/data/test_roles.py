@@ -170,6 +170,15 @@ def test_a_quiz_score_is_a_number_and_a_likely_code_for_missing_is_pointed_out(r
     assert data.X[5, 0] == 5 and any("-999 in 'x'" in note for note in data.notes)
 
 
+def test_minus_beside_plus_is_a_class_though_a_feature_uses_it_for_a_gap(read):
+    assert read(csv(x=["-", *NOISE[1:]], label=cycle("-", "+"))).classes == ("+", "-")
+
+
+def test_a_row_number_with_a_gap_is_left_out(read):
+    numbers = ["" if at == 7 else at for at in range(1, len(NOISE) + 1)]
+    assert read(csv(x=NOISE, n=numbers, label=cycle("a", "b"))).ignored == {"n": "row number"}
+
+
 def test_numeric_classes_are_ordered_and_merged_by_value(read):
     assert read(csv(x=NOISE, label=cycle("10", "2", "2.0", "-1"))).classes == ("-1", "2", "10")
 

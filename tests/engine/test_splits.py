@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from marginlab import Dataset, Feature, InputError
+from marginlab import Dataset, Feature, InputError, load_dataset
 from marginlab.engine.fitting import inner_folds, training_rows
 from marginlab.engine.settings import Protocol
 from marginlab.engine.splits import deal, make_splits, subsample
@@ -77,3 +77,13 @@ def test_more_folds_than_groups_is_refused_with_the_count():
 def test_a_subsample_keeps_a_rare_class():
     y = np.repeat([0, 1], [10_000, 6])
     assert np.bincount(y[subsample(y, 100, np.random.default_rng(0))]).tolist() == [100, 6]
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_copies_of_a_few_continuous_columns_share_a_fold_and_repeats_on_a_coarse_scale_do_not(columns):
+    rng = np.random.default_rng(0)
+    y = np.repeat(rng.integers(2, size=80), 3)
+    continuous = np.repeat(rng.normal(size=(80, columns)).round(4), 3, axis=0)
+    ages = (rng.integers(20, 60, size=(240, columns)) - 40) / 11.3
+    units = [len(set(make_splits(load_dataset((X, y)), Protocol()).units)) for X in (continuous, ages)]
+    assert units == [80, 240]
