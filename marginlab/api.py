@@ -1,5 +1,6 @@
 """`compare` and `Run`: the comparison as Python programs, and the command line, use it."""
 
+import importlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -169,6 +170,8 @@ def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool
     checkpoint = Checkpoint(run_file, resume)
     with open_pool(experiment.resources, experiment.learners) as pool:
         data = experiment.load()
+        for module in ("scipy.special", "plotext"):  # For the report, while the workers load their own.
+            importlib.import_module(module)
         record = run_comparison(data, experiment.learners, experiment.protocol, pool, checkpoint)
     run = Run(record, data, experiment.learners)
     run.inputs = experiment.inputs()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` on first use.
 
 from marginlab.analysis.statistics import ALPHA, holm
 
@@ -38,7 +38,7 @@ def friedman(table: Sequence[Sequence[Score]]) -> Friedman:
     means = [sum(column, Fraction()) / n for column in zip(*map(ranks, table), strict=True)]
     chi2 = Fraction(12 * n, k * (k + 1)) * (sum(mean**2 for mean in means) - Fraction(k * (k + 1) ** 2, 4))
     f = None if chi2 == n * (k - 1) else float((n - 1) * chi2 / (n * (k - 1) - chi2))
-    p = 0.0 if f is None else float(special.fdtrc(k - 1, (k - 1) * (n - 1), f))
+    p = 0.0 if f is None else float(scipy.special.fdtrc(k - 1, (k - 1) * (n - 1), f))
     # The F approximation can promise more than the data can give: no result is rarer than full agreement.
     return Friedman(
         [float(mean) for mean in means], float(chi2), f, max(p, math.exp((1 - n) * math.lgamma(k + 1)))

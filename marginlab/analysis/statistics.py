@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` on first use.
 
 ALPHA = 0.05
 
 
 def binomial_interval(errors: float, rows: float, alpha: float = ALPHA) -> tuple[float, float]:
     """The exact two-sided interval of Clopper and Pearson."""
-    low = special.betaincinv(errors, rows - errors + 1, alpha / 2) if errors > 0 else 0.0
-    high = special.betaincinv(errors + 1, rows - errors, 1 - alpha / 2) if errors < rows else 1.0
+    low = scipy.special.betaincinv(errors, rows - errors + 1, alpha / 2) if errors > 0 else 0.0
+    high = scipy.special.betaincinv(errors + 1, rows - errors, 1 - alpha / 2) if errors < rows else 1.0
     return float(low), float(high)
 
 
@@ -28,19 +28,19 @@ def corrected_standard_error(
 
 def student_p(t: float, degrees: int) -> float:
     """Two-sided."""
-    return float(2 * special.stdtr(degrees, -abs(t)))
+    return float(2 * scipy.special.stdtr(degrees, -abs(t)))
 
 
 def student_reach(degrees: int) -> float:
     """How many standard errors a 95% interval reaches on each side."""
-    return float(special.stdtrit(degrees, 1 - ALPHA / 2))
+    return float(scipy.special.stdtrit(degrees, 1 - ALPHA / 2))
 
 
 def mcnemar_p(wins: float, losses: float) -> float:
     """Exact, two-sided: a fair coin's chance of so uneven a split of the rows where learners differ."""
     if wins == losses:
         return 1.0
-    return min(1.0, float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)))
+    return min(1.0, float(2 * scipy.special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -53,6 +53,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def posterior(mean: float, standard_error: float, degrees: int, region: float) -> tuple[float, float, float]:
     """The Bayesian correlated t-test: the chances that a difference is below, within and above +-region."""
-    below = float(special.stdtr(degrees, (-region - mean) / standard_error))
-    above = float(special.stdtr(degrees, (mean - region) / standard_error))
+    below = float(scipy.special.stdtr(degrees, (-region - mean) / standard_error))
+    above = float(scipy.special.stdtr(degrees, (mean - region) / standard_error))
     return below, max(0.0, 1 - below - above), above
