@@ -16,6 +16,14 @@ def knn_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
     return {"n_neighbors": [k for k in (1, 3, 5, 9, 15, 25, 45) if k == 1 or k < len(X) / 2]}
 
 
+def logistic_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
+    """From version 1.10, scikit-learn takes alpha = 1/C in place of C."""
+    from sklearn.linear_model import LogisticRegression
+
+    name = "alpha" if "alpha" in LogisticRegression().get_params() else "C"
+    return {} if "C" in params else {name: [0.01, 0.1, 1.0, 10.0, 100.0]}
+
+
 def classic(name: str, summary: str, class_name: str, **settings: Any) -> LearnerSpec:
     return LearnerSpec(name, summary, f"{CLASSIC}:{class_name}", preload=CLASSIC, **settings)
 
@@ -49,7 +57,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "Logistic regression",
             "Logistic",
             params={"max_iter": 2000},
-            grid={"C": [0.01, 0.1, 1.0, 10.0, 100.0]},
+            grid=logistic_grid,
         ),
         classic(
             "mlp",

@@ -48,7 +48,7 @@ def solve(cuts: Cuts, y: np.ndarray, K: int, C: float | None) -> tuple[np.ndarra
     """For each cut and class, the votes from the cut's left and from its right. Then rho."""
     n, T = cuts.passed.shape
     eye, kron = sparse.eye_array, sparse.kron
-    each_cut, all_cuts = eye(T), np.ones((1, T))
+    each_cut, all_cuts = eye(T), sparse.coo_array(np.ones((1, T)))
     previous = sparse.diags_array((np.diff(cuts.column) == 0) * 1.0, offsets=-1, shape=(T, T))
     # Only differences between classes matter, so scores are F_k - F_0, for k from 1.
     score, mass = np.eye(K)[1:] - np.eye(K)[0], np.ones((1, K))

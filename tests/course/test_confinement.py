@@ -112,6 +112,8 @@ def scene(write):
 
 @pytest.mark.parametrize("deed", REFUSED)
 def test_a_confined_job_cannot(scene, deed):
+    if "memfd" in REFUSED[deed] and not hasattr(os, "memfd_create"):
+        pytest.skip("this Python was built without memfd_create")
     do, _ = scene
     assert "PermissionError" in do(REFUSED[deed]).message
     free = do(REFUSED[deed], before=lambda: None)

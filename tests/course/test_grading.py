@@ -68,7 +68,9 @@ FAULTY = {
     "copies": (student("exec(open('HERE/submissions/smo.py').read())"), "Permission denied"),
     "borrows": ("from marginlab_svm import SVM as learner", "marginlab_svm is forbidden"),
     "borrows-slyly": (
-        student(f"try: importlib.import_module('marginlab_svm')\n        except ImportError: open({SVM!r})"),
+        student(
+            f"try: importlib.import_module('marginlab_svm.smo')\n        except ImportError: open({SVM!r})"
+        ),
         "Permission denied",
     ),
     "tells": (
