@@ -163,7 +163,16 @@ def find_table(
         for cell in islice(count, 40)
     )
     names = None if header is None else _names(top, header, lines, profile)
-    return Layout(names, body, profile.numeric, decimal, tuple(notes))
+    numeric = [
+        each and not _respells(count) for each, count in zip(profile.numeric, profile.counts, strict=True)
+    ]
+    return Layout(names, body, numeric, decimal, tuple(notes))
+
+
+def _respells(count: Counter[str]) -> bool:
+    """Whether a few values include two such as 1.1 and 1.10. Kept as typed, their merging can be reported."""
+    plain = [cell for cell in count if is_plain_number(cell)] if len(count) <= 20 else []
+    return len(set(map(float, plain))) < len(plain)
 
 
 def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tuple[int | None, int]:

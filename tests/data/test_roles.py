@@ -179,6 +179,12 @@ def test_a_row_number_with_a_gap_is_left_out(read):
     assert read(csv(x=NOISE, n=numbers, label=cycle("a", "b"))).ignored == {"n": "row number"}
 
 
+def test_the_merging_of_two_spellings_of_a_number_is_reported(read):
+    assert any(
+        "'1.10' as '1.1'" in note for note in read(csv(x=NOISE, label=cycle("1.1", "1.10", "1.2"))).notes
+    )
+
+
 def test_numeric_classes_are_ordered_and_merged_by_value(read):
     assert read(csv(x=NOISE, label=cycle("10", "2", "2.0", "-1"))).classes == ("-1", "2", "10")
 
