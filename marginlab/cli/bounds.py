@@ -19,7 +19,7 @@ Delta = Annotated[
 
 
 def bounds(
-    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, or shipped datasets.")],
+    data: Annotated[list[str], typer.Argument(metavar="DATA", help="Files, or shipped datasets.")],
     learners: o.Learners = None,
     delta: Delta = None,
     no_set_aside: Annotated[

@@ -18,7 +18,7 @@ def _place(name: str, metavar: str, help: str) -> Any:
 def grade(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The submissions, or one .py file.")],
     data: Annotated[
-        list[str], typer.Argument(metavar="DATA...", help="An assignment.toml, files or shipped datasets.")
+        list[str], typer.Argument(metavar="DATA", help="An assignment.toml, files or shipped datasets.")
     ],
     learners: o.Learners = None,
     target: o.Target = None,

@@ -9,7 +9,7 @@ from marginlab.cli.console import print_json
 
 
 def inspect(
-    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="Files or shipped datasets.")],
+    data: Annotated[list[str], typer.Argument(metavar="DATA", help="Files or shipped datasets.")],
     target: o.Target = None,
     test: o.Test = None,
     group: o.Group = None,

@@ -16,7 +16,7 @@ def _option(*names: str, metavar: str | None = None, help: str) -> Any:
 Data = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[DATA]...", help="Files, shipped datasets, or an experiment.toml.", show_default=False
+        metavar="DATA", help="Files, shipped datasets, or an experiment.toml.", show_default=False
     ),
 ]
 Learners = Annotated[

@@ -17,10 +17,10 @@ def _own(name: str, metavar: str | None, help: str) -> Any:
 
 def study(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help=f"{', '.join(STUDIES)}.", show_default=False)
+        str | None, typer.Argument(metavar="NAME", help=f"{', '.join(STUDIES)}.", show_default=False)
     ] = None,
     data: Annotated[
-        str | None, typer.Argument(metavar="[DATA]", help="A file, or a shipped dataset.", show_default=False)
+        str | None, typer.Argument(metavar="DATA", help="A file, or a shipped dataset.", show_default=False)
     ] = None,
     learners: o.Learners = None,
     sweep: Annotated[str | None, _own("--sweep", "NAME[=VALUES]", "capacity: C, or C=0.1,1,10.")] = None,
