@@ -18,7 +18,7 @@ from marginlab.engine.pool import Pool
 from marginlab.engine.record import DatasetRecord, Fold, LearnerRecord, Record
 from marginlab.engine.runfile import Checkpoint
 from marginlab.engine.settings import Protocol
-from marginlab.engine.splits import Splits, make_splits, row_keys
+from marginlab.engine.splits import Splits, make_splits, row_keys, unrevealing
 from marginlab.errors import InputError
 from marginlab.plugin.learners import Learner, distinct_names, fingerprint, package_digest
 from marginlab.plugin.registry import installed
@@ -38,9 +38,8 @@ class _Slot:
     key: str
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """Held-out rows go in the order of their values: in a sorted file, order gives the label away."""
         train, test = self.splits.rows(self.split)
-        return train, test[np.argsort(row_keys(self.data.X[test]), kind="stable")]
+        return train, unrevealing(self.data, test)
 
 
 def run_comparison(

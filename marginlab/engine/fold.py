@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from marginlab.analysis.margins import SHARES, own
-from marginlab.engine.fitting import Prepared, Training, prepare, tune
+from marginlab.engine.fitting import Choice, Prepared, Training, prepare, tune
 from marginlab.engine.settings import Protocol
 from marginlab.errors import NoMargins
 from marginlab.plugin import contract
@@ -54,14 +54,12 @@ def run_fold(
         return Answer(Fit(no_margins="the training rows hold one class"), only, np.empty(0))
     choice = tune(make, training, train, protocol)
     model = contract.fit(make(**choice.params), train.X, train.y)
-    answer = measure(model, train, train.preprocess(X_test), classes)
-    params = {name: contract.plain(value) for name, value in choice.params.items()}
-    return replace(answer, fit=replace(answer.fit, params=params, edges=choice.edges))
+    return measure(model, choice, train, X_test, classes)
 
 
-def measure(model: object, train: Prepared, X_test: np.ndarray, classes: int) -> Answer:
+def measure(model: object, choice: Choice, train: Prepared, X_test: np.ndarray, classes: int) -> Answer:
     """A fitted model's predictions, margins and facts, in the dataset's own numbering of classes."""
-    present = len(train.classes)
+    present, X_test = len(train.classes), train.preprocess(X_test)
     predictions = train.classes[contract.predict(model, X_test, present)].tolist()
     no_margins = "it always predicts one class"
     try:
@@ -74,7 +72,8 @@ def measure(model: object, train: Prepared, X_test: np.ndarray, classes: int) ->
         on_training = margins.train.argmax(axis=1)
     else:
         on_training = contract.predict(model, train.X, present)
-    fit = Fit(float(np.mean(on_training != train.y)), facts=contract.facts(model))
+    params = {name: contract.plain(value) for name, value in choice.params.items()}
+    fit = Fit(float(np.mean(on_training != train.y)), params, choice.edges, contract.facts(model))
     if margins is None or (on_training == on_training[0]).all():
         return Answer(replace(fit, no_margins=no_margins), predictions, np.empty(0))
     class_margins = np.full((len(X_test), classes), np.nan)

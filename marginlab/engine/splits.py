@@ -99,6 +99,11 @@ def subsample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     return np.sort(np.concatenate([rows[: max(10, round(len(rows) * size / len(y)))] for rows in classes]))
 
 
+def unrevealing(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Held-out rows in the order of their values, since a sorted file's order gives the labels away."""
+    return rows[np.argsort(row_keys(data.X[rows]), kind="stable")]
+
+
 def row_keys(X: np.ndarray) -> np.ndarray:
     """One sortable value a row, equal where rows are. Adding 0 makes -0.0 into 0.0."""
     canonical = np.ascontiguousarray(np.nan_to_num(X, nan=np.inf) + 0.0)

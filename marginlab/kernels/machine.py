@@ -124,6 +124,10 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
                     predictions[[places[id(model)] for model in members]] = classes[best.T]
         return predictions
 
+    def settle(self, X: np.ndarray) -> None:
+        """Fix gamma from rows that will not be trained on, as the margin bounds need."""
+        self.gamma = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X).gamma
+
     def fit_facts(self) -> dict[str, bool | int | float | str]:
         facts: dict[str, bool | int | float | str] = {"support vectors": len(self.support_)}
         if len(self.duels_) == 1 and not self.is_indefinite_:

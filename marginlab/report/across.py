@@ -28,7 +28,7 @@ def across(
         [
             f"{pair.first} v {pair.second}",
             *map(str, (pair.wins, pair.ties, pair.losses)),
-            numbers.p_value(pair.p).removeprefix("p ").removeprefix("= "),
+            numbers.p_cell(pair.p),
             "differ" if pair.differs else "cannot tell",
         ]
         for pair in pairs

@@ -58,7 +58,7 @@ def _chances(summary: DatasetSummary) -> Iterator[Block]:
             name,
             f"{100 * each.difference:.1f}",
             f"{100 * each.interval[0]:.1f} to {100 * each.interval[1]:.1f}",
-            numbers.p_value(each.p).removeprefix("p ").removeprefix("= "),
+            numbers.p_cell(each.p),
             *(
                 f"{chance:.0%}"
                 for chance in (each.chance_better, each.chance_within_a_point, each.chance_worse)

@@ -51,6 +51,14 @@ class Table:
     def cells(self) -> list[list[Text]]:
         return [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in self.rows]
 
+    @property
+    def by_column(self) -> list[list[str]]:
+        """Each column's title and texts, which settle its width. A cell that spans belongs to none."""
+        rows = [row if len(row) == len(self.columns) else row[:-1] for row in self.cells]
+        return [
+            [title, *(row[at].text for row in rows if at < len(row))] for at, title in enumerate(self.columns)
+        ]
+
 
 @dataclass(frozen=True)
 class Series:

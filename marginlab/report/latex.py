@@ -88,10 +88,7 @@ def _float(table: Table, caption: str) -> str:
     """A table that is wider than the page goes on below, with its first column again."""
     count = len(table.columns)
     rows = [[Text(title) for title in table.columns], *table.cells]
-    widths = [
-        max(len(row[at].text) for row in rows if at < len(row) - (len(row) < count)) for at in range(count)
-    ]
-    widths = [min(width, _WIDEST_CELL) for width in widths]
+    widths = [min(max(map(len, column)), _WIDEST_CELL) for column in table.by_column]
     lines = [r"\begin{table}[htbp]", r"\centering\setlength{\belowcaptionskip}{6pt}"]
     if sum(widths) + 2 * count > _WIDEST_TABLE:
         lines.append(r"\footnotesize\setlength{\tabcolsep}{3pt}")

@@ -18,8 +18,12 @@ def points(fraction: float) -> str:
     return f"{percent(abs(fraction))[:-1]} points"
 
 
+def p_cell(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
 def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+    return f"p {p_cell(p)}" if p < 0.001 else f"p = {p_cell(p)}"
 
 
 def margin(value: float) -> str:

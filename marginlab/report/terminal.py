@@ -100,10 +100,7 @@ def _table(table: Table, console: Console, width: int) -> Iterator[Line]:
     """Words wrap to make room. Failing that, the table goes on below, with its first column again."""
     rows = [[Text(title, "faint") for title in table.columns], *table.cells]
     count = len(table.columns)
-    texts = [
-        [_shown(row[column].text, console) for row in rows if len(row) == count or column < len(row) - 1]
-        for column in range(count)
-    ]
+    texts = [[_shown(text, console) for text in column] for column in table.by_column]
     natural = [max(1, *map(cell_len, column)) for column in texts]
     least = [
         min(size, _NARROWEST_WORDS)

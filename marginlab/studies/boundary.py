@@ -82,8 +82,9 @@ def draw(
     """The band is the learner's own `margin_band_`, or else reaches the nearest training row."""
     two_classes(training.y)
     make, train = load_learner(learner, split_seed(protocol, 0)), prepare(training, protocol)
-    model = contract.fit(make(**tune(make, training, train, protocol).params), train.X, train.y)
-    answer = measure(model, train, train.preprocess(X_new), classes)
+    choice = tune(make, training, train, protocol)
+    model = contract.fit(make(**choice.params), train.X, train.y)
+    answer = measure(model, choice, train, X_new, classes)
     band = (
         getattr(model, "margin_band_", None) or answer.fit.train_margins[0] if answer.fit.margin_unit else 0
     )

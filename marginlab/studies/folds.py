@@ -7,10 +7,9 @@ import numpy as np
 from marginlab.data.dataset import Dataset
 from marginlab.engine.comparison import split_seed
 from marginlab.engine.fitting import Training, training_rows
-from marginlab.engine.splits import make_splits
+from marginlab.engine.splits import make_splits, unrevealing
 from marginlab.report import numbers
 from marginlab.studies.findings import Bench
-from marginlab.studies.parts import unrevealing
 
 # Fewer than a comparison's, since a study fits each many times.
 FOLDS = 5

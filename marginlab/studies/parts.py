@@ -6,7 +6,7 @@ import numpy as np
 
 from marginlab.data.dataset import Dataset
 from marginlab.engine.settings import Protocol
-from marginlab.engine.splits import make_splits, row_keys
+from marginlab.engine.splits import make_splits, unrevealing
 from marginlab.errors import InputError
 from marginlab.report import numbers
 
@@ -53,11 +53,6 @@ def divide(data: Dataset, protocol: Protocol, draw: int = 0, set_aside: bool = T
     dependent = "" if data.groups is None else "rows of one group are not independent"
     aside_or_none, train = (aside, train) if set_aside else (None, rest)
     return Parts(aside_or_none, train, unrevealing(data, test), units, dependent, tuple(notes))
-
-
-def unrevealing(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """Held-out rows in the order of their values, which says nothing of their labels."""
-    return rows[np.argsort(row_keys(data.X[rows]), kind="stable")]
 
 
 def _take(

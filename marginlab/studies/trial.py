@@ -67,17 +67,13 @@ def run_trial(
     if hasattr(model, "settle"):
         model.settle(settings.X.copy())
     train = Prepared(settings.preprocess(training.X), y, present, settings.preprocess)
-    answer = measure(contract.fit(model, train.X, train.y), train, train.preprocess(X_test), classes)
-    params = {name: contract.plain(value) for name, value in choice.params.items()}
+    answer = measure(contract.fit(model, train.X, train.y), choice, train, X_test, classes)
     claims = []
     if classes == 2:
         claims = _ask(model, "bounds", train, delta) + (
             _ask(model, "training_bounds", train) if on_training else []
         )
-    return Trial(
-        replace(answer, fit=replace(answer.fit, params=params, edges=choice.edges)),
-        indicative(claims, why_indicative) if why_indicative else claims,
-    )
+    return Trial(answer, indicative(claims, why_indicative) if why_indicative else claims)
 
 
 def on_test_rows(predictions: list[int], data: Dataset, parts: Parts, delta: float) -> Bound:

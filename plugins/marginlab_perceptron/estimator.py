@@ -8,7 +8,7 @@ import numpy as np
 
 from marginlab import UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import Duel, Gram, KernelMachine, make_kernel
+from marginlab.kernels import Duel, Gram, KernelMachine
 from marginlab.parameters import check_choice, check_number
 from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
@@ -84,10 +84,6 @@ class Perceptron(KernelMachine):
     def n_iter_(self) -> int:
         """Passes of the longest duel, a last clean one included."""
         return max(duel.passes for duel in self.duels_)
-
-    def settle(self, X: np.ndarray) -> None:
-        """Fix gamma from rows that will not be trained on, as the margin bounds need."""
-        self.gamma = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X).gamma
 
     def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
         return error_bounds(self, X, y, delta)

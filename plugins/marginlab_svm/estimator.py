@@ -8,7 +8,7 @@ import numpy as np
 
 from marginlab import InputError, UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import Duel, Gram, KernelMachine, make_kernel
+from marginlab.kernels import Duel, Gram, KernelMachine
 from marginlab.parameters import check_choice, check_number
 from marginlab_svm.bounds import svm_bounds
 from marginlab_svm.problem import pose
@@ -127,10 +127,6 @@ class SVM(KernelMachine):
     def margin_band_(self) -> float | None:
         """The margin of a row with y f(x) = 1. With more classes, each duel has its own."""
         return float(1 / (self.weight_norm_[0] * self.radius_)) if len(self.classes_) == 2 else None
-
-    def settle(self, X: np.ndarray) -> None:
-        """Fix gamma from rows that will not be trained on, as the margin bounds need."""
-        self.gamma = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X).gamma
 
     def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
         return svm_bounds(self, X, y, delta)
