@@ -12,8 +12,8 @@ import numpy as np
 
 from marginlab.analysis import verdict
 from marginlab.data.dataset import Dataset, Feature
-from marginlab.engine.settings import Protocol
-from marginlab.engine.splits import make_splits
+from marginlab.evaluation.splits import make_splits
+from marginlab.settings import Settings
 
 COLUMNS = 5
 FRESH_ROWS = 400
@@ -97,7 +97,7 @@ def simulate(scenario: Scenario, draws: int, seed: int = 0) -> Rates:
         X, y = _sample(scenario, scenario.rows, rng)
         features = tuple(Feature(str(column)) for column in range(COLUMNS))
         data = Dataset("", X[0], y, ("a", "b"), features, test_rows=scenario.test_rows)
-        splits = make_splits(data, Protocol(repeats=scenario.repeats, seed=draw))
+        splits = make_splits(data, Settings(repeats=scenario.repeats, seed=draw))
         predictions = np.zeros((scenario.learners + 1, scenario.repeats, scenario.rows), dtype=int)
         for split in range(len(splits)):
             train, test = splits.rows(split)

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import binom
 
-from marginlab.engine.pool import Pool, open_pool
-from marginlab.engine.settings import Protocol, Resources
-from marginlab.plugin.learners import resolve_learner
+from marginlab.execution.pool import Pool, open_pool
+from marginlab.execution.resources import Resources
+from marginlab.plugin.learners import modules_to_preload, resolve_learner
+from marginlab.settings import Settings
 from marginlab.studies.parts import divide
 from marginlab.studies.trial import on_test_rows, trial_job
 from marginlab_datasets import load
@@ -55,12 +56,12 @@ def simulate(
     seen: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
     for generator, names in learners.items():
         for seed in range(draws):
-            protocol = Protocol(seed=seed, tune=tune)
+            settings = Settings(seed=seed, tune=tune)
             data = load(generator, rows=rows + fresh_rows, seed=seed)
-            parts = divide(replace(data, X=data.X[:rows], y=data.y[:rows]), protocol)
+            parts = divide(replace(data, X=data.X[:rows], y=data.y[:rows]), settings)
             tested, fresh = len(parts.test), np.arange(rows, len(data.y))
             both = replace(parts, test=np.concatenate([parts.test, fresh]))
-            jobs = [trial_job(resolve_learner(name), data, both, protocol, delta) for name in names]
+            jobs = [trial_job(resolve_learner(name), data, both, settings, delta) for name in names]
             for name, outcome in zip(names, pool.map(jobs), strict=True):
                 if outcome.value is None:
                     raise RuntimeError(f"{name} on {generator}, seed {seed}: {outcome.message}")
@@ -81,7 +82,7 @@ def simulate(
 
 def main(draws: int = 200, delta: float = 0.05) -> bool:
     learners = [resolve_learner(name) for names in LEARNERS.values() for name in names]
-    with open_pool(Resources(), learners, modules=[trial_job.__module__], quiet=True) as pool:
+    with open_pool(Resources(), modules_to_preload(learners, trial_job.__module__), quiet=True) as pool:
         tallies = simulate(pool, LEARNERS, draws, delta)
     print(f"{'data':<9}{'learner':<37}{'bound':<25}{'broken':>9}{'median':>9}{'truth':>7}")
     for each in tallies:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from marginlab.engine.workers import cores
+from marginlab.execution.workers import cores
 
 LEARNER = """\
 class Threshold:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from marginlab.errors import InputError, NoMargins, UsageError
 from marginlab.lazy import lazy_exports
 from marginlab.plugin.hooks import hookimpl
-from marginlab.plugin.specs import DatasetSpec, LearnerSpec
+from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, StepSpec
 
 if TYPE_CHECKING:
     from marginlab.analysis.claims import Bound
     from marginlab.api import Run, compare
     from marginlab.authoring.checking import check
     from marginlab.data.dataset import Dataset, Feature
-    from marginlab.plugin.sources import load_dataset
+    from marginlab.data.sources import load_dataset
     from marginlab.studies.bounds import bounds
     from marginlab.studies.catalogue import study
 
@@ -23,8 +23,10 @@ __all__ = [
     "Feature",
     "InputError",
     "LearnerSpec",
+    "MetricSpec",
     "NoMargins",
     "Run",
+    "StepSpec",
     "UsageError",
     "bounds",
     "check",
@@ -45,7 +47,7 @@ __getattr__ = lazy_exports(
         "bounds": "studies.bounds",
         "check": "authoring.checking",
         "compare": "api",
-        "load_dataset": "plugin.sources",
+        "load_dataset": "data.sources",
         "study": "studies.catalogue",
     },
 )

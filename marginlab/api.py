@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import data_digest, run_comparison
-from marginlab.engine.experiment import Experiment, make_experiment
-from marginlab.engine.pool import open_pool
-from marginlab.engine.record import Record
-from marginlab.engine.runfile import Checkpoint, beside, read_record, to_json
-from marginlab.engine.settings import Metric, Scale
-from marginlab.engine.standings import Standings, standings
-from marginlab.engine.summary import DatasetSummary, summarise
 from marginlab.errors import InputError, suggest
-from marginlab.plugin.learners import Learner, resolve_learner
+from marginlab.evaluation.comparison import data_digest, run_comparison
+from marginlab.evaluation.experiment import Experiment, make_experiment
+from marginlab.execution.pool import open_pool
+from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
 from marginlab.report.comparison import comparison_document
 from marginlab.report.document import Document, Picture, Ranks
 from marginlab.report.outputs import Reportable
+from marginlab.results.ranks import MeanRanks, standings
+from marginlab.results.record import Record
+from marginlab.results.runfile import Checkpoint, beside, read_record, to_json
+from marginlab.results.summary import DatasetSummary, summarise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +49,7 @@ class Run(Reportable):
         return [summarise(data, self.record.protocol.metric) for data in self.record.datasets]
 
     @cached_property
-    def across(self) -> Standings | None:
+    def across(self) -> MeanRanks | None:
         """Ranks and tests across datasets, if there are several."""
         return standings(self.record)
 
@@ -101,7 +100,7 @@ class Run(Reportable):
         `dataset` is a name, needed if there are several. A loaded run holds no features, so give it the
         `Dataset` itself, from `load_dataset`.
         """
-        from marginlab.engine.refit import refit
+        from marginlab.evaluation.refit import refit
 
         known = next((each for each in self._learners if each.label == learner), None)
         if not known and learner in [each.label for each in self.record.datasets[0].learners]:
@@ -128,31 +127,16 @@ def compare(
     data: Any = None,
     learners: Any = None,
     *,
-    target: str | int | None = None,
-    test: Any = None,
-    group: str | int | None = None,
-    keep: Sequence[str | int] = (),
-    drop: Sequence[str | int] = (),
-    sheet: str | int | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    seed: int | None = None,
-    tune: bool | None = None,
-    scale: Scale | None = None,
-    metric: Metric | None = None,
-    jobs: int | None = None,
-    time_limit: float | None = None,
-    memory_limit: float | None = None,
-    scheduler: str | None = None,
     output: str | Path | Sequence[str | Path] = (),
     resume: bool = False,
+    **options: Any,
 ) -> Run:
     """Compare learners on shared splits. The keywords are the command's options, with the same defaults.
 
     data: a name, a file, a DataFrame, `(X, y)`, an experiment file, or a list or dict of datasets.
     learners: names as `-l` takes them, classes or ready models, in a list or in a dict by label.
     """
-    experiment = make_experiment(**locals())
+    experiment = make_experiment(data, learners, **options)
     outputs = [output] if isinstance(output, str | Path) else output
     paths = [Path(path).expanduser() for path in outputs]
     run = run_experiment(experiment, paths, resume)
@@ -168,11 +152,11 @@ def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool
     if resume and not run_file:
         raise InputError("--resume needs the run file to carry on from, as in -o run.json --resume.")
     checkpoint = Checkpoint(run_file, resume)
-    with open_pool(experiment.resources, experiment.learners) as pool:
+    with open_pool(experiment.resources, modules_to_preload(experiment.learners)) as pool:
         data = experiment.load()
         for module in ("scipy.special", "plotext"):  # For the report, while the workers load their own.
             importlib.import_module(module)
-        record = run_comparison(data, experiment.learners, experiment.protocol, pool, checkpoint)
+        record = run_comparison(data, experiment.learners, experiment.settings, pool, checkpoint)
     run = Run(record, data, experiment.learners)
     run.inputs = experiment.inputs()
     if run_file and beside(run_file).exists():

@@ -7,18 +7,19 @@ import numpy as np
 import pytest
 
 import marginlab
-from marginlab.engine.comparison import run_comparison
-from marginlab.engine.pool import open_pool
-from marginlab.engine.runfile import Checkpoint
-from marginlab.engine.settings import Protocol, Resources
-from marginlab.plugin.learners import resolve_learners
+from marginlab.evaluation.comparison import run_comparison
+from marginlab.execution.pool import open_pool
+from marginlab.execution.resources import Resources
+from marginlab.plugin.learners import modules_to_preload, resolve_learners
+from marginlab.results.runfile import Checkpoint
+from marginlab.settings import Settings
 
 
 @pytest.fixture(scope="session")
 def shared_pool():
     """Starting workers costs more than most tests do."""
     modules = ["sklearn.svm", "sklearn.ensemble"]
-    with open_pool(Resources(jobs=2), resolve_learners(), modules=modules, quiet=True) as pool:
+    with open_pool(Resources(jobs=2), modules_to_preload(resolve_learners(), *modules), quiet=True) as pool:
         yield pool
 
 
@@ -26,13 +27,13 @@ def shared_pool():
 def run_on(shared_pool):
     """marginlab.compare, on the shared workers."""
 
-    def run(data, learners=None, *, pool=shared_pool, earlier=None, reading=None, **protocol):
+    def run(data, learners=None, *, pool=shared_pool, earlier=None, reading=None, **settings):
         sources = data if isinstance(data, list) else [data]
         datasets = [marginlab.load_dataset(each, **(reading or {})) for each in sources]
         resolved = resolve_learners(learners)
         checkpoint = Checkpoint()
         checkpoint.earlier = [earlier] if earlier else []
-        record = run_comparison(datasets, resolved, Protocol(**protocol), pool, checkpoint)
+        record = run_comparison(datasets, resolved, Settings(**settings), pool, checkpoint)
         return marginlab.Run(record, datasets, resolved)
 
     return run
@@ -62,8 +63,19 @@ def command(tmp_path):
     return run
 
 
+def _folder(variable):
+    if variable not in os.environ:
+        pytest.skip(f"{variable} names no folder of real files")
+    return Path(os.environ[variable]).absolute()
+
+
 @pytest.fixture(scope="session")
 def real_files():
-    if "MARGINLAB_TEST_DATA" not in os.environ:
-        pytest.skip("MARGINLAB_TEST_DATA names no folder of real files")
-    return Path(os.environ["MARGINLAB_TEST_DATA"]).absolute()
+    """Public files that need no care beyond reading them."""
+    return _folder("MARGINLAB_TEST_DATA")
+
+
+@pytest.fixture(scope="session")
+def field_files():
+    """Public files with leaks, dependent rows, unclear targets or rarer formats."""
+    return _folder("MARGINLAB_TEST_FIELD")

@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from marginlab.cli import app
-from marginlab.engine import pool
+from marginlab.execution import pool
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

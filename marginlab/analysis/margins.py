@@ -11,7 +11,7 @@ UNITS = {
 }
 
 # A distribution is kept as its values at these shares, which include the least, the median and the largest.
-SHARES = np.linspace(0, 1, 51)
+QUANTILE_LEVELS = np.linspace(0, 1, 51)
 
 
 def gaps(scores: np.ndarray) -> np.ndarray:

@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from marginlab.engine.jobs import Job, Outcome
-from marginlab.engine.pool import Pool, open_pool
-from marginlab.engine.runfile import to_json
-from marginlab.engine.settings import Resources
+from marginlab.execution.jobs import Job, Outcome
+from marginlab.execution.pool import Pool, open_pool
+from marginlab.execution.resources import Resources
 from marginlab.plugin.checks import CHECKS, run_check
-from marginlab.plugin.learners import Learner, resolve_learner
+from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Table, Text, Verbatim
 from marginlab.report.outputs import Reportable
+from marginlab.results.runfile import to_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,7 +94,7 @@ def check(learner: Any, *, time_limit: float | None = None, memory_limit: float 
         time_limit=CHECK_SECONDS if time_limit is None else time_limit,
         memory_limit=Resources.memory_limit if memory_limit is None else memory_limit,
     )
-    with open_pool(resources, [found], modules=CHECK_MODULES) as pool:
+    with open_pool(resources, modules_to_preload([found], *CHECK_MODULES)) as pool:
         return Checked(found.label, run_checks([found], pool)[0])
 
 

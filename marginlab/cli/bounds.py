@@ -1,6 +1,6 @@
 """marginlab bounds"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,7 +18,9 @@ Delta = Annotated[
 ]
 
 
+@o.shared_options(o.Reading, o.Settings, o.Resources, without=("folds", "repeats", "metric"))
 def bounds(
+    options: dict[str, Any],
     data: Annotated[list[str], typer.Argument(metavar="DATA", help="Files, or shipped datasets.")],
     learners: o.Learners = None,
     delta: Delta = None,
@@ -28,19 +30,6 @@ def bounds(
             "--no-set-aside", help="Scale and tune on the training rows. Their bounds become estimates."
         ),
     ] = False,
-    target: o.Target = None,
-    test: o.Test = None,
-    group: o.Group = None,
-    keep: o.Keep = None,
-    drop: o.Drop = None,
-    sheet: o.Sheet = None,
-    seed: o.Seed = None,
-    no_tune: o.NoTune = False,
-    scale: o.Scale = None,
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = None,
-    scheduler: o.Scheduler = None,
     json: o.Json = False,
     outputs: o.Outputs = None,
 ) -> None:
@@ -48,7 +37,7 @@ def bounds(
 
     A fifth of the rows fixes scaling and tuning, half train, and the rest test.
     """
-    experiment = o.experiment(locals())
+    experiment = o.experiment(data, learners, options)
     from marginlab.studies.bounds import DELTA, BoundsRun, run_bounds
 
     BoundsRun.check_outputs(outputs or [], experiment.inputs())

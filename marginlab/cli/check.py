@@ -13,7 +13,9 @@ def check(
     time_limit: Annotated[
         float | None, typer.Option("--time-limit", metavar="SECONDS", help="For each check. Default: 60.")
     ] = None,
-    memory_limit: o.MemoryLimit = None,
+    memory_limit: Annotated[
+        float | None, o.option("--memory-limit", metavar="GB", help="For each check. Default: 4.")
+    ] = None,
     json: o.Json = False,
 ) -> None:
     """Check a learner against the contract, and say how to mend it."""

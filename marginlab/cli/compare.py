@@ -1,6 +1,6 @@
 """marginlab compare"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,25 +8,11 @@ from marginlab.cli import options as o
 from marginlab.cli.console import deliver, say
 
 
+@o.shared_options(o.Reading, o.Settings, o.Resources)
 def compare(
+    options: dict[str, Any],
     data: o.Data = None,
     learners: o.Learners = None,
-    target: o.Target = None,
-    test: o.Test = None,
-    group: o.Group = None,
-    keep: o.Keep = None,
-    drop: o.Drop = None,
-    sheet: o.Sheet = None,
-    folds: o.Folds = None,
-    repeats: o.Repeats = None,
-    seed: o.Seed = None,
-    no_tune: o.NoTune = False,
-    scale: o.Scale = None,
-    metric: o.Metric = None,
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = None,
-    scheduler: o.Scheduler = None,
     details: o.Details = False,
     json: o.Json = False,
     outputs: o.Outputs = None,
@@ -36,7 +22,7 @@ def compare(
 
     An output called NAME.rows.csv gets each row's prediction and margin.
     """
-    experiment = o.experiment(locals())
+    experiment = o.experiment(data, learners, options)
     from marginlab.api import run_experiment
 
     try:

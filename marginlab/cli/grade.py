@@ -15,28 +15,14 @@ def _place(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
+@o.shared_options(o.Reading, o.Settings, o.Resources)
 def grade(
+    options: dict[str, Any],
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The submissions, or one .py file.")],
     data: Annotated[
         list[str], typer.Argument(metavar="DATA", help="An assignment.toml, files or shipped datasets.")
     ],
     learners: o.Learners = None,
-    target: o.Target = None,
-    test: o.Test = None,
-    group: o.Group = None,
-    keep: o.Keep = None,
-    drop: o.Drop = None,
-    sheet: o.Sheet = None,
-    folds: o.Folds = None,
-    repeats: o.Repeats = None,
-    seed: o.Seed = None,
-    no_tune: o.NoTune = False,
-    scale: o.Scale = None,
-    metric: o.Metric = None,
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = None,
-    scheduler: o.Scheduler = None,
     single: Annotated[bool, typer.Option("--single", help="FOLDER is one student's work.")] = False,
     trust: Annotated[bool, typer.Option("--trust", help="Do not confine the submissions.")] = False,
     pseudonyms: Annotated[
@@ -62,7 +48,7 @@ def grade(
 
     The references are the assignment's learners, or those given with -l.
     """
-    experiment = o.experiment(locals())
+    experiment = o.experiment(data, learners, options)
     if sys.platform == "win32":
         raise InputError("Submissions can be neither run nor confined on Windows. Grade under WSL.")
     from marginlab.course import grading

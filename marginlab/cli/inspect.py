@@ -1,6 +1,6 @@
 """marginlab inspect"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,23 +8,18 @@ from marginlab.cli import options as o
 from marginlab.cli.console import print_json
 
 
+@o.shared_options(o.Reading, o.Settings, without=("folds", "repeats", "tune", "scale", "metric"))
 def inspect(
+    options: dict[str, Any],
     data: Annotated[list[str], typer.Argument(metavar="DATA", help="Files or shipped datasets.")],
-    target: o.Target = None,
-    test: o.Test = None,
-    group: o.Group = None,
-    keep: o.Keep = None,
-    drop: o.Drop = None,
-    sheet: o.Sheet = None,
-    seed: o.Seed = None,
     details: o.Details = False,
     json: o.Json = False,
 ) -> None:
     """Show what was read, and each column's role."""
-    datasets = o.experiment(locals()).load()
-    from marginlab.engine.runfile import to_json
+    datasets = o.experiment(data, None, options).load()
     from marginlab.report.inspection import inspect_dataset, inspection_document
     from marginlab.report.terminal import show
+    from marginlab.results.runfile import to_json
 
     inspected = [inspect_dataset(each) for each in datasets]
     if json:

@@ -1,84 +1,52 @@
-"""Each option once, so that it is the same wherever it applies. None leaves a setting as it was."""
+"""The options that commands share, each written once."""
 
+import functools
+import inspect
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from marginlab.data.options import Reading
+from marginlab.execution.resources import Resources
+from marginlab.options import declared
+from marginlab.settings import Settings
+
 if TYPE_CHECKING:
-    from marginlab.engine.experiment import Experiment
+    from marginlab.evaluation.experiment import Experiment
+
+Command = Callable[..., None]
+
+_HEADINGS: dict[type, str] = {Reading: "Reading the data", Settings: "Method", Resources: "Running"}
+_MAIN = {"target", "metric"}
 
 
-def _option(*names: str, metavar: str | None = None, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+def option(*names: str, metavar: str | None = None, help: str, heading: str | None = None) -> Any:
+    """Declare a command's own option. With a heading, only --help-all describes it."""
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False, rich_help_panel=heading)
 
 
 Data = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="DATA", help="Files, shipped datasets, or an experiment.toml.", show_default=False
+        metavar="DATA", help="Files, folders, shipped datasets, or an experiment.toml.", show_default=False
     ),
 ]
 Learners = Annotated[
     list[str] | None,
-    _option(
+    option(
         "-l",
         "--learner",
         metavar="LEARNER",
-        help="svm, svm:C=2,gamma=2, mine.py, mine.py::Class or package.Class. Repeatable.",
+        help="svm, svm:C=2,gamma=2, rank+svm, mine.py or package.Class. Repeatable.",
     ),
 ]
-
-Target = Annotated[
-    str | None, _option("--target", metavar="COLUMN", help="The column to predict: name or number.")
-]
-Test = Annotated[
-    str | None, _option("--test", metavar="FILE", help="Test on this file, without cross-validation.")
-]
-Group = Annotated[
-    str | None, _option("--group", metavar="COLUMN", help="Rows with the same value share a fold.")
-]
-Keep = Annotated[
-    list[str] | None, _option("--keep", metavar="COLUMN", help="Use a left-out column. Repeatable.")
-]
-Drop = Annotated[
-    list[str] | None, _option("--drop", metavar="COLUMN", help="Leave a column out. Repeatable.")
-]
-Sheet = Annotated[
-    str | None, _option("--sheet", metavar="SHEET", help="The workbook's sheet: name or number.")
-]
-
-Folds = Annotated[
-    int | None, _option("--folds", metavar="N", help="Default: 10; fewer on tiny or large data.")
-]
-Repeats = Annotated[
-    int | None, _option("--repeats", metavar="N", help="Repeat cross-validation. Default: 1.")
-]
-Seed = Annotated[int | None, _option("--seed", metavar="N", help="For splits and learners. Default: 0.")]
-NoTune = Annotated[bool, _option("--no-tune", help="Use each learner's own defaults.")]
-Scale = Annotated[
-    str | None, _option("--scale", metavar="HOW", help="standard (the default), range (-1..1) or none.")
-]
-Metric = Annotated[
-    str | None, _option("--metric", metavar="NAME", help="Tune and judge by error (the default) or balanced.")
-]
-
-Jobs = Annotated[int | None, _option("--jobs", metavar="N", help="Jobs at once. Default: all cores.")]
-TimeLimit = Annotated[
-    float | None, _option("--time-limit", metavar="SECONDS", help="For each job. Default: 600.")
-]
-MemoryLimit = Annotated[
-    float | None, _option("--memory-limit", metavar="GB", help="For each job. Default: 4.")
-]
-Scheduler = Annotated[
-    str | None, _option("--scheduler", metavar="ADDRESS", help="Run the jobs on a Dask cluster.")
-]
-
-Json = Annotated[bool, _option("--json", help="Print JSON instead of the report.")]
-Details = Annotated[bool, _option("-d", "--details", help="Show the detailed view.")]
+Json = Annotated[bool, option("--json", help="Print JSON instead of the report.", heading="Output")]
+Details = Annotated[bool, option("-d", "--details", help="Show the detailed view.")]
 Outputs = Annotated[
     list[Path] | None,
-    _option(
+    option(
         "-o",
         "--output",
         metavar="FILE",
@@ -87,10 +55,52 @@ Outputs = Annotated[
 ]
 
 
-def experiment(options: dict[str, Any]) -> "Experiment":
-    """The Experiment that a command's options describe. Options that are no part of one are passed over."""
+def shared_options(*groups: type, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Give a command the options of these dataclasses. Those that the user sets arrive in its `options`."""
+    shared = [
+        (group, field, spec)
+        for group in groups
+        for field, spec in declared(group)
+        if field.name not in without
+    ]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_options(**arguments: Any) -> None:
+            given = {}
+            for _, field, spec in shared:
+                if (value := arguments.pop(field.name)) is not None:
+                    given[field.name] = not field.default if spec.kind is bool else value
+            command(options=given, **arguments)
+
+        parameters = [
+            each for each in inspect.signature(command).parameters.values() if each.name != "options"
+        ]
+        for group, field, spec in shared:
+            declaration = option(
+                f"--{'no-' * (field.default is True)}{field.name.replace('_', '-')}",
+                metavar=spec.metavar or None,
+                help=spec.help + " Repeatable." * spec.repeatable,
+                heading=None if field.name in _MAIN else _HEADINGS[group],
+            )
+            kind: Any = list[spec.kind] if spec.repeatable else spec.kind  # type: ignore[name-defined]
+            annotation = Annotated[kind | None, declaration]
+            parameters.append(
+                inspect.Parameter(
+                    field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+                )
+            )
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return decorate
+
+
+def experiment(data: Any, learners: Any, options: dict[str, Any]) -> "Experiment":
+    """Make the Experiment that a command's arguments describe."""
     from marginlab.cli.console import name_broken_plugins
-    from marginlab.engine.experiment import make_experiment
+    from marginlab.evaluation.experiment import make_experiment
 
     name_broken_plugins()
-    return make_experiment(**options, tune=False if options.get("no_tune") else None)
+    return make_experiment(data, learners, **options)

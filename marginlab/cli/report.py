@@ -20,7 +20,7 @@ def report(
 ) -> None:
     """Draw a saved run again, in any format, without refitting."""
     from marginlab.api import Run
-    from marginlab.engine.runfile import written_by
+    from marginlab.results.runfile import written_by
     from marginlab.studies.bounds import BoundsRun
 
     command = written_by(file.expanduser())

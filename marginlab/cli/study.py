@@ -15,7 +15,9 @@ def _own(name: str, metavar: str | None, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
+@o.shared_options(o.Reading, o.Settings, o.Resources, without=("folds", "repeats", "metric", "tune"))
 def study(
+    options: dict[str, Any],
     name: Annotated[
         str | None, typer.Argument(metavar="NAME", help=f"{', '.join(STUDIES)}.", show_default=False)
     ] = None,
@@ -40,23 +42,12 @@ def study(
     ] = None,
     folds: Annotated[int | None, _own("--folds", "N", "rounds and noise. Default: 5.")] = None,
     tune: Annotated[bool, _own("--tune/--no-tune", None, "Tune at every step. Default: no.")] = False,
-    seed: o.Seed = None,
-    scale: o.Scale = None,
-    target: o.Target = None,
-    test: o.Test = None,
-    group: o.Group = None,
-    keep: o.Keep = None,
-    drop: o.Drop = None,
-    sheet: o.Sheet = None,
     json: o.Json = False,
     outputs: o.Outputs = None,
-    jobs: o.Jobs = None,
-    time_limit: o.TimeLimit = None,
-    memory_limit: o.MemoryLimit = None,
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Run an experiment that shows one idea. With no name, list them."""
-    options = {key: value for key, value in locals().items() if key not in ("name", "data", "learners")}
+    options |= {"sweep": sweep, "delta": delta, "feature": feature, "product": product, "points": points}
+    options |= {"dimensions": dimensions, "point": point, "folds": folds, "tune": tune}
     if name is None:
         return _list_studies()
     name_broken_plugins()

@@ -6,8 +6,8 @@ from typing import Annotated
 import msgspec
 
 from marginlab.course.imports import ImportRules
-from marginlab.engine.experiment import Experiment
 from marginlab.errors import InputError, suggest
+from marginlab.evaluation.experiment import Experiment
 from marginlab.plugin.registry import installed
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=1e6)]

@@ -14,16 +14,16 @@ from marginlab.course.marks import Attempt, Mark, Standard, attempt, marks, set_
 from marginlab.course.submissions import Download, Student, Submission
 from marginlab.course.tiers import tiers
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import run_comparison
-from marginlab.engine.experiment import Experiment
-from marginlab.engine.jobs import Job
-from marginlab.engine.pool import Pool, open_pool
-from marginlab.engine.record import LearnerRecord
-from marginlab.engine.settings import Protocol
-from marginlab.engine.summary import held_out
 from marginlab.errors import InputError
+from marginlab.evaluation.comparison import run_comparison
+from marginlab.evaluation.experiment import Experiment
+from marginlab.execution.jobs import Job
+from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.checks import CHECKS
-from marginlab.plugin.learners import Learner, distinct_names, from_file
+from marginlab.plugin.learners import Learner, distinct_names, from_file, modules_to_preload
+from marginlab.results.record import LearnerRecord
+from marginlab.results.summary import held_out
+from marginlab.settings import Settings
 
 # The fork server is not confined, so a submission does not choose freely what it imports ahead of time.
 _PRELOADED = {
@@ -63,7 +63,7 @@ class Grading:
     """`public` names the datasets that came from a plugin and no file, whose labels anyone can look up."""
 
     assignment: Assignment
-    protocol: Protocol
+    settings: Settings
     standards: list[Standard]
     references: list[Reference]
     submissions: list[Graded]
@@ -80,7 +80,7 @@ def grade(
     private: Iterable[Path] = (),
 ) -> Grading:
     """`private` adds to the paths that no submission may read, wherever they lie."""
-    resources, protocol = experiment.resources, experiment.protocol
+    resources, settings = experiment.resources, experiment.settings
     if resources.scheduler and not trust:
         raise InputError(
             "Submissions cannot be confined on a cluster, where private files may lie at other paths. "
@@ -91,13 +91,13 @@ def grade(
     modules = [*CHECK_MODULES, Guard.__module__]
     # The references have workers of their own, so that their code is not in a submission's memory.
     with open_pool(
-        resources, learners, modules=modules, environment=None if trust else bare_environment()
+        resources, modules_to_preload(learners, *modules), environment=None if trust else bare_environment()
     ) as pool:
-        with open_pool(resources, experiment.learners) as reference_pool:
+        with open_pool(resources, modules_to_preload(experiment.learners)) as reference_pool:
             data = [_named_by_test_file(each) for each in experiment.load()]
             _require_guard(guard, pool)
-            record = run_comparison(data, experiment.learners, protocol, reference_pool)
-        standards = [set_standard(each, protocol.metric, assignment.rubric) for each in record.datasets]
+            record = run_comparison(data, experiment.learners, settings, reference_pool)
+        standards = [set_standard(each, settings.metric, assignment.rubric) for each in record.datasets]
         many = any(len(each.classes) > 2 for each in data)
         names = [name for name in CHECKS if many or name != "many classes"]
         brief = replace(
@@ -106,7 +106,7 @@ def grade(
         checked = run_checks(learners, brief, names)
         findings = {learner.label: found for learner, found in zip(learners, checked, strict=True)}
         runnable = [learner for learner in learners if _worth_running(findings[learner.label])]
-        results = run_comparison(data, runnable, protocol, pool).datasets
+        results = run_comparison(data, runnable, settings, pool).datasets
 
     ran = {each.label: [result.learners[at] for result in results] for at, each in enumerate(runnable)}
     references = [list(each) for each in zip(*(s.data.learners for s in standards), strict=True)]
@@ -127,7 +127,7 @@ def grade(
         for (first, *_), tier in zip(references, places[len(sound) :], strict=True)
     ]
     public = [standard.data.name for standard in standards if not standard.data.files]
-    return Grading(assignment, protocol, standards, rows, graded, download.ignored, public, not trust)
+    return Grading(assignment, settings, standards, rows, graded, download.ignored, public, not trust)
 
 
 def _named_by_test_file(data: Dataset) -> Dataset:

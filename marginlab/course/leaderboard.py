@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from marginlab.course.feedback import feedback_blocks, shown
 from marginlab.course.grading import Graded, Grading
 from marginlab.course.marks import Standard
-from marginlab.engine.runfile import to_json
-from marginlab.engine.summary import overview
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verbatim
 from marginlab.report.outputs import Reportable
+from marginlab.results.runfile import to_json
+from marginlab.results.summary import overview
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ class Leaderboard(Reportable):
             assignment=grading.assignment.name,
             out_of=grading.assignment.rubric.total,
             confined=grading.confined,
-            protocol=grading.protocol,
+            settings=grading.settings,
             datasets=[overview(standard.data) for standard in grading.standards],
             references=grading.references,
             submissions=grading.submissions,
@@ -169,5 +169,5 @@ def _protocol(grading: Grading) -> str:
         split = numbers.count(tested, "test row") if tested else f"{max(data.folds[0]) + 1} folds"
         return f"{data.name} ({split})"
 
-    error = "Balanced error" if grading.protocol.metric == "balanced" else "Test error"
-    return f"{error} on {numbers.listing(map(how, grading.standards))}, seed {grading.protocol.seed}"
+    error = "Balanced error" if grading.settings.metric == "balanced" else "Test error"
+    return f"{error} on {numbers.listing(map(how, grading.standards))}, seed {grading.settings.seed}"

@@ -9,11 +9,11 @@ import numpy as np
 from marginlab.analysis import verdict
 from marginlab.authoring.checking import Finding, tally
 from marginlab.course.assignment import ErrorRule, MarginRule, Rubric
-from marginlab.engine.record import DatasetRecord, Fold, LearnerRecord
-from marginlab.engine.settings import Metric
-from marginlab.engine.summary import held_out
 from marginlab.errors import InputError
 from marginlab.report import numbers
+from marginlab.results.record import DatasetRecord, Fold, LearnerRecord
+from marginlab.results.summary import held_out
+from marginlab.settings import Metric
 
 # A vote among duels and the worst duel may differ on a few rows.
 MOST_DISAGREEING = 0.1

@@ -9,10 +9,14 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Feature:
-    """An input column. A category has `levels`, and its values in X are positions among them."""
+    """An input column. A category has `levels`, and its values in X are positions among them.
+
+    A column of sentences is held the same way, with `is_text` set and its distinct texts as the levels.
+    """
 
     name: str
     levels: tuple[str, ...] | None = None
+    is_text: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,9 @@ class Dataset:
     ignored: the reason for each column that was left out.
     notes: what the reader did or saw that a user should know, each with the option that changes it.
     sources: the files that were read, the test file second.
+    times: a number a row that puts the rows in time order, from the column `time_name`.
+    inferred: why "group" or "time" was taken from a column that the user did not name, by those keys.
+    caveats: what limits any verdict on this data, such as a feature that nearly tells the class.
     """
 
     name: str
@@ -42,3 +49,7 @@ class Dataset:
     ignored: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    times: np.ndarray | None = None
+    time_name: str | None = None
+    inferred: Mapping[str, str] = field(default_factory=dict)
+    caveats: tuple[str, ...] = ()

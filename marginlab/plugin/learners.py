@@ -14,7 +14,7 @@ from marginlab.errors import InputError, describe, suggest
 from marginlab.plugin.files import LearnerFile, read_learner_file
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed, lineup
-from marginlab.plugin.specs import Grid, LearnerSpec
+from marginlab.plugin.specs import Grid, LearnerSpec, StepSpec
 
 # Libraries that are slow to import and safe to import once, ahead of all jobs.
 _SHARED_LIBRARIES = {"sklearn", "scipy", "pandas", "numba"}
@@ -25,6 +25,7 @@ class Learner:
     """label: its name in the report.
     origin: a `module:name` path, a file, a class, a factory or a ready model.
     params: what is set, and so never tuned.
+    steps: what transforms the rows before it sees them, in order.
     guard: called in the job before any of the learner's code, to confine it.
     """
 
@@ -37,6 +38,7 @@ class Learner:
     preload: tuple[str, ...] = ()
     baseline: bool = False
     guard: Callable[[], None] | None = None
+    steps: tuple[StepSpec, ...] = ()
 
 
 def resolve_learners(wanted: Any = None) -> list[Learner]:
@@ -82,9 +84,43 @@ def resolve_learner(wanted: Any) -> Learner:
             wanted.baseline,
         )
     if isinstance(wanted, str | Path):
-        name, params = parse(str(wanted))
-        return replace(_named(name), label=str(wanted), params=params)
+        return replace(_written(str(wanted)), label=str(wanted))
     return _object(wanted)
+
+
+def _written(text: str) -> Learner:
+    """Read `svm:C=2`, or with steps in front, `pca:components=5+svm:C=2`."""
+    steps = installed().steps
+    for plus in re.finditer(r"(?<![\d.][eE])\+", text):
+        name, before = text[: plus.start()].partition(":")[0].strip().lower(), text[: plus.start()]
+        if name in steps:
+            step, given = steps[name], parse(before)[1]
+            for key in given.keys() - step.params.keys():
+                hint = suggest(key, step.params) or f" It takes {', '.join(step.params) or 'none'}."
+                raise InputError(f"The step {name} has no parameter '{key}'.{hint}")
+            return with_step(replace(step, params={**step.params, **given}), _written(text[plus.end() :]))
+        if (
+            name.isidentifier()
+            and name == before.lower()
+            and not Path(parse(text)[0].partition("::")[0]).exists()
+        ):
+            raise InputError(
+                f"Unknown step '{name}'.{suggest(name, steps) or ' `marginlab learners` lists them.'}"
+            )
+    name, params = parse(text)
+    return replace(_named(name), params=params)
+
+
+def with_step(step: StepSpec, learner: Learner) -> Learner:
+    """Put a step in front of a learner."""
+    preload = (*learner.preload, *filter(None, [step.preload]))
+    label = f"{step.name}+{learner.label}"
+    return replace(learner, label=label, steps=(step, *learner.steps), preload=preload, baseline=False)
+
+
+def modules_to_preload(learners: Iterable[Learner], *others: str) -> list[str]:
+    """List what workers should import ahead of these learners' jobs."""
+    return ["marginlab.evaluation.preload", *others, *(name for each in learners for name in each.preload)]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -109,6 +145,9 @@ def fingerprint(learner: Learner) -> str:
         code, modules = cloudpickle.dumps(origin), {getattr(origin, "__module__", "")}
     digest = hashlib.sha256(code)
     digest.update(cloudpickle.dumps(learner.grid))
+    for step in learner.steps:
+        digest.update(cloudpickle.dumps((step.factory, sorted(step.params.items()))))
+        modules |= {step.factory.partition(":")[0]} if isinstance(step.factory, str) else set()
     digest.update(repr((sorted(learner.params.items()), dict(learner.defaults), learner.climb)).encode())
     for package in sorted({module.partition(".")[0] for module in modules} - _SHARED_LIBRARIES - {"numpy"}):
         digest.update(package_digest(package))

@@ -12,9 +12,14 @@ import pluggy
 
 from marginlab.errors import describe, suggest
 from marginlab.plugin import hooks
-from marginlab.plugin.specs import DatasetSpec, LearnerSpec
+from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, StepSpec
 
-HOOKS = {"marginlab_learners": LearnerSpec, "marginlab_datasets": DatasetSpec}
+HOOKS = {
+    "marginlab_learners": LearnerSpec,
+    "marginlab_datasets": DatasetSpec,
+    "marginlab_metrics": MetricSpec,
+    "marginlab_steps": StepSpec,
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Registry:
     plugins: tuple[Plugin, ...]
     learners: dict[str, LearnerSpec]
     datasets: dict[str, DatasetSpec]
+    metrics: dict[str, MetricSpec]
+    steps: dict[str, StepSpec]
 
     @property
     def problems(self) -> list[str]:
@@ -46,7 +53,7 @@ def installed() -> Registry:
 def load_plugins(points: Iterable[EntryPoint]) -> Registry:
     """Where names clash the first keeps the name, and marginlab's own plugins come first."""
     plugins = []
-    found: dict[type, dict[str, Any]] = {LearnerSpec: {}, DatasetSpec: {}}
+    found: dict[type, dict[str, Any]] = {kind: {} for kind in HOOKS.values()}
     owners: dict[tuple[type, str], str] = {}
     for point in sorted(points, key=lambda point: (_package(point) != "marginlab", point.name)):
         specs, problems = _ask(point)
@@ -62,7 +69,7 @@ def load_plugins(points: Iterable[EntryPoint]) -> Registry:
         plugins.append(
             Plugin(point.name, point.value, _package(point), version, tuple(offers), tuple(problems))
         )
-    return Registry(tuple(plugins), found[LearnerSpec], found[DatasetSpec])
+    return Registry(tuple(plugins), *found.values())
 
 
 def lineup(specs: Iterable[LearnerSpec | DatasetSpec]) -> list[str]:

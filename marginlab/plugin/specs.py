@@ -21,6 +21,7 @@ class LearnerSpec:
     baseline: the row that every comparison ends with.
     studies: for a study that should run it when no learner is named, how it is written and its place, as in
         `{"boundary": {"mine:depth=2": 5}}`.
+    family: `"package.module:name"` of the problems and known slips by which `check --as` judges others' code.
     """
 
     name: str
@@ -33,6 +34,7 @@ class LearnerSpec:
     lineup: int | None = None
     baseline: bool = False
     studies: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    family: str | None = None
 
     def __post_init__(self) -> None:
         _check_text(self)
@@ -62,8 +64,49 @@ class DatasetSpec:
         _check_text(self)
 
 
-def _check_text(spec: LearnerSpec | DatasetSpec) -> None:
+@dataclass(frozen=True)
+class MetricSpec:
+    """A measure that `--metric NAME` can ask for.
+
+    factory: `"package.module:name"`, or any callable. It takes a `marginlab.Task` and returns a
+        `marginlab.Metric`.
+    """
+
+    name: str
+    summary: str
+    factory: str | Callable[..., Any]
+
+    def __post_init__(self) -> None:
+        _check_text(self)
+
+
+@dataclass(frozen=True)
+class StepSpec:
+    """A step that can go before any learner, as in `-l NAME+svm`.
+
+    summary: what it does, as a short phrase, such as "ranks in place of values".
+    factory: `"package.module:Class"`, or any callable. It takes `params` and returns a `marginlab.Step`.
+    cause: what it shows if it closes a gap, as words that follow "because", such as "the features are
+        skewed". `explain` tries every step that has one.
+    preload: a module that workers import once, ahead of all jobs.
+    """
+
+    name: str
+    summary: str
+    factory: str | Callable[..., Any]
+    cause: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    preload: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_text(self)
+
+
+Spec = LearnerSpec | DatasetSpec | MetricSpec | StepSpec
+
+
+def _check_text(spec: Spec) -> None:
     if not (isinstance(spec.name, str) and isinstance(spec.summary, str)) or ":" in spec.name:
         raise TypeError("a spec starts with a name, which has no colon, and a summary, both text")
-    if not isinstance(spec.lineup, int | None):
+    if not isinstance(getattr(spec, "lineup", None), int | None):
         raise TypeError("lineup must be a whole number or None")

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from marginlab.analysis.statistics import ALPHA
-from marginlab.engine.settings import Metric
-from marginlab.engine.standings import Standings
-from marginlab.engine.summary import DatasetSummary
 from marginlab.report import numbers
 from marginlab.report.document import Block, Heading, Notes, Ranks, Table, Text
 from marginlab.report.headline import metric_name
+from marginlab.results.ranks import MeanRanks
+from marginlab.results.summary import DatasetSummary
+from marginlab.settings import Metric
 
 _MOST_PAIRS = 10
 
 
 def across(
-    standings: Standings, datasets: Sequence[DatasetSummary], metric: Metric, every_pair: bool
+    standings: MeanRanks, datasets: Sequence[DatasetSummary], metric: Metric, every_pair: bool
 ) -> Iterator[Block]:
     verdict = _verdict(standings, len(datasets))
     yield Heading(f"Across {len(datasets)} datasets")
@@ -52,7 +52,7 @@ def across(
     yield Notes([friedman, *failures])
 
 
-def _verdict(standings: Standings, datasets: int) -> str:
+def _verdict(standings: MeanRanks, datasets: int) -> str:
     leader, best = next(iter(standings.mean_ranks.items()))
     leaders = [name for name, rank in standings.mean_ranks.items() if rank == best]
     leads = f"{numbers.listing(leaders)} {'has' if len(leaders) == 1 else 'share'} the best mean rank"
@@ -71,7 +71,7 @@ def _verdict(standings: Standings, datasets: int) -> str:
     return f"No clear winner. {leader} ranks best, but cannot be told from {numbers.listing(rivals)}."
 
 
-def _errors(standings: Standings, datasets: Sequence[DatasetSummary], metric: Metric, verdict: str) -> Table:
+def _errors(standings: MeanRanks, datasets: Sequence[DatasetSummary], metric: Metric, verdict: str) -> Table:
     names = [result.learner for result in datasets[0].results]
     rows: list[list[str | Text]] = []
     for data in datasets:
@@ -93,7 +93,7 @@ def _errors(standings: Standings, datasets: Sequence[DatasetSummary], metric: Me
     return Table([metric_name(metric), *names, "winner"], "l" + "r" * len(names) + "l", rows, caption)
 
 
-def _ties(standings: Standings) -> list[tuple[int, int]]:
+def _ties(standings: MeanRanks) -> list[tuple[int, int]]:
     """The longest stretches of the ranking within which no two learners differ."""
     place = {name: index for index, name in enumerate(standings.mean_ranks)}
     differing = [(place[pair.first], place[pair.second]) for pair in standings.pairs if pair.differs]

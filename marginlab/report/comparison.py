@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from marginlab.analysis.margins import UNITS
-from marginlab.engine.fitting import INNER_FOLDS
-from marginlab.engine.record import Record
-from marginlab.engine.standings import Standings
-from marginlab.engine.summary import DatasetSummary
+from marginlab.evaluation.fitting import INNER_FOLDS
 from marginlab.report import numbers
 from marginlab.report.across import across
 from marginlab.report.details import details
 from marginlab.report.document import Block, Document, Heading, Text
 from marginlab.report.headline import headline
+from marginlab.results.ranks import MeanRanks
+from marginlab.results.record import Record
+from marginlab.results.summary import DatasetSummary
 
 _SCALING = {
     "standard": "standardised (two-valued columns were left as 0 and 1)",
@@ -21,7 +21,7 @@ _SCALING = {
 
 
 def comparison_document(
-    record: Record, datasets: Sequence[DatasetSummary], standings: Standings | None, detailed: bool
+    record: Record, datasets: Sequence[DatasetSummary], standings: MeanRanks | None, detailed: bool
 ) -> Document:
     blocks: list[Block] = (
         [*across(standings, datasets, record.protocol.metric, detailed)] if standings else []
@@ -36,17 +36,17 @@ def comparison_document(
 
 
 def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
-    protocol = record.protocol
+    settings = record.protocol
     results = [result for data in datasets for result in data.results]
     folded, held = any(not data.test_rows for data in datasets), any(data.test_rows for data in datasets)
     units = dict.fromkeys(result.margin_unit for result in results if result.margin_unit)
     sentences = [
-        f"All learners were trained and tested on the same splits, made with seed {protocol.seed}.",
+        f"All learners were trained and tested on the same splits, made with seed {settings.seed}.",
         "Missing values were imputed, categories one-hot encoded and features "
-        f"{_SCALING[protocol.scale]}, using training rows only.",
+        f"{_SCALING[settings.scale]}, using training rows only.",
         any(result.params for result in results)
         and f"Parameters were chosen by an inner {INNER_FOLDS}-fold cross-validation of the training rows.",
-        protocol.metric == "balanced"
+        settings.metric == "balanced"
         and "Learners were judged by balanced error, the mean of the classes' errors.",
         folded
         and "Cross-validation was shuffled and stratified. Its intervals use the Nadeau-Bengio correction, "

@@ -4,13 +4,13 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator
 
-from marginlab.analysis.margins import SHARES
-from marginlab.engine.record import DatasetRecord
-from marginlab.engine.summary import DatasetSummary, Distribution, Result
+from marginlab.analysis.margins import QUANTILE_LEVELS
 from marginlab.plugin.contract import Plain
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Heading, Notes, Series, Table, Text, Verbatim
 from marginlab.report.headline import margin_panel
+from marginlab.results.record import DatasetRecord
+from marginlab.results.summary import DatasetSummary, Distribution, Result
 
 _QUANTILES = {"least": 0, "10%": 5, "20%": 10, "median": 25, "80%": 40, "largest": 50}
 _LARGEST_CONFUSION = 12
@@ -116,7 +116,7 @@ def _margins(result: Result, train: Distribution, test: Distribution) -> Iterato
         for side, each in sides.items()
     ]
     yield Table([f"{result.margin_unit} margin", *_QUANTILES], "l" + "r" * len(_QUANTILES), rows)
-    curves = [Series(side, each.quantiles, SHARES.tolist()) for side, each in sides.items()]
+    curves = [Series(side, each.quantiles, QUANTILE_LEVELS.tolist()) for side, each in sides.items()]
     yield Chart("", [margin_panel(result.learner, str(result.margin_unit), curves)])
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from marginlab.engine.record import Record
-from marginlab.engine.summary import DatasetSummary
+from marginlab.results.record import Record
+from marginlab.results.summary import DatasetSummary
 
 
 def results_frame(datasets: Sequence[DatasetSummary]) -> pd.DataFrame:

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from marginlab.analysis.margins import SHARES
-from marginlab.engine.fitting import TUNING_ROWS
-from marginlab.engine.record import DatasetRecord
-from marginlab.engine.settings import Metric, Protocol
-from marginlab.engine.summary import DatasetSummary, Overview, Result
+from marginlab.analysis.margins import QUANTILE_LEVELS
+from marginlab.evaluation.fitting import TUNING_ROWS
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Heading, Intervals, Notes, Panel, Series, Table, Text
+from marginlab.results.record import DatasetRecord
+from marginlab.results.summary import DatasetSummary, Overview, Result
+from marginlab.settings import Metric, Settings
 
 MOST_CURVES = 6
 _IMBALANCED = 0.8
 _VERDICTS = {"lowest": "lowest", "worse": "worse", "equivalent": "equivalent", "undecided": "cannot tell"}
 
 
-def headline(summary: DatasetSummary, data: DatasetRecord, protocol: Protocol) -> Iterator[Block]:
-    metric = protocol.metric
+def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> Iterator[Block]:
+    metric = settings.metric
     yield Heading(title(summary))
-    yield Text(method := protocol_line(summary, data, protocol), "faint")
+    yield Text(method := protocol_line(summary, data, settings), "faint")
     yield Text(verdict(summary, metric), "strong")
     yield errors_table(summary, metric, f"{title(summary)}. {method}. {verdict(summary, metric)}")
     scored = [(r.learner, r.score(metric), r.interval(metric)) for r in summary.results]
@@ -45,12 +45,12 @@ def title(data: Overview) -> str:
     return f"{data.name}: {size}, target {data.target} ({classes})"
 
 
-def protocol_line(summary: DatasetSummary, data: DatasetRecord, protocol: Protocol) -> str:
+def protocol_line(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> str:
     if summary.test_rows:
         where = f"of {data.files[1]}" if data.separate_test else "set aside for testing"
         parts = [f"Tested on the {numbers.count(summary.test_rows, 'row')} {where}"]
     else:
-        repeats = f" repeated {protocol.repeats} times" if protocol.repeats > 1 else ""
+        repeats = f" repeated {settings.repeats} times" if settings.repeats > 1 else ""
         parts = [f"{summary.folds}-fold cross-validation{repeats}"]
     if data.group_name:
         parts.append(f"grouped by {data.group_name}")
@@ -66,10 +66,10 @@ def protocol_line(summary: DatasetSummary, data: DatasetRecord, protocol: Protoc
             else ""
         )
         parts.append(f"tuned{sample}" if summary.test_rows else f"tuned inside each fold{sample}")
-    parts += {"standard": [], "range": ["scaled to -1..1"], "none": ["not scaled"]}[protocol.scale]
-    if protocol.metric == "balanced":
+    parts += {"standard": [], "range": ["scaled to -1..1"], "none": ["not scaled"]}[settings.scale]
+    if settings.metric == "balanced":
         parts.append("judged by balanced error")
-    return ", ".join([*parts, f"seed {protocol.seed}"])
+    return ", ".join([*parts, f"seed {settings.seed}"])
 
 
 def verdict(summary: DatasetSummary, metric: Metric) -> str:
@@ -161,7 +161,7 @@ def margin_chart(summary: DatasetSummary, metric: Metric) -> Iterator[Chart]:
     by_unit: dict[str, list[Series]] = {}
     for result in with_margins:
         if result.test_margins and result.learner in shown:
-            curve = Series(result.learner, result.test_margins.quantiles, SHARES.tolist())
+            curve = Series(result.learner, result.test_margins.quantiles, QUANTILE_LEVELS.tolist())
             by_unit.setdefault(str(result.margin_unit), []).append(curve)
     if not by_unit:
         return

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import describe_dataset
-from marginlab.engine.settings import Protocol
-from marginlab.engine.splits import make_splits
-from marginlab.engine.summary import Overview, overview
+from marginlab.evaluation.comparison import describe_dataset
+from marginlab.evaluation.splits import make_splits
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text
 from marginlab.report.headline import title
+from marginlab.results.summary import Overview, overview
+from marginlab.settings import Settings
 
 _MOST_COLUMNS = 60
 
@@ -31,7 +31,7 @@ class Inspection(Overview):
 
 def inspect_dataset(data: Dataset) -> Inspection:
     """Notes on the default splits are included, since they are facts about the data."""
-    read = overview(describe_dataset(data, make_splits(data, Protocol()), []))
+    read = overview(describe_dataset(data, make_splits(data, Settings()), []))
     return Inspection(**vars(read), columns=_columns(data))
 
 

@@ -8,17 +8,17 @@ import numpy as np
 
 from marginlab.analysis.margins import own
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import split_seed
-from marginlab.engine.fitting import Training, prepare, training_rows, tune
-from marginlab.engine.fold import Answer, measure
-from marginlab.engine.jobs import Job
-from marginlab.engine.settings import Protocol
 from marginlab.errors import InputError, suggest
+from marginlab.evaluation.comparison import split_seed
+from marginlab.evaluation.fitting import Training, prepare, training_rows, tune
+from marginlab.evaluation.fold import Answer, measure
+from marginlab.execution.jobs import Job
 from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Field, Panel, Series, Table
+from marginlab.settings import Settings
 from marginlab.studies.findings import Bench, Findings, Row, error, two_classes
 from marginlab.studies.parts import divide
 
@@ -38,7 +38,7 @@ class Drawing:
 def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: bool = False) -> Findings:
     """With `product`, the first learner is shown again with the two features' product as a third."""
     plane = _plane(data, feature, bench.notes)
-    parts = divide(data, bench.protocol, set_aside=False)
+    parts = divide(data, bench.settings, set_aside=False)
     bench.notes.extend(parts.notes)
     training = training_rows(plane, parts.units, parts.train)
     axes = [_axis(column) for column in plane.X.T]
@@ -52,7 +52,7 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
         if learner is derived:
             rows = replace(training, X=_with_product(training.X, training.X), categorical=np.zeros(3, bool))
             X_new = _with_product(new, training.X)
-        return Job(partial(draw, learner, rows, X_new, len(data.classes), bench.protocol), Drawing)
+        return Job(partial(draw, learner, rows, X_new, len(data.classes), bench.settings), Drawing)
 
     rows: list[Row] = []
     panels, tested = [], len(parts.test)
@@ -72,17 +72,17 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
     if len(parts.train) > MOST_POINTS:
         bench.notes.append(f"Only {MOST_POINTS:,} of the training rows are drawn.")
     title = f"Boundaries on {data.name}: {names[0]} and {names[1]}"
-    method = f"{len(parts.train):,} rows train and are drawn, {tested:,} test, {bench.settings()}"
+    method = f"{len(parts.train):,} rows train and are drawn, {tested:,} test, {bench.method_ending()}"
     return bench.findings(title, method, [Chart("", panels), _table(rows)], rows, _conclusion(rows))
 
 
 def draw(
-    learner: Learner, training: Training, X_new: np.ndarray, classes: int, protocol: Protocol
+    learner: Learner, training: Training, X_new: np.ndarray, classes: int, settings: Settings
 ) -> Drawing:
     """The band is the learner's own `margin_band_`, or else reaches the nearest training row."""
     two_classes(training.y)
-    make, train = load_learner(learner, split_seed(protocol, 0)), prepare(training, protocol)
-    choice = tune(make, training, train, protocol)
+    make, train = load_learner(learner, split_seed(settings, 0)), prepare(training, settings)
+    choice = tune(make, training, train, settings)
     model = contract.fit(make(**choice.params), train.X, train.y)
     answer = measure(model, choice, train, X_new, classes)
     band = (

@@ -10,18 +10,18 @@ import numpy as np
 from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import Bound
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import describe_dataset, score_answer, versions
-from marginlab.engine.experiment import Experiment, make_experiment
-from marginlab.engine.jobs import Outcome
-from marginlab.engine.pool import Pool, open_pool
-from marginlab.engine.runfile import FORMAT, read_saved, to_json
-from marginlab.engine.settings import Protocol
-from marginlab.engine.splits import TRAIN_ONLY, Splits
-from marginlab.engine.summary import DatasetSummary, Result, summarise
 from marginlab.errors import InputError
-from marginlab.plugin.learners import Learner, distinct_names
+from marginlab.evaluation.comparison import describe_dataset, score_answer, versions
+from marginlab.evaluation.experiment import Experiment, make_experiment
+from marginlab.evaluation.splits import TRAIN_ONLY, Splits
+from marginlab.execution.jobs import Outcome
+from marginlab.execution.pool import Pool, open_pool
+from marginlab.plugin.learners import Learner, distinct_names, modules_to_preload
 from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
+from marginlab.results.runfile import FORMAT, read_saved, to_json
+from marginlab.results.summary import DatasetSummary, Result, summarise
+from marginlab.settings import Settings
 from marginlab.studies.parts import Parts, divide
 from marginlab.studies.trial import Trial, on_test_rows, trial_job
 
@@ -45,7 +45,7 @@ class BoundedDataset(DatasetSummary):
 class _Content:
     format: int
     delta: float
-    protocol: Protocol
+    protocol: Settings
     versions: dict[str, str]
     datasets: list[BoundedDataset]
 
@@ -105,9 +105,9 @@ def bounds(
 
 def run_bounds(experiment: Experiment, delta: float, set_aside: bool) -> BoundsRun:
     check_delta(delta)
-    with open_pool(experiment.resources, experiment.learners, modules=[__name__]) as pool:
+    with open_pool(experiment.resources, modules_to_preload(experiment.learners, __name__)) as pool:
         datasets = experiment.load()
-        run = measure_bounds(datasets, experiment.learners, experiment.protocol, pool, delta, set_aside)
+        run = measure_bounds(datasets, experiment.learners, experiment.settings, pool, delta, set_aside)
     run.inputs = experiment.inputs()
     return run
 
@@ -120,30 +120,30 @@ def check_delta(delta: float) -> None:
 def measure_bounds(
     datasets: Sequence[Dataset],
     learners: Sequence[Learner],
-    protocol: Protocol,
+    settings: Settings,
     pool: Pool,
     delta: float = DELTA,
     set_aside: bool = True,
 ) -> BoundsRun:
     names = distinct_names(data.name for data in datasets)
     divided = [
-        (replace(data, name=name), divide(data, protocol, set_aside=set_aside))
+        (replace(data, name=name), divide(data, settings, set_aside=set_aside))
         for data, name in zip(datasets, names, strict=True)
     ]
-    jobs = [trial_job(learner, *each, protocol, delta, True) for each in divided for learner in learners]
+    jobs = [trial_job(learner, *each, settings, delta, True) for each in divided for learner in learners]
     outcomes = iter(pool.map(jobs))
     summaries = [
-        _summary(data, parts, [(learner, next(outcomes)) for learner in learners], protocol, delta)
+        _summary(data, parts, [(learner, next(outcomes)) for learner in learners], settings, delta)
         for data, parts in divided
     ]
-    return BoundsRun(_Content(FORMAT, delta, protocol, versions(), summaries))
+    return BoundsRun(_Content(FORMAT, delta, settings, versions(), summaries))
 
 
 def _summary(
     data: Dataset,
     parts: Parts,
     outcomes: list[tuple[Learner, Outcome[Trial]]],
-    protocol: Protocol,
+    settings: Settings,
     delta: float,
 ) -> BoundedDataset:
     folds = np.full((1, len(data.y)), TRAIN_ONLY)
@@ -165,7 +165,7 @@ def _summary(
     own = data.y[: len(data.y) - data.test_rows] if record.separate_test else data.y
     counts = np.bincount(own, minlength=len(data.classes)).tolist()
     summary = replace(
-        summarise(record, protocol.metric),
+        summarise(record, settings.metric),
         rows=len(own),
         classes={name: count for name, count in zip(data.classes, counts, strict=True) if count},
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from marginlab.analysis.claims import Bound, is_vacuous
-from marginlab.engine.settings import Protocol
 from marginlab.report import numbers
 from marginlab.report.document import (
     Block,
@@ -18,17 +17,18 @@ from marginlab.report.document import (
     Text,
 )
 from marginlab.report.headline import learner_notes, title
+from marginlab.settings import Settings
 from marginlab.studies.bounds import BoundedDataset, BoundedResult
 
 
-def bounds_document(datasets: Sequence[BoundedDataset], protocol: Protocol, delta: float) -> Document:
-    blocks = [block for data in datasets for block in _dataset(data, protocol, delta)]
+def bounds_document(datasets: Sequence[BoundedDataset], settings: Settings, delta: float) -> Document:
+    blocks = [block for data in datasets for block in _dataset(data, settings, delta)]
     return Document(f"Bounds on {numbers.listing((data.name for data in datasets), 3)}", blocks)
 
 
-def _dataset(data: BoundedDataset, protocol: Protocol, delta: float) -> Iterator[Block]:
+def _dataset(data: BoundedDataset, settings: Settings, delta: float) -> Iterator[Block]:
     yield Heading(title(data))
-    yield Text(_protocol_line(data, protocol), "faint")
+    yield Text(_protocol_line(data, settings), "faint")
     yield Text(_conclusion(data, delta), "strong")
     yield _overview(data)
     for result in data.results:
@@ -47,14 +47,14 @@ def _dataset(data: BoundedDataset, protocol: Protocol, delta: float) -> Iterator
         yield Notes(notes)
 
 
-def _protocol_line(data: BoundedDataset, protocol: Protocol) -> str:
+def _protocol_line(data: BoundedDataset, settings: Settings) -> str:
     fixed = "scaling and tuning" if any(result.params for result in data.results) else "scaling"
     train = (
         f"{data.aside_rows:,} rows fix {fixed}, {data.train_rows:,} train"
         if data.aside_rows
         else f"{data.train_rows:,} rows fix {fixed} and also train"
     )
-    return f"{train}, {data.test_rows:,} test, seed {protocol.seed}"
+    return f"{train}, {data.test_rows:,} test, seed {settings.seed}"
 
 
 def _conclusion(data: BoundedDataset, delta: float) -> str:

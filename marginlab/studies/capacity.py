@@ -13,14 +13,14 @@ import numpy as np
 from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import COIN
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import split_seed
-from marginlab.engine.fitting import Training, inner_errors, inner_folds, training_rows
-from marginlab.engine.jobs import Job
-from marginlab.engine.settings import Protocol
+from marginlab.evaluation.comparison import split_seed
+from marginlab.evaluation.fitting import Training, inner_errors, inner_folds, training_rows
+from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
+from marginlab.settings import Settings
 from marginlab.studies.bounds import check_delta
 from marginlab.studies.findings import Bench, Findings, Row, error, size_of, two_classes
 from marginlab.studies.parts import Parts, divide
@@ -57,12 +57,12 @@ class Criterion:
 def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float = DELTA) -> Findings:
     check_delta(delta)
     wanted = parse_sweep(sweep)
-    parts = divide(data, bench.protocol)
+    parts = divide(data, bench.settings)
     bench.notes.extend(parts.notes)
     assert parts.aside is not None
     aside = training_rows(data, parts.units, parts.aside)
     plans = bench.run(
-        lambda learner, _: Job(partial(plan_sweep, learner, aside, bench.protocol, *wanted), Sweep), [0]
+        lambda learner, _: Job(partial(plan_sweep, learner, aside, bench.settings, *wanted), Sweep), [0]
     )
     blocks: list[Block] = []
     rows: list[Row] = []
@@ -78,7 +78,7 @@ def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float
             rows += _rows(learner.label, plan, criteria)
             sentences.append(_conclusion(learner.label, plan, criteria))
     sizes = f"{len(parts.aside):,} rows fix scaling, {len(parts.train):,} train, {len(parts.test):,} test"
-    method = f"{sizes}, other parameters {bench.settings(delta)}"
+    method = f"{sizes}, other parameters {bench.method_ending(delta)}"
     return bench.findings(f"Capacity on {size_of(data)}", method, blocks, rows, " ".join(sentences))
 
 
@@ -90,11 +90,11 @@ def _measure(
     variants = [replace(learner, params={**learner.params, sweep.name: value}) for value in sweep.values]
 
     def fit(_: Learner, variant: Learner) -> Job[Trial]:
-        return trial_job(variant, data, parts, bench.protocol, delta / len(variants))
+        return trial_job(variant, data, parts, bench.settings, delta / len(variants))
 
     def validate(_: Learner, case: tuple[Learner, Trial]) -> Job[float]:
         variant = replace(case[0], params={**case[1].answer.fit.params, **case[0].params})
-        return Job(partial(cross_validate, variant, training, bench.protocol), float)
+        return Job(partial(cross_validate, variant, training, bench.settings), float)
 
     trials = bench.run(fit, variants, [learner]).get(learner.label)
     validated = trials and bench.run(validate, list(zip(variants, trials, strict=True)), [learner])
@@ -115,11 +115,11 @@ def _measure(
     ]
 
 
-def cross_validate(learner: Learner, training: Training, protocol: Protocol) -> float:
+def cross_validate(learner: Learner, training: Training, settings: Settings) -> float:
     """On the training rows alone, just as tuning does it."""
     two_classes(training.y)
-    make = load_learner(learner, split_seed(protocol, 0))
-    folds = list(inner_folds(training, replace(protocol, metric="error"), np.random.default_rng(make.seed)))
+    make = load_learner(learner, split_seed(settings, 0))
+    folds = list(inner_folds(training, replace(settings, metric="error"), np.random.default_rng(make.seed)))
     return float(inner_errors(make, [{}], folds)[0])
 
 

@@ -1,17 +1,18 @@
 """The studies by name. Nothing heavy is imported until one runs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marginlab.errors import InputError, suggest
 from marginlab.lazy import resolve
+from marginlab.plugin.learners import modules_to_preload
 from marginlab.plugin.registry import installed
 
 if TYPE_CHECKING:
-    from marginlab.engine.experiment import Experiment
-    from marginlab.engine.pool import Pool
+    from marginlab.evaluation.experiment import Experiment
+    from marginlab.execution.pool import Pool
     from marginlab.studies.findings import Findings
 
 
@@ -41,25 +42,21 @@ _OWN_OPTIONS = {option for each in STUDIES.values() for option in each.options}
 
 def study(name: str, data: Any = None, learners: Any = None, **options: Any) -> "Findings":
     """The keywords are the command's options, and `data` and `learners` are as `compare` takes them."""
-    check_options({key: value for key, value in options.items() if key not in _OWN_OPTIONS}, "repeats")
+    check_options(options, "repeats")
     return run_study(name, *plan_study(name, data, learners, options))
 
 
 def check_options(options: Mapping[str, Any], *unwanted: str) -> None:
-    """An experiment passes over keywords that it does not know, which would hide a misspelling."""
-    from marginlab.data.options import Reading
-    from marginlab.engine.settings import Protocol, Resources
-
-    known = {each.name for kind in (Reading, Protocol, Resources) for each in fields(kind)} - set(unwanted)
-    for name in options.keys() - known:
-        raise InputError(f"There is no option '{name}' here.{suggest(name, known)}")
+    """Refuse those options of `compare` that mean nothing here."""
+    for name in options.keys() & unwanted:
+        raise InputError(f"There is no option '{name}' here.")
 
 
 def plan_study(
     name: str, data: Any, learners: Any, options: Mapping[str, Any]
 ) -> tuple["Experiment", dict[str, Any]]:
     """The experiment, with this study's defaults, and the options that are the study's own."""
-    from marginlab.engine.experiment import make_experiment
+    from marginlab.evaluation.experiment import make_experiment
 
     if name not in STUDIES:
         raise InputError(
@@ -76,7 +73,8 @@ def plan_study(
     given = STUDIES[name].data if data is None else data
     if unnamed and not (isinstance(given, str | Path) and str(given).lower().endswith(".toml")):
         learners = default_learners(name)
-    experiment = make_experiment(given, learners, **{**options, "tune": bool(options.get("tune"))})
+    shared = {key: value for key, value in options.items() if key not in _OWN_OPTIONS - {"folds"}}
+    experiment = make_experiment(given, learners, **{**shared, "tune": bool(options.get("tune"))})
     if given is not None and len(experiment.sources) > 1:
         raise InputError("A study takes one dataset.")
     contenders = [learner for learner in experiment.learners if not learner.baseline]
@@ -92,9 +90,11 @@ def default_learners(name: str) -> list[str]:
 
 
 def run_study(name: str, experiment: "Experiment", own: Mapping[str, Any]) -> "Findings":
-    from marginlab.engine.pool import open_pool
+    from marginlab.execution.pool import open_pool
 
-    with open_pool(experiment.resources, experiment.learners, modules=[f"{__package__}.{name}"]) as pool:
+    with open_pool(
+        experiment.resources, modules_to_preload(experiment.learners, f"{__package__}.{name}")
+    ) as pool:
         return conduct(name, experiment, own, pool)
 
 
@@ -104,7 +104,7 @@ def conduct(name: str, experiment: "Experiment", own: Mapping[str, Any], pool: "
 
     data = next(iter(experiment.load()), None)
     bench = Bench(
-        name, experiment.learners, experiment.protocol, pool, notes=list(data.notes if data else ())
+        name, experiment.learners, experiment.settings, pool, notes=list(data.notes if data else ())
     )
     findings: Findings = resolve(f"{__package__}.{name}:{name}")(bench, data, **own)
     findings.inputs = experiment.inputs()

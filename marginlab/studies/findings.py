@@ -8,16 +8,16 @@ import numpy as np
 
 from marginlab.analysis.bounds import DELTA
 from marginlab.data.dataset import Dataset
-from marginlab.engine.jobs import Job
-from marginlab.engine.pool import Pool
-from marginlab.engine.runfile import to_json
-from marginlab.engine.settings import Protocol
 from marginlab.errors import InputError, LearnerFault
+from marginlab.execution.jobs import Job
+from marginlab.execution.pool import Pool
 from marginlab.plugin.contract import Plain
 from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Notes, Text
 from marginlab.report.outputs import Reportable
+from marginlab.results.runfile import to_json
+from marginlab.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +66,7 @@ class Bench:
 
     study: str
     learners: Sequence[Learner]
-    protocol: Protocol
+    settings: Settings
     pool: Pool
     failures: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -106,10 +106,10 @@ class Bench:
         """The end of a panel's title. A saved figure has no headings to tell learners apart."""
         return f", {label}" if len(self.learners) > 1 else ""
 
-    def settings(self, delta: float = DELTA) -> str:
+    def method_ending(self, delta: float = DELTA) -> str:
         """How a study's method line ends."""
-        tuned = "tuned" if self.protocol.tune else "not tuned"
-        return f"{tuned}, {'' if delta == DELTA else f'delta {delta:g}, '}seed {self.protocol.seed}"
+        tuned = "tuned" if self.settings.tune else "not tuned"
+        return f"{tuned}, {'' if delta == DELTA else f'delta {delta:g}, '}seed {self.settings.seed}"
 
 
 def size_of(data: Dataset) -> str:

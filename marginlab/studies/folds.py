@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marginlab.data.dataset import Dataset
-from marginlab.engine.comparison import split_seed
-from marginlab.engine.fitting import Training, training_rows
-from marginlab.engine.splits import make_splits, unrevealing
+from marginlab.evaluation.comparison import split_seed
+from marginlab.evaluation.fitting import Training, training_rows
+from marginlab.evaluation.splits import make_splits, unrevealing
 from marginlab.report import numbers
 from marginlab.studies.findings import Bench
 
@@ -27,17 +27,17 @@ class Split:
 
 def cross_validation(bench: Bench, data: Dataset) -> tuple[list[Split], str]:
     """The splits, and what to call them. A given test set is the one split, unless folds are asked for."""
-    protocol = replace(bench.protocol, repeats=1)
-    splits = make_splits(data, protocol)
-    if protocol.folds is None and len(splits) > FOLDS:
-        splits = make_splits(data, replace(protocol, folds=FOLDS))
+    settings = replace(bench.settings, repeats=1)
+    splits = make_splits(data, settings)
+    if settings.folds is None and len(splits) > FOLDS:
+        splits = make_splits(data, replace(settings, folds=FOLDS))
     bench.notes.extend(splits.notes)
     made = []
     for index in range(len(splits)):
         train, test = splits.rows(index)
         test = unrevealing(data, test)
         training = training_rows(data, splits.units, train)
-        made.append(Split(training, data.X[test], data.y[test], split_seed(protocol, index)))
+        made.append(Split(training, data.X[test], data.y[test], split_seed(settings, index)))
     if len(made) == 1:
         return made, f"Tested on {numbers.count(data.test_rows, 'row')}"
     return made, f"{len(made)}-fold cross-validation"

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from marginlab.analysis.margins import SHARES, own
+from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.data.dataset import Dataset
-from marginlab.engine.fitting import Training
-from marginlab.engine.fold import Answer, run_fold
-from marginlab.engine.jobs import Job
+from marginlab.evaluation.fitting import Training
+from marginlab.evaluation.fold import Answer, run_fold
+from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Panel, Series, Table
@@ -38,7 +38,7 @@ def noise(bench: Bench, data: Dataset) -> Findings:
         percent, split = case
         training = flip(split.training, percent / 100, split.seed)
         return Job(
-            partial(run_fold, learner, training, split.X_test, classes, bench.protocol, split.seed), Answer
+            partial(run_fold, learner, training, split.X_test, classes, bench.settings, split.seed), Answer
         )
 
     answers = bench.run(job, [(percent, split) for percent in PERCENTS for split in splits])
@@ -57,7 +57,7 @@ def noise(bench: Bench, data: Dataset) -> Findings:
     table = Table(
         ["test error, by labels flipped", *(f"{p}%" for p in PERCENTS)], "l" + "r" * len(PERCENTS), errors
     )
-    title, method = f"Label noise on {size_of(data)}", f"{method}, {bench.settings()}"
+    title, method = f"Label noise on {size_of(data)}", f"{method}, {bench.method_ending()}"
     return bench.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
 
 
@@ -79,7 +79,7 @@ def _point(answers: list[Answer], splits: list[Split]) -> Point:
     if len(units) > 1 or None in units:
         return Point(train_error, test_error, None, None, None)
     held_out = own(np.concatenate([answer.class_margins for answer in answers]), labels)
-    trained = np.mean([answer.fit.train_margins[len(SHARES) // 2] for answer in answers])
+    trained = np.mean([answer.fit.train_margins[len(QUANTILE_LEVELS) // 2] for answer in answers])
     return Point(train_error, test_error, units.pop(), float(trained), float(np.nanmedian(held_out)))
 
 

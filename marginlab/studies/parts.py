@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marginlab.data.dataset import Dataset
-from marginlab.engine.settings import Protocol
-from marginlab.engine.splits import make_splits, unrevealing
 from marginlab.errors import InputError
+from marginlab.evaluation.splits import make_splits, unrevealing
 from marginlab.report import numbers
+from marginlab.settings import Settings
 
 ASIDE, TEST = 0.2, 0.3
 FEWEST_ROWS = 10
@@ -29,10 +29,10 @@ class Parts:
     notes: tuple[str, ...] = ()
 
 
-def divide(data: Dataset, protocol: Protocol, draw: int = 0, set_aside: bool = True) -> Parts:
+def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = True) -> Parts:
     """The parts are not stratified: that would make them depend on the labels. A given test set is kept."""
-    units = make_splits(data, replace(protocol, folds=None, repeats=1)).units
-    rng = np.random.default_rng([protocol.seed, draw])
+    units = make_splits(data, replace(settings, folds=None, repeats=1)).units
+    rng = np.random.default_rng([settings.seed, draw])
     given = len(data.y) - data.test_rows
     rows = np.concatenate([rng.permutation(given), given + rng.permutation(data.test_rows)])
     notes = []

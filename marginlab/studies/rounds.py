@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.analysis.margins import SHARES, own
+from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.data.dataset import Dataset
-from marginlab.engine.fitting import Training, prepare, tune
-from marginlab.engine.jobs import Job
-from marginlab.engine.settings import Protocol
 from marginlab.errors import LearnerFault
+from marginlab.evaluation.fitting import Training, prepare, tune
+from marginlab.execution.jobs import Job
 from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
 from marginlab.report.headline import margin_panel
+from marginlab.settings import Settings
 from marginlab.studies.findings import Bench, Findings, Row, size_of, two_classes
 from marginlab.studies.folds import Split, cross_validation
 
@@ -28,7 +28,7 @@ _RECORDED = frozenset(np.rint(10 ** (np.arange(161) / 20)).astype(int).tolist())
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Each array has a row for each of `rounds`. `margins` are those of training rows, at SHARES."""
+    """Each array has a row for each of `rounds`. `margins` are those of training rows, at QUANTILE_LEVELS."""
 
     rounds: list[int]
     train_errors: np.ndarray
@@ -53,7 +53,7 @@ def rounds(bench: Bench, data: Dataset) -> Findings:
 
     def job(learner: Learner, split: Split) -> Job[History]:
         return Job(
-            partial(record, learner, split.training, split.X_test, bench.protocol, split.seed), History
+            partial(record, learner, split.training, split.X_test, bench.settings, split.seed), History
         )
 
     courses = {label: _average(histories, splits) for label, histories in bench.run(job, splits).items()}
@@ -66,22 +66,22 @@ def rounds(bench: Bench, data: Dataset) -> Findings:
             bench.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
     conclusion = " ".join(_conclusion(label, course) for label, course in courses.items())
     return bench.findings(
-        f"Rounds on {size_of(data)}", f"{method}, {bench.settings()}", blocks, rows, conclusion
+        f"Rounds on {size_of(data)}", f"{method}, {bench.method_ending()}", blocks, rows, conclusion
     )
 
 
 def record(
-    learner: Learner, training: Training, X_test: np.ndarray, protocol: Protocol, seed: int
+    learner: Learner, training: Training, X_test: np.ndarray, settings: Settings, seed: int
 ) -> History:
     two_classes(training.y)
-    make, train = load_learner(learner, seed), prepare(training, protocol)
+    make, train = load_learner(learner, seed), prepare(training, settings)
     if not hasattr(make(), "staged_class_margins"):
         raise LearnerFault("it has no staged_class_margins, so its rounds cannot be followed")
-    model = contract.fit(make(**tune(make, training, train, protocol).params), train.X, train.y)
+    model = contract.fit(make(**tune(make, training, train, settings).params), train.X, train.y)
     stages, m = {}, len(train.y)
     for count, margins in _stages(model, np.vstack([train.X, train.preprocess(X_test)]), len(train.classes)):
         predicted = margins.argmax(axis=1)
-        quantiles = np.quantile(own(margins[:m], train.y), SHARES)
+        quantiles = np.quantile(own(margins[:m], train.y), QUANTILE_LEVELS)
         stages[count] = np.mean(predicted[:m] != train.y), quantiles, train.classes[predicted[m:]]
     errors, quantiles, predictions = map(np.array, zip(*stages.values(), strict=True))
     largest = model.largest_margin(train.X, train.y) if hasattr(model, "largest_margin") else None
@@ -122,7 +122,7 @@ def _average(histories: list[History], splits: list[Split]) -> Course:
 
 def _rows(label: str, course: Course) -> Iterator[Row]:
     for at, count in enumerate(course.rounds):
-        least, median, most = course.margins[at, [0, len(SHARES) // 2, -1]].tolist()
+        least, median, most = course.margins[at, [0, len(QUANTILE_LEVELS) // 2, -1]].tolist()
         yield {
             "learner": label,
             "round": count,
@@ -145,7 +145,7 @@ def _table(course: Course) -> Table:
         [
             f"{course.rounds[at]:,}",
             *(numbers.percent(errors[at]) for errors in (course.train_errors, course.test_errors)),
-            *map(numbers.margin, course.margins[at, [0, len(SHARES) // 2]]),
+            *map(numbers.margin, course.margins[at, [0, len(QUANTILE_LEVELS) // 2]]),
         ]
         for at in _moments(course)
     ]
@@ -159,7 +159,8 @@ def _charts(course: Course, whose: str) -> list[Chart]:
     if course.largest_margin is not None:
         least.insert(0, Series("largest reachable", x, [course.largest_margin] * len(x)))
     spreads = [
-        Series(f"round {x[at]:,}", course.margins[at].tolist(), SHARES.tolist()) for at in _moments(course)
+        Series(f"round {x[at]:,}", course.margins[at].tolist(), QUANTILE_LEVELS.tolist())
+        for at in _moments(course)
     ]
     panels = [
         Panel(f"Errors{whose}", "round", "error", errors, log_x=True, percent=True),

@@ -10,8 +10,8 @@ import numpy as np
 from marginlab.analysis.capacity import kernel_dimension, sauer_bound
 from marginlab.analysis.shattering import count_labellings
 from marginlab.data.dataset import Dataset
-from marginlab.engine.jobs import Job
 from marginlab.errors import InputError, LearnerFault, UsageError
+from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
@@ -43,7 +43,7 @@ def shatter(
     dimensions: int | None = None,
     point: Sequence[str | Sequence[float]] = (),
 ) -> Findings:
-    chosen, origin = _choose(data, points, dimensions, point, bench.protocol.seed)
+    chosen, origin = _choose(data, points, dimensions, point, bench.settings.seed)
     answers = bench.run(lambda learner, _: Job(partial(count, learner, chosen), Counts), [0])
     counts = {label: each for label, [each] in answers.items()}
     sizes = list(range(1, len(chosen) + 1))

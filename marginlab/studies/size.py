@@ -7,7 +7,7 @@ import numpy as np
 from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import COIN
 from marginlab.data.dataset import Dataset
-from marginlab.engine.jobs import Job
+from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Panel, Series, Table
@@ -34,7 +34,7 @@ class Point:
 
 def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
     check_delta(delta)
-    draws = [divide(data, bench.protocol, draw) for draw in range(DRAWS)]
+    draws = [divide(data, bench.settings, draw) for draw in range(DRAWS)]
     bench.notes.extend(draws[0].notes)
     if draws[0].dependent:
         bench.notes.append(f"No bound here is a guarantee, since {draws[0].dependent}.")
@@ -44,7 +44,7 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
     ).tolist()
 
     def job(learner: Learner, parts: Parts) -> Job[Trial]:
-        return trial_job(learner, data, parts, bench.protocol, delta)
+        return trial_job(learner, data, parts, bench.settings, delta)
 
     cases = [replace(parts, train=parts.train[:rows]) for rows in sizes for parts in draws]
     curves = {
@@ -68,7 +68,9 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
         ["test error, by training rows", *(f"{rows:,}" for rows in sizes)], "l" + "r" * len(sizes), errors
     )
     chart = _chart(curves)
-    method = f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {bench.settings(delta)}"
+    method = (
+        f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {bench.method_ending(delta)}"
+    )
     conclusion = _conclusion(curves) if curves else ""
     return bench.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from marginlab.engine.fitting import Training, prepare
-from marginlab.engine.settings import Protocol
 from marginlab.errors import InputError, LearnerFault, UsageError
+from marginlab.evaluation.fitting import Training, prepare
 from marginlab.plugin.contract import Plain, plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.plugin.naming import parse
+from marginlab.settings import Settings
 
 MOST_VALUES = 200
 
@@ -48,7 +48,7 @@ def parse_sweep(text: str | None) -> tuple[str | None, list[Plain]]:
 
 
 def plan_sweep(
-    learner: Learner, aside: Training, protocol: Protocol, name: str | None, values: list[Plain]
+    learner: Learner, aside: Training, settings: Settings, name: str | None, values: list[Plain]
 ) -> Sweep:
     """What the user left open comes from the learner's grid, or else from around the parameter's default."""
     make = load_learner(learner)
@@ -58,7 +58,7 @@ def plan_sweep(
         raise UsageError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
     if name and values:
         return Sweep(name, values)
-    grid = {key: list(each) for key, each in make.grid(prepare(aside, protocol).X).items() if len(each) > 1}
+    grid = {key: list(each) for key, each in make.grid(prepare(aside, settings).X).items() if len(each) > 1}
     if not (name or grid):
         raise LearnerFault("it has no grid to sweep. Name a parameter, as in --sweep C=0.1,1,10")
     name = name or (learner.climb if learner.climb in grid else list(grid)[-1])

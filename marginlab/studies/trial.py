@@ -11,16 +11,16 @@ import numpy as np
 from marginlab.analysis.bounds import held_out_bound
 from marginlab.analysis.claims import Bound, indicative
 from marginlab.data.dataset import Dataset
-from marginlab.engine.child import explain
-from marginlab.engine.comparison import split_seed
-from marginlab.engine.fitting import Prepared, Training, prepare, training_rows, tune
-from marginlab.engine.fold import Answer, measure, run_fold
-from marginlab.engine.jobs import Job
-from marginlab.engine.settings import Protocol
 from marginlab.errors import LearnerFault
+from marginlab.evaluation.comparison import split_seed
+from marginlab.evaluation.fitting import Prepared, Training, prepare, training_rows, tune
+from marginlab.evaluation.fold import Answer, measure, run_fold
+from marginlab.execution.child import explain
+from marginlab.execution.jobs import Job
 from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
+from marginlab.settings import Settings
 from marginlab.studies.parts import Parts
 
 TEST_SET = "test set"
@@ -33,7 +33,7 @@ class Trial:
 
 
 def trial_job(
-    learner: Learner, data: Dataset, parts: Parts, protocol: Protocol, delta: float, on_training: bool = False
+    learner: Learner, data: Dataset, parts: Parts, settings: Settings, delta: float, on_training: bool = False
 ) -> Job[Trial]:
     """`on_training` asks for the bounds on the training itself too."""
     training = training_rows(data, parts.units, parts.train)
@@ -41,7 +41,7 @@ def trial_job(
     why = parts.dependent or ("no rows were set aside" if parts.aside is None else "")
     classes = len(data.classes)
     rows = aside, training, data.X[parts.test]
-    work = partial(run_trial, learner, *rows, classes, protocol, delta, on_training, why)
+    work = partial(run_trial, learner, *rows, classes, settings, delta, on_training, why)
     return Job(work, Trial, reply_limit=2**24 + 16 * len(parts.test) * (classes + 1))
 
 
@@ -51,22 +51,22 @@ def run_trial(
     training: Training,
     X_test: np.ndarray,
     classes: int,
-    protocol: Protocol,
+    settings: Settings,
     delta: float,
     on_training: bool,
     why_indicative: str,
 ) -> Trial:
-    seed = split_seed(protocol, 0)
+    seed = split_seed(settings, 0)
     present, y = np.unique(training.y, return_inverse=True)
     if len(present) == 1:
-        return Trial(run_fold(learner, training, X_test, classes, protocol, seed), [])
+        return Trial(run_fold(learner, training, X_test, classes, settings, seed), [])
     make = load_learner(learner, seed)
-    settings = prepare(aside, protocol)
-    choice = tune(make, aside, settings, protocol)
+    fixed = prepare(aside, settings)
+    choice = tune(make, aside, fixed, settings)
     model = make(**choice.params)
     if hasattr(model, "settle"):
-        model.settle(settings.X.copy())
-    train = Prepared(settings.preprocess(training.X), y, present, settings.preprocess)
+        model.settle(fixed.X.copy())
+    train = Prepared(fixed.preprocess(training.X), y, present, fixed.preprocess)
     answer = measure(contract.fit(model, train.X, train.y), choice, train, X_test, classes)
     claims = []
     if classes == 2:

@@ -16,9 +16,9 @@ import pytest
 from marginlab.course.confinement import bare_environment, plan_confinement
 from marginlab.course.guard import Guard, try_guard
 from marginlab.course.imports import ImportRules
-from marginlab.engine.jobs import Job
-from marginlab.engine.pool import open_pool
-from marginlab.engine.settings import Resources
+from marginlab.execution.jobs import Job
+from marginlab.execution.pool import open_pool
+from marginlab.execution.resources import Resources
 
 REFUSED = {
     "read a private file": "open(private).read()",

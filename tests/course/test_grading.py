@@ -17,7 +17,7 @@ from marginlab.course.feedback import feedback_text, gradescope_results
 from marginlab.course.grading import grade
 from marginlab.course.leaderboard import Leaderboard, fault
 from marginlab.course.submissions import read_download
-from marginlab.engine.experiment import make_experiment
+from marginlab.evaluation.experiment import make_experiment
 from marginlab.report.terminal import plain_text
 
 PAGE = (Path(__file__).parents[2] / "docs/grading.md").read_text(encoding="utf-8")

@@ -2,9 +2,9 @@ import pytest
 
 from marginlab.course.assignment import read_assignment
 from marginlab.course.marks import margin_distance
-from marginlab.engine.experiment import make_experiment
-from marginlab.engine.fold import Fit
-from marginlab.engine.record import Fold, LearnerRecord
+from marginlab.evaluation.experiment import make_experiment
+from marginlab.evaluation.fold import Fit
+from marginlab.results.record import Fold, LearnerRecord
 
 
 def record(unit, *folds):

@@ -9,9 +9,9 @@ from scipy import stats
 
 import marginlab
 from marginlab import Bound, InputError
-from marginlab.engine.settings import Protocol
 from marginlab.plugin.learners import resolve_learners
 from marginlab.report.terminal import plain_text
+from marginlab.settings import Settings
 from marginlab.studies.bounds import BoundsRun, measure_bounds
 from marginlab.studies.parts import divide
 from marginlab.studies.trial import trial_job
@@ -19,9 +19,9 @@ from marginlab.studies.trial import trial_job
 
 @pytest.fixture(scope="module")
 def bounds(shared_pool):
-    def run(data, learners=None, *, set_aside=True, **protocol):
+    def run(data, learners=None, *, set_aside=True, **settings):
         datasets, learners = [marginlab.load_dataset(data)], resolve_learners(learners)
-        return measure_bounds(datasets, learners, Protocol(**protocol), shared_pool, set_aside=set_aside)
+        return measure_bounds(datasets, learners, Settings(**settings), shared_pool, set_aside=set_aside)
 
     return run
 
@@ -86,7 +86,7 @@ def test_a_saved_file_is_drawn_again_as_it_was(twonorm, tmp_path):
 
 def test_the_parts_share_no_row_and_do_not_depend_on_the_labels():
     data = marginlab.load_dataset("twonorm:rows=200")
-    parts, other = divide(data, Protocol()), divide(replace(data, y=np.sort(data.y)), Protocol())
+    parts, other = divide(data, Settings()), divide(replace(data, y=np.sort(data.y)), Settings())
     assert sorted([*parts.aside, *parts.train, *parts.test]) == list(range(200))
     assert (parts.train.tolist(), parts.test.tolist()) == (other.train.tolist(), other.test.tolist())
 
@@ -95,10 +95,10 @@ def test_no_test_label_enters_a_job():
     import cloudpickle
 
     data = marginlab.load_dataset("twonorm:rows=200")
-    parts, learner = divide(data, Protocol()), resolve_learners("svm")[0]
+    parts, learner = divide(data, Settings()), resolve_learners("svm")[0]
     flipped = replace(data, y=np.where(np.isin(np.arange(200), parts.test), 1 - data.y, data.y))
     sent = [
-        cloudpickle.dumps(trial_job(learner, each, parts, Protocol(), 0.05).work) for each in (data, flipped)
+        cloudpickle.dumps(trial_job(learner, each, parts, Settings(), 0.05).work) for each in (data, flipped)
     ]
     assert sent[0] == sent[1]
 
@@ -123,7 +123,7 @@ def test_copies_of_noise_do_not_buy_a_guarantee(bounds):
 
 def test_grouped_rows_stay_together_and_guarantee_nothing(bounds):
     data = replace(marginlab.load_dataset("twonorm:rows=200"), groups=np.arange(200) // 10, group_name="site")
-    parts = divide(data, Protocol())
+    parts = divide(data, Settings())
     assert sum(len(set(data.groups[rows])) for rows in (parts.aside, parts.train, parts.test)) == 20
     assert not any(map(guarantees, bounds(data, "svm", tune=False).datasets[0].results))
 

@@ -7,7 +7,7 @@ import pytest
 import marginlab
 from marginlab import InputError
 from marginlab.analysis.bounds import vapnik_bound
-from marginlab.engine.fitting import Training
+from marginlab.evaluation.fitting import Training
 from marginlab.report.document import Chart
 from marginlab.report.terminal import plain_text
 from marginlab.studies.catalogue import STUDIES, conduct, plan_study

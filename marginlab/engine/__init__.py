@@ -1,1 +1,0 @@
-"""Splits, preprocessing, tuning and the worker processes that run them."""

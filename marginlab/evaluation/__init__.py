@@ -1,0 +1,1 @@
+"""Evaluating learners: splits, preprocessing, tuning, fitting and the comparison that joins them."""

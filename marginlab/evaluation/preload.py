@@ -1,0 +1,33 @@
+"""Importing this runs one tiny job, so that forked jobs inherit all that libraries set up on first use."""
+
+from typing import Any
+
+import numpy as np
+import psutil
+
+from marginlab.evaluation.fitting import Training
+from marginlab.evaluation.fold import run_fold
+from marginlab.execution.jobs import Outcome, encode
+from marginlab.plugin.learners import Learner
+from marginlab.settings import Settings
+
+
+class _Sign:
+    def __init__(self, column: int = 0) -> None:
+        self.column = column
+
+    def fit(self, X: Any, y: Any) -> None:
+        pass
+
+    def decision_function(self, X: Any) -> Any:
+        return X[:, self.column]
+
+    def predict(self, X: Any) -> Any:
+        return X[:, self.column] > 0
+
+
+_X = np.arange(20.0).reshape(10, 2)
+_training = Training(_X, np.arange(10) // 5, np.arange(10), np.zeros(2, bool))
+for _ in range(10):  # Python specialises a function's code after a few calls, and so writes to its pages.
+    encode(Outcome("ok", run_fold(Learner("", _Sign), _training, _X, 2, Settings(), 0)))
+    psutil.Process().memory_info()

@@ -1,0 +1,46 @@
+"""Declaring an option once, as a dataclass field that the command line, Python and experiment files share."""
+
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from marginlab.errors import InputError
+
+Group = TypeVar("Group")
+
+
+@dataclass(frozen=True)
+class Option:
+    """How a field is written on the command line. A `bool` that is on by default is written --no-NAME."""
+
+    metavar: str
+    help: str
+    kind: type
+    repeatable: bool
+
+
+def option(default: Any, metavar: str, help: str, kind: type = str) -> Any:
+    """Declare a field that users can set. If its default is a tuple, the option is repeatable."""
+    return field(default=default, metadata={Option: Option(metavar, help, kind, isinstance(default, tuple))})
+
+
+def declared(group: Any) -> list[tuple[Field[Any], Option]]:
+    """List the fields of a dataclass that are options."""
+    return [(each, each.metadata[Option]) for each in fields(group) if Option in each.metadata]
+
+
+def override(group: Group, given: Mapping[str, Any]) -> Group:
+    """Copy a dataclass with those of the given options that are its own."""
+    changes = {}
+    for each, spec in declared(group):
+        if each.name in given:
+            value = given[each.name]
+            is_single = not isinstance(value, list | tuple | set | range) and not hasattr(value, "tolist")
+            changes[each.name] = value if not spec.repeatable else (value,) if is_single else tuple(value)
+    return replace(group, **changes)  # type: ignore[type-var]
+
+
+def require(holds: bool, message: str) -> None:
+    """Raise InputError unless an option's value is usable."""
+    if not holds:
+        raise InputError(message)

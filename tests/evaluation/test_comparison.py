@@ -1,0 +1,224 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import marginlab
+from marginlab.evaluation.fitting import prepare, training_rows, tune
+from marginlab.execution.pool import open_pool
+from marginlab.execution.resources import Resources
+from marginlab.plugin.learners import modules_to_preload, resolve_learner, resolve_learners
+from marginlab.plugin.models import load_learner
+from marginlab.settings import Settings
+
+
+def results(run):
+    return {result.learner: result for result in run.datasets[0].results}
+
+
+def test_predictions_are_those_of_a_scikit_learn_pipeline_on_the_same_folds(run_on):
+    data = marginlab.load_dataset("wine")
+    run = run_on(data, [KNeighborsClassifier(3)])
+    record = run.record.datasets[0]
+    peer = make_pipeline(StandardScaler(), KNeighborsClassifier(3))
+    expected = cross_val_predict(peer, data.X, data.y, cv=PredefinedSplit(record.folds[0]))
+    assert record.by_row(record.learners[0])[0][0].tolist() == expected.tolist()
+    assert run.datasets[0].results[0].error == np.mean(expected != data.y)
+    assert run.datasets[0].results[0].confusion == pd.crosstab(data.y, expected).to_numpy().tolist()
+
+
+def test_with_shuffled_labels_every_tuned_learner_is_at_chance(run_on):
+    X = marginlab.load_dataset("sonar").X
+    run = run_on((X, np.random.default_rng(0).permutation(len(X)) % 2), folds=4)
+    assert all(0.4 < result.error < 0.6 for result in run.datasets[0].results)
+    assert run.datasets[0].winner is None
+    assert "Nothing beats the baseline" in str(run)
+
+
+def test_every_fit_in_both_loops_is_scaled_on_exactly_its_own_rows(run_on, two_blobs):
+    class Spy:
+        tuning_grid = {"k": [1, 2]}  # noqa: RUF012
+
+        def __init__(self, k=1):
+            pass
+
+        def fit(self, X, y):
+            assert np.allclose(X.mean(axis=0), 0) and np.allclose(X.std(axis=0), 1)
+
+        def predict(self, X):
+            return (X.sum(axis=1) > 0).astype(int)
+
+    spy = results(run_on(two_blobs, [Spy], folds=3))["Spy"]
+    assert (spy.status, len(spy.params["k"])) == ("ok", 3)
+
+
+def test_the_order_of_held_out_rows_does_not_give_their_labels_away(run_on):
+    class CountsRows:
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return (np.arange(len(X)) >= len(X) / 2).astype(int)
+
+    sorted_noise = np.random.default_rng(0).normal(size=(200, 2)), np.repeat([0, 1], 100)
+    assert run_on(sorted_noise, [CountsRows], folds=2).datasets[0].results[0].error > 0.35
+
+
+def test_rows_copied_three_times_leave_a_memoriser_at_chance(run_on):
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(100, 5)), (3, 1)), np.tile(rng.integers(0, 2, 100), 3)
+    assert 0.35 < run_on((X, y), [KNeighborsClassifier(1)]).datasets[0].results[0].error < 0.65
+
+
+def test_a_class_of_one_row_is_named_counted_as_an_error_and_keeps_columns_aligned(run_on):
+    X = np.array([[50.0], *([x] for x in (0, 1, 2, 3, 4, 10, 11, 12, 13, 14))])
+    run = run_on((X, ["a"] + ["b"] * 5 + ["c"] * 5), ["svm:kernel=linear,C=100", "adaboost"], scale="none")
+    svm = run.datasets[0].results[0]
+    assert svm.confusion == [[0, 0, 1], [0, 5, 0], [0, 0, 5]]
+    assert set(svm.test_margins.class_medians) == {"b", "c"} and svm.test_margins.min > 0
+    assert "a (1)" in str(run)
+
+
+def test_a_test_set_may_hold_one_class(run_on, two_blobs):
+    X, y = two_blobs
+    run = run_on((X[:60], y[:60]), ["svm:C=1,gamma=0.1"], reading={"test": (X[61::2], y[61::2])})
+    svm = run.datasets[0].results[0]
+    assert svm.balanced_error == svm.error < 0.4
+
+
+def test_the_balanced_metric_steers_tuning(run_on):
+    class Threshold:
+        tuning_grid = {"at": [0.5, 99]}  # noqa: RUF012
+
+        def __init__(self, at=0):
+            self.at = at
+
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return (X[:, 0] > self.at).astype(int)
+
+    y = (np.arange(600) % 20 == 0).astype(int)
+    data = np.random.default_rng(0).normal(size=(600, 1)) + 1.5 * y[:, None], y
+    plain, balanced = (run_on(data, [Threshold], folds=3, metric=metric) for metric in ("error", "balanced"))
+    assert results(plain)["Threshold"].params == {"at": [99] * 3}
+    assert results(balanced)["Threshold"].params == {"at": [0.5] * 3}
+    assert "--metric balanced" in " ".join(str(plain).split())
+
+
+def test_parameters_that_the_user_sets_are_not_tuned(run_on, two_blobs):
+    run = results(run_on(two_blobs, ["svm:C=3", "svm"], folds=2))
+    assert (set(run["svm:C=3"].params), set(run["svm"].params)) == ({"gamma"}, {"C", "gamma"})
+    assert not results(run_on(two_blobs, ["svm"], folds=2, tune=False))["svm"].params
+
+
+def test_climbing_stops_when_the_inner_error_stops_falling(two_blobs):
+    tried = set()
+
+    class Flips:
+        def __init__(self, depth):
+            tried.add(depth)
+            self.flipped = depth == 1
+
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return (X.sum(axis=1) > 0) ^ self.flipped
+
+    learner = resolve_learner(
+        marginlab.LearnerSpec("f", "", Flips, grid={"depth": [1, 2, 3, 4]}, climb="depth")
+    )
+    training = training_rows(marginlab.load_dataset(two_blobs), np.arange(90), np.arange(90))
+    choice = tune(load_learner(learner), training, prepare(training, Settings()), Settings())
+    assert (choice.params, tried) == ({"depth": 2}, {1, 2, 3})
+
+
+def test_the_same_seed_gives_the_same_numbers_for_any_jobs_and_any_company(run_on, two_blobs):
+    class Coin:
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return np.random.randint(0, 2, len(X))
+
+    learners = ["svm", "perceptron", "adaboost:max_depth=1", Coin]
+    together = run_on(two_blobs, learners, folds=3, seed=5).predictions()
+    with open_pool(Resources(jobs=1), modules_to_preload(resolve_learners()), quiet=True) as pool:
+        reversed_ = run_on(two_blobs, learners[::-1], pool=pool, folds=3, seed=5).predictions()
+    ordered = [frame.sort_values(["learner", "line"], ignore_index=True) for frame in (together, reversed_)]
+    pd.testing.assert_frame_equal(*ordered)
+    assert not run_on(two_blobs, [Coin], folds=3, seed=6).predictions().fold.equals(together.fold[:180])
+
+
+def test_resuming_runs_only_what_is_missing_or_changed(run_on, two_blobs, tmp_path):
+    log, file = tmp_path / "fits", tmp_path / "mine.py"
+    source = (
+        f"class Mine:\n def fit(self, X, y): open({str(log)!r}, 'a').write('.')\n"
+        " def predict(self, X): return (X[:, 0] > 0) * 1\n"
+    )
+    file.write_text(source)
+
+    def fits(learners, earlier, data=two_blobs, **settings):
+        log.write_text("")
+        record = run_on(data, learners, earlier=earlier, folds=4, **settings).record
+        return record, len(log.read_text())
+
+    first, count = fits([file], None)
+    assert count == 4
+    assert fits(["svm:C=1,gamma=1", file], first)[1] == 0
+    assert fits([file], fits(["svm:C=1,gamma=1"], first)[0])[1] == 0
+    assert fits([file], first, repeats=2)[1] == 4
+    assert fits([file], first, scale="range")[1] == 4
+    assert fits([file], first, (two_blobs[0] + 1, two_blobs[1]))[1] == 4
+    first.datasets[0].learners[0].folds[2] = None
+    assert fits([file], first)[1] == 1
+    file.write_text(source.replace("> 0", "> 0.1"))
+    assert fits([file], first)[1] == 4
+
+
+def test_a_failed_learner_ranks_last_and_the_report_says_so(run_on, two_blobs):
+    class NeedsThreeColumns(KNeighborsClassifier):
+        def fit(self, X, y):
+            return super().fit(X[:, [0, 1, 2]], y)
+
+    X, y = two_blobs
+    narrow = replace(marginlab.load_dataset((X[:, :2], y)), name="narrow")
+    run = run_on(
+        [two_blobs, narrow], {"picky": NeedsThreeColumns(15), "plain": KNeighborsClassifier(15)}, folds=3
+    )
+    assert run.across.mean_ranks == {"plain": 1.25, "picky": 1.75}
+    text = " ".join(str(run).split())
+    assert "picky failed on narrow, and is ranked last there" in text
+    assert "Too few datasets to tell" in text
+
+
+def test_a_learner_that_leads_on_enough_datasets_wins_across_them(run_on):
+    datasets = [f"twonorm:rows=60,seed={seed}" for seed in range(6)]
+    run = run_on(datasets, ["svm:C=1,gamma=0.05", "svm:C=1,gamma=1000"], folds=2)
+    (pair,) = run.across.pairs
+    assert (run.across.winner, pair.wins, pair.p) == ("svm:C=1,gamma=0.05", 6, 2 / 2**6)
+
+
+def test_refit_gives_a_pipeline_from_raw_columns_to_the_real_labels(run_on):
+    frame = pd.DataFrame({"size": np.r_[np.nan, np.arange(39) % 7], "colour": ["red", "blue"] * 20})
+    frame["kind"] = np.where(frame.colour == "red", "apple", "berry")
+    pipeline = run_on(frame, ["svm"], folds=2, reading={"target": "kind"}).refit("svm")
+    new = pd.DataFrame({"colour": ["blue", "red"], "size": [3, None]})
+    assert pipeline.predict(new).tolist() == ["berry", "apple"]
+    assert clone(pipeline).fit(frame[:20], frame.kind[:20]).score(frame[20:], frame.kind[20:]) == 1
+
+
+def test_a_loaded_run_refits_only_on_its_own_data(run_on, two_blobs, tmp_path):
+    run_on(two_blobs, ["svm:C=1"], folds=2).save(tmp_path / "run.json")
+    run = marginlab.Run.load(tmp_path / "run.json")
+    assert run.refit("svm:C=1", marginlab.load_dataset(two_blobs)).score(*two_blobs) > 0.8
+    with pytest.raises(marginlab.InputError, match="not the data of this run"):
+        run.refit("svm:C=1", marginlab.load_dataset("iris"))

@@ -1,0 +1,104 @@
+"""A faulty learner costs only its own row, which gives the cause."""
+
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from marginlab import LearnerSpec
+from marginlab.execution.pool import open_pool
+from marginlab.execution.resources import Resources
+from marginlab.plugin.learners import modules_to_preload, resolve_learners
+
+TEMPLATE = """\
+import ctypes, os, pickle, signal, subprocess, sys, time
+import numpy as np
+class Mine:
+    def fit(self, X, y):
+        {fit}
+    def predict(self, X):
+        labels = (X.sum(axis=1) > 0).astype(int)
+        {predict}
+        return labels
+{more}
+"""
+UNPICKLABLE = "raise type('Odd', (Exception,), {'__reduce__': None, '__str__': None})()"
+FORGED = "[os.write(fd, pickle.dumps(1)) for fd in range(3, 20) if os.path.exists(f'/dev/fd/{fd}')]"
+FAULTS = {
+    "raises": ({"fit": "1 / 0"}, "ZeroDivisionError: division by zero (raises.py line 5)"),
+    "odd": ({"fit": UNPICKLABLE}, "Odd (odd.py line 5)"),
+    "hangs": ({"fit": "time.sleep(600)"}, "ran past the time limit of 3 s"),
+    "segfaults": ({"fit": "ctypes.string_at(0)"}, "crashed: segmentation fault"),
+    "exits": ({"fit": "sys.exit(0)"}, "called sys.exit(0) (exits.py line 5)"),
+    "vanishes": ({"fit": "os._exit(0)"}, "exited with status 0"),
+    "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, "crashed: killed"),
+    "fills": ({"fit": "[np.empty(2**24) for _ in range(99)]"}, "ran out of memory: the limit is 0.5 GB"),
+    "forges": ({"fit": FORGED}, "an answer that cannot be read"),
+    "column": ({"predict": "labels = labels[:, None]"}, "shape (45, 1), not (45,) (column.py line 6)"),
+    "signs": ({"predict": "labels = 2 * labels - 1"}, "predict returned -1/+1 for labels 0/1"),
+    "nothing": ({"predict": "labels = None"}, "predict returned None"),
+    "nan": ({"more": "    def decision_function(self, X): return X[:, 0] * np.nan"}, "returned NaN"),
+    "syntax": ({"more": "def ("}, "(syntax.py line 10)"),
+}  # fmt: skip
+HARMLESS = {
+    "sound": {},
+    "overwrites": {"fit": "X[:] = 0; y[:] = 0", "predict": "X[:] = np.nan"},
+    "prints": {"fit": "print('\\x1b[2Jhello ' * 100_000)"},
+    "spawns": {"fit": "print(subprocess.Popen(['sleep', '600'], start_new_session=True).pid)"},
+}
+
+
+@pytest.fixture(scope="module")
+def outcome(run_on, shared_pool, two_blobs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learners")
+    parts = {name: part for name, (part, _) in FAULTS.items()} | HARMLESS
+    for name, part in parts.items():
+        (folder / f"{name}.py").write_text(
+            TEMPLATE.format(**{"fit": "pass", "predict": "", "more": "", **part})
+        )
+    pool = replace(shared_pool, resources=Resources(time_limit=3, memory_limit=0.5))
+    run = run_on(two_blobs, {name: folder / f"{name}.py" for name in parts}, pool=pool, folds=2)
+    return run, {result.learner: result for result in run.datasets[0].results}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_row_names_the_cause(outcome, name):
+    result = outcome[1][name]
+    assert result.status == ("timeout" if name == "hangs" else "failed")
+    assert FAULTS[name][1] in result.message
+    assert result.error is None
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_the_others_score_as_a_sound_learner_does_alone(outcome, run_on, two_blobs, tmp_path, name):
+    (tmp_path / "alone.py").write_text(TEMPLATE.format(fit="pass", predict="", more=""))
+    alone = run_on(two_blobs, [tmp_path / "alone.py"], folds=2).datasets[0].results[0]
+    assert (outcome[1][name].confusion, outcome[1][name].train_error) == (alone.confusion, alone.train_error)
+
+
+def test_output_is_kept_apart_capped_and_harmless(outcome, capsys):
+    run, results = outcome
+    assert 0 < len(results["prints"].output) <= 4000
+    run.show(details=True)
+    shown = capsys.readouterr().out
+    assert "hello" in shown and "\x1b[2J" not in shown
+
+
+def test_a_child_that_left_its_session_is_killed_too(outcome):
+    assert not psutil.pid_exists(int(outcome[1]["spawns"].output))
+
+
+def test_a_plugin_that_crashes_while_preloading_costs_only_its_row(run_on, two_blobs, tmp_path, monkeypatch):
+    (tmp_path / "crashing_plugin.py").write_text("import ctypes; ctypes.string_at(0)")
+    monkeypatch.syspath_prepend(tmp_path)
+    learners = [LearnerSpec("crash", "", "crashing_plugin:Model", preload="crashing_plugin")]
+    with open_pool(Resources(), modules_to_preload(resolve_learners(learners)), quiet=True) as pool:
+        crash, baseline = run_on(two_blobs, learners, pool=pool, folds=2).datasets[0].results
+    assert "segmentation fault" in crash.message
+    assert baseline.status == "ok"
+
+
+def test_a_learner_that_refuses_one_dataset_costs_only_that_row(run_on, two_blobs):
+    X, y = two_blobs
+    run = run_on([(X, y), (X * 1e200, y)], ["svm:C=1"], folds=2, scale="none")
+    assert [data.results[0].status for data in run.datasets] == ["ok", "failed"]
