@@ -9,6 +9,8 @@ from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, StepSpe
 
 if TYPE_CHECKING:
     from marginlab.analysis.claims import Bound
+    from marginlab.analysis.metric import Metric, Task
+    from marginlab.analysis.predictions import Predictions
     from marginlab.api import Run, compare
     from marginlab.authoring.checking import check
     from marginlab.data.dataset import Dataset, Feature
@@ -23,10 +25,13 @@ __all__ = [
     "Feature",
     "InputError",
     "LearnerSpec",
+    "Metric",
     "MetricSpec",
     "NoMargins",
+    "Predictions",
     "Run",
     "StepSpec",
+    "Task",
     "UsageError",
     "bounds",
     "check",
@@ -43,7 +48,10 @@ __getattr__ = lazy_exports(
         "Bound": "analysis.claims",
         "Dataset": "data.dataset",
         "Feature": "data.dataset",
+        "Metric": "analysis.metric",
+        "Predictions": "analysis.predictions",
         "Run": "api",
+        "Task": "analysis.metric",
         "bounds": "studies.bounds",
         "check": "authoring.checking",
         "compare": "api",
