@@ -1,0 +1,156 @@
+"""Choosing a decision threshold and calibrating probabilities, from predictions on inner folds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marginlab.analysis.margins import gaps
+from marginlab.analysis.metric import Metric, Task
+from marginlab.analysis.predictions import Predictions
+
+_LEAST_PROBABILITY = 1e-4  # Added before a logarithm, since a forest's probabilities are often exactly 0.
+_NEVER = 1e12  # How far behind a class is that the training rows lacked.
+_NEWTON_STEPS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """What is done to a fitted learner's predictions, for the sake of a metric.
+
+    Attributes:
+        offsets: What is added to each class's score. With two classes their difference is the threshold.
+        constant: The class to predict always, for a learner with no scores that does no better.
+        calibration: A slope, then an intercept for each class, that turn scores into log probabilities.
+    """
+
+    offsets: np.ndarray | None = None
+    constant: int | None = None
+    calibration: np.ndarray | None = None
+
+    def __call__(self, predictions: Predictions) -> Predictions:
+        """Apply the threshold to labels and margins, and calibrate the probabilities."""
+        if self.constant is not None:
+            return replace(predictions, labels=np.full(len(predictions), self.constant))
+        if self.calibration is not None and (evidence := _evidence(predictions)) is not None:
+            predictions = replace(predictions, probabilities=_softmax(evidence, self.calibration))
+        if self.offsets is None or predictions.margins is None:
+            return predictions
+        scores = _scores(predictions.margins) + self.offsets
+        margins = np.where(np.isnan(predictions.margins), np.nan, gaps(scores))
+        return replace(predictions, labels=scores.argmax(axis=1), margins=margins)
+
+
+def needs_decision(metric: Metric) -> bool:
+    """Whether a metric needs predictions on inner folds, even of a learner that has nothing to tune."""
+    return metric.tunes_threshold or metric.needs == "probabilities"
+
+
+def fit_decision(metric: Metric, task: Task, y: np.ndarray, inner: Predictions) -> Decision:
+    """Fit the threshold and the calibration that a metric asks for.
+
+    Args:
+        metric: The metric that judges.
+        task: The classes, as numbered in `y` and in the predictions.
+        y: The labels of training rows.
+        inner: Predictions for those rows, each by a fit that did not see it.
+    """
+    decision = Decision()
+    if metric.needs == "probabilities" and (evidence := _evidence(inner)) is not None:
+        decision = Decision(calibration=_platt_scaling(evidence, y))
+    if not metric.tunes_threshold:
+        return decision
+    if inner.margins is not None:
+        return replace(decision, offsets=_offsets(metric, y, decision(inner), _scores(inner.margins)))
+    choices = [decision, *(Decision(constant=label) for label in range(len(task.classes)))]
+    return min(choices, key=lambda choice: _loss(metric, y, choice(inner)))
+
+
+def _loss(metric: Metric, y: np.ndarray, predictions: Predictions) -> float:
+    value = metric.value(y, predictions)
+    return np.inf if np.isnan(value) else round(metric.loss(value), 12)
+
+
+def _scores(margins: np.ndarray) -> np.ndarray:
+    """Recover scores from margins, up to a constant in each row."""
+    return np.minimum(np.nan_to_num(margins, nan=-_NEVER), 0)
+
+
+def _offsets(metric: Metric, y: np.ndarray, inner: Predictions, scores: np.ndarray) -> np.ndarray | None:
+    """Find each class's best offset in turn. With two classes that is the one best threshold.
+
+    With more, so many choices would fit noise, so a class moves only for a gain of a standard error.
+    """
+    count = scores.shape[1]
+    offsets = np.zeros(count)
+    for label in [1] if count == 2 else np.argsort(np.bincount(y, minlength=count)):
+        rivals = scores + offsets
+        rivals[:, label] = -np.inf
+        rival, lead = rivals.argmax(axis=1), scores[:, label] - rivals.max(axis=1)
+        known = abs(lead) < _NEVER / 2
+        if len(np.unique(y[known] == label)) < 2:
+            continue
+        cuts = _hull_thresholds(lead[known], y[known] == label)
+        tried = [replace(inner, labels=np.where(lead > cut, label, rival)) for cut in cuts]
+        losses = np.array([_loss(metric, y, each) for each in tried])
+        tied = np.flatnonzero(losses == losses.min())
+        best = tied[len(tied) // 2]
+        if count > 2:
+            noise = np.linalg.norm(metric.influence(y, tried[best]) - metric.influence(y, inner))
+            if _loss(metric, y, inner) - losses[best] <= noise:
+                continue
+        offsets[label], inner = -cuts[best], tried[best]
+    return offsets if offsets.any() else None
+
+
+def _hull_thresholds(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+    """List the thresholds at the corners of the ROC curve's convex hull. No other can be the best."""
+    levels, level = np.unique(scores, return_inverse=True)
+    positives, rows = (np.append(0, np.bincount(level, each).cumsum()) for each in (is_positive, None))
+    corners = np.arange(len(rows))
+    while not (rises := np.diff(np.diff(positives[corners]) / np.diff(rows[corners])) > 0).all():
+        corners = corners[np.r_[True, rises, True]]
+    beyond = np.ptp(levels) / 10 or 1e-6
+    return np.r_[levels[0] - beyond, (levels[1:] + levels[:-1]) / 2, levels[-1] + beyond][corners]
+
+
+def _evidence(predictions: Predictions) -> np.ndarray | None:
+    """Give what is calibrated: log probabilities if the learner has any, and otherwise its scores."""
+    if predictions.probabilities is not None:
+        return np.log(np.nan_to_num(predictions.probabilities) + _LEAST_PROBABILITY)
+    if predictions.margins is None:
+        return None
+    scores = np.minimum(predictions.margins, 0)
+    return np.where(np.isnan(scores), np.nan_to_num(scores).min(axis=1, keepdims=True), scores)
+
+
+def _softmax(evidence: np.ndarray, calibration: np.ndarray) -> np.ndarray:
+    logits = calibration[0] * evidence + calibration[1:]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _platt_scaling(evidence: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Fit a slope and intercepts by Newton's method, to targets softened as by Platt (1999)."""
+    count, spread = evidence.shape[1], float(evidence.std()) or 1.0
+    z, doubt = evidence / spread, 1 / (np.bincount(y)[y, None] + 2)
+    targets = np.where(y[:, None] == np.arange(count), 1 - doubt, doubt / (count - 1))
+
+    def cross_entropy(parameters: np.ndarray) -> float:
+        return -float(np.sum(targets * np.log(_softmax(z, parameters) + 1e-300)))
+
+    fitted = np.append(0, np.log(targets.mean(axis=0)))
+    for _ in range(_NEWTON_STEPS):
+        p = _softmax(z, fitted)
+        centred = z - np.vecdot(p, z)[:, None]
+        gradient = np.append(np.sum((p - targets) * z), (p - targets).sum(axis=0))
+        hessian = np.diag(np.append(np.sum(p * centred**2), p.sum(axis=0)) + 1e-6)
+        hessian[0, 1:] = hessian[1:, 0] = (p * centred).sum(axis=0)
+        hessian[1:, 1:] -= p.T @ p
+        step, before = np.linalg.solve(hessian, gradient), cross_entropy(fitted)
+        if step @ gradient < 1e-6:
+            break
+        while cross_entropy(fitted - step) > before:
+            step /= 2
+        fitted -= step
+    fitted[0] /= spread
+    return fitted
