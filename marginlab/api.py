@@ -13,7 +13,7 @@ from marginlab.evaluation.experiment import Experiment, make_experiment
 from marginlab.execution.pool import open_pool
 from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
 from marginlab.report.comparison import comparison_document
-from marginlab.report.document import Document, Picture, Ranks
+from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
 from marginlab.results.ranks import MeanRanks, standings
 from marginlab.results.record import Record
@@ -79,15 +79,8 @@ class Run(Reportable):
 
     def figures(self) -> dict[str, Any]:
         """A matplotlib figure for each dataset, by name. `figure()` gives the one that `save` writes."""
-        from marginlab.report import figures
-
         alone = {data.name: Run(Record(self.record.protocol, {}, [data])) for data in self.record.datasets}
-        return {name: figures.figure(figures.pieces(run.pictures())) for name, run in alone.items()}
-
-    def pictures(self) -> list[Picture]:
-        """With several datasets, the figure is the critical-difference diagram."""
-        pictures = super().pictures()
-        return [picture for picture in pictures if isinstance(picture, Ranks)] or pictures
+        return {name: run.figure() for name, run in alone.items()}
 
     def render(self, name: str) -> bytes:
         from marginlab.report.spreadsheet import to_csv

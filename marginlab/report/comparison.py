@@ -7,8 +7,8 @@ from marginlab.evaluation.fitting import INNER_FOLDS
 from marginlab.report import numbers
 from marginlab.report.across import across
 from marginlab.report.details import details
-from marginlab.report.document import Block, Document, Heading, Text
-from marginlab.report.headline import headline
+from marginlab.report.document import Block, Document, Heading, Section, Text
+from marginlab.report.headline import headline, title
 from marginlab.results.ranks import MeanRanks
 from marginlab.results.record import Record
 from marginlab.results.summary import DatasetSummary
@@ -27,12 +27,14 @@ def comparison_document(
         [*across(standings, datasets, record.protocol.metric, detailed)] if standings else []
     )
     for summary, data in zip(datasets, record.datasets, strict=True):
-        blocks += headline(summary, data, record.protocol)
-        if detailed:
-            blocks += details(summary, data)
+        own = [*headline(summary, data, record.protocol), *(details(summary, data) if detailed else ())]
+        blocks += [Section(title(summary), own[1:], folded=True, level=1)] if standings else own
     if detailed:
         blocks += [Heading("Methods"), Text(_methods(record, datasets)), Text(_provenance(record), "faint")]
-    return Document(f"Learners compared on {numbers.listing((data.name for data in datasets), 3)}", blocks)
+    learners = [result.learner for result in datasets[0].results]
+    return Document(
+        f"Learners compared on {numbers.listing((d.name for d in datasets), 3)}", blocks, learners
+    )
 
 
 def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,20 +11,36 @@ Style = Literal["", "strong", "faint", "bad"]
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph, or a cell. Strong is kept for what a test backs, and for verdicts."""
+    """A paragraph, or a table's cell. A strong cell is one that a test backs.
+
+    A cell's `detail`, such as its interval, is set in small type in pages and papers.
+    """
 
     text: str
     style: Style = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A report's answer, with whatever limits it. Every format keeps the two together."""
+
+    text: str
+    caveats: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Heading:
+    """A title for the blocks that follow."""
+
     text: str
     level: Literal[1, 2] = 1
 
 
 @dataclass(frozen=True)
 class Notes:
+    """A bulleted list."""
+
     items: Sequence[str]
 
 
@@ -37,18 +53,25 @@ class Verbatim:
 
 @dataclass(frozen=True)
 class Table:
-    """`align` has a letter a column: l for words, which may wrap, and r for numbers, which are never cut.
+    """Rows of cells under column titles. In a row with too few cells, the last one spans the rest.
 
-    In a row with fewer cells than columns, the last cell spans the rest.
+    Attributes:
+        align: A letter a column: l for words, which may wrap, and r for numbers, which are never cut.
+        caption: For LaTeX, where a table stands apart from the text that explains it.
+        footer: How many of the last rows sum up the others, below a rule.
+        full: A version with more in it, which pages and papers show in place of this one.
     """
 
     columns: Sequence[str]
     align: str
     rows: Sequence[Sequence[str | Text]]
     caption: str = ""
+    footer: int = 0
+    full: "Table | None" = None
 
     @property
     def cells(self) -> list[list[Text]]:
+        """The rows, with every cell as a Text."""
         return [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in self.rows]
 
     @property
@@ -62,12 +85,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Series:
-    """A name keeps its look in every panel of a chart. `rings` circle points that are drawn already."""
+    """A curve, or a set of points. A name keeps its look in every panel of a chart.
+
+    Attributes:
+        kind: `rings` circle points that are drawn already. A `guide` is a grey line, such as chance.
+        colour_of: The learner whose colour it takes, if that is not its name.
+    """
 
     name: str
     x: Sequence[float]
     y: Sequence[float]
-    kind: Literal["line", "points", "rings"] = "line"
+    kind: Literal["line", "points", "rings", "guide"] = "line"
+    colour_of: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,7 +115,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Panel:
-    """`percent` shows y, a fraction, as a percentage. `zero` marks x = 0."""
+    """One pair of axes. `percent` and `percent_x` show fractions as percentages. `zero` marks x = 0."""
 
     title: str
     x_label: str
@@ -96,25 +125,64 @@ class Panel:
     percent: bool = False
     zero: bool = False
     field: Field | None = None
+    percent_x: bool = False
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Panels side by side, as far as there is room, above one caption."""
+
     caption: str
     panels: Sequence[Panel]
 
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys(series.name for panel in self.panels for series in panel.series))
+    def looks(self, learners: Sequence[str]) -> dict[str, tuple[int, int]]:
+        """Number each series' colour and pattern, by its name. A learner's are the same in every chart."""
+        drawn = [each for panel in self.panels for each in panel.series if each.kind in ("line", "points")]
+        names = list(dict.fromkeys(each.name for each in drawn))
+        colours = list(dict.fromkeys([*learners, *(each.colour_of or each.name for each in drawn)]))
+        patterns = colours if any(name in learners for name in names) else []
+        patterns = list(dict.fromkeys([*patterns, *names]))
+        return {s.name: (colours.index(s.colour_of or s.name), patterns.index(s.name)) for s in drawn}
 
 
 @dataclass(frozen=True)
 class Intervals:
-    """A picture of what a table beside it says, so formats without pictures leave it out."""
+    """A dot and a bar for each row, which is a name, a value, and the ends of its interval.
+
+    It pictures what a table beside it says, so formats without pictures leave it out.
+    """
 
     title: str
     x_label: str
     rows: Sequence[tuple[str, float, float, float]]
+    percent: bool = True
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Horizontal bars on one scale: a group for each of `names`, and in it a bar for each learner.
+
+    Attributes:
+        values: For each learner, a value for each name. NaN draws nothing.
+        number: The format in which a value is written, such as ".1%".
+    """
+
+    title: str
+    x_label: str
+    names: Sequence[str]
+    values: Mapping[str, Sequence[float]]
+    caption: str = ""
+    number: str = ".2f"
+
+    @property
+    def table(self) -> Table:
+        """The same values as numbers."""
+        rows = [
+            [name, *("" if v != v else format(v, f"z{self.number}") for v in values)]
+            for name, *values in zip(self.names, *self.values.values(), strict=True)
+        ]
+        caption = f"{self.title}: {self.x_label}. {self.caption}".strip()
+        return Table(["", *self.values], "l" + "r" * len(self.values), rows, caption)
 
 
 @dataclass(frozen=True)
@@ -127,23 +195,57 @@ class Ranks:
     critical_difference: float
 
 
-Picture = Chart | Intervals | Ranks
-Block = Text | Heading | Notes | Verbatim | Table | Picture
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a heading. A wide page sets neighbouring sections side by side.
+
+    Attributes:
+        folded: Whether these are details. A page hides them behind the title and `summary` until they are
+            asked for, and LaTeX and saved figures leave them out.
+    """
+
+    title: str
+    blocks: "Sequence[Block]"
+    folded: bool = False
+    summary: str = ""
+    level: Literal[1, 2] = 2
+
+
+Picture = Chart | Intervals | Bars | Ranks
+Block = Text | Verdict | Heading | Notes | Verbatim | Table | Picture | Section
 
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report. The order of `learners` gives each its colour."""
+
     title: str
     blocks: Sequence[Block]
+    learners: Sequence[str] = ()
+
+    @property
+    def pictures(self) -> list[Picture]:
+        """The pictures outside folded sections."""
+        return [block for block in flatten(self.blocks, folded=False) if isinstance(block, Picture)]
 
     @property
     def below_title(self) -> list[Block]:
-        """For formats that show the title, and so need no heading that repeats it."""
+        """The blocks, less any heading that repeats the title."""
         return [block for block in self.blocks if block != Heading(self.title)]
 
 
+def flatten(blocks: Iterable[Block], folded: bool = True) -> Iterator[Block]:
+    """Replace each section by a heading and its blocks. Without `folded`, leave folded sections out."""
+    for block in blocks:
+        if not isinstance(block, Section):
+            yield block
+        elif folded or not block.folded:
+            yield Heading(block.title, block.level)
+            yield from flatten(block.blocks, folded)
+
+
 def column_parts(widths: Sequence[int], room: int, gap: int) -> list[list[int]]:
-    """A table's columns in runs that each fit, and that each start with the first column."""
+    """Divide a table's columns into runs that each fit, and that each start with the first column."""
     parts = [[0]]
     for column in range(1, len(widths)):
         if len(parts[-1]) > 1 and sum(widths[at] + gap for at in parts[-1]) + widths[column] > room:
@@ -153,19 +255,19 @@ def column_parts(widths: Sequence[int], room: int, gap: int) -> list[list[int]]:
 
 
 def printable(text: str) -> str:
-    """One line that cannot drive a terminal or reorder its neighbours: control characters are spelt out."""
+    """Spell out control characters, so that text cannot drive a terminal or reorder its neighbours."""
     if text.isprintable():
         return text
     return "".join(" " if c.isspace() else ascii(c)[1:-1] if _is_control(c) else c for c in text)
 
 
 def name_pieces(word: str) -> list[str]:
-    """A long name such as svm:kernel=poly,degree=2, cut where a reader would break it."""
-    return re.split(r"(?<=[:,])(?=\w)|(?<=\.)(?=[A-Za-z])|(?<=[a-z]{4})(?=[A-Z][a-z])", word)
+    """Cut a long name, such as svm:kernel=poly,degree=2, where a reader would break it."""
+    return re.split(r"(?<=[:,+])(?=\w)|(?<=\.)(?=[A-Za-z])|(?<=[a-z]{4})(?=[A-Z][a-z])", word)
 
 
 def breakable(text: str, width: int) -> str:
-    """With a space wherever a word that is wider than `width` should break."""
+    """Put a space wherever a word that is wider than `width` should break."""
 
     def broken(word: re.Match[str]) -> str:
         lines = [""]

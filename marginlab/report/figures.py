@@ -12,12 +12,27 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.transforms import offset_copy
 
-from marginlab.report.document import Chart, Field, Intervals, Panel, Picture, Ranks, breakable, printable
+from marginlab.errors import InputError
+from marginlab.report.document import (
+    Bars,
+    Chart,
+    Document,
+    Field,
+    Intervals,
+    Panel,
+    Ranks,
+    Series,
+    breakable,
+    printable,
+)
+from marginlab.report.ticks import log_ticks
 
-# The colours are Okabe and Ito's, which readers with any colour blindness can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+# Okabe and Ito's colours, which readers with any colour blindness can tell apart, and then Tol's.
+_COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #332288".split()  # noqa: SIM905
+_HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "||||")
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3)))
 _MARKERS = "os^DvPX*"
 _STYLE: Any = {
@@ -27,16 +42,19 @@ _STYLE: Any = {
     "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "hatch.linewidth": 0.4,
     "pdf.fonttype": 42,
     "svg.hashsalt": "marginlab",
 }
-_PANEL_INCHES = (3.7, 2.9)
+# In inches. Two panels are as wide as a page's text.
+_WIDTH, _HEIGHT, _LEGEND_LINE = 3.6, 2.7, 0.17
 
-Piece = tuple[Panel, Sequence[str]] | Intervals | Ranks
+# What one pair of axes shows. A panel comes with its chart, which settles how each series looks.
+Piece = tuple[Panel, Chart] | Intervals | Bars | Ranks
 
 
 class _Figure(Figure):
-    """A notebook shows a plain Figure only once pyplot has been used."""
+    """A figure that a notebook displays even if pyplot has not been used."""
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
@@ -45,41 +63,35 @@ class _Figure(Figure):
         return buffer.getvalue()
 
 
-def pieces(pictures: Sequence[Picture]) -> list[Piece]:
-    """One for each pair of axes. A panel comes with its chart's names, which fix each curve's look."""
+def pieces(document: Document) -> list[Piece]:
+    """List what each pair of axes shows, for all of a document's pictures."""
     found: list[Piece] = []
-    for picture in pictures:
-        found += (
-            [(panel, picture.names) for panel in picture.panels] if isinstance(picture, Chart) else [picture]
-        )
+    for picture in document.pictures:
+        found += [(panel, picture) for panel in picture.panels] if isinstance(picture, Chart) else [picture]
     return found
 
 
-def figure(parts: Sequence[Piece]) -> Figure:
-    """Up to four parts are as wide as a page's text, so that nothing need shrink. An odd one gets the top."""
-    columns = min(len(parts), 2 if len(parts) <= 4 else 3)
-    spare = int(len(parts) == 3)
-    rows = math.ceil(len(parts) / columns)
-    width = 7.0 if len(parts) == 1 and isinstance(parts[0], Ranks) else _PANEL_INCHES[0]
-    with _style():
-        result = _Figure(figsize=(width * columns, max(map(_height, parts)) * rows), layout="constrained")
-        for index, part in enumerate(parts, start=1):
-            axes = result.add_subplot(rows, columns, (1 if index == 1 else index + spare, index + spare))
-            if isinstance(part, Intervals):
-                _intervals(axes, part)
-            elif isinstance(part, Ranks):
-                _ranks(axes, part)
-            else:
-                _panel(axes, *part)
-    return result
+def figure(document: Document) -> Figure:
+    """Draw a document's pictures as one figure, between its title and their captions."""
+    if not (parts := pieces(document)):
+        raise InputError("There is nothing to draw as a figure.")
+    captions = (each.caption for each in document.pictures if not isinstance(each, Intervals))
+    return _draw(parts, document.learners, document.title, " ".join(dict.fromkeys(captions)).strip())
 
 
-def to_bytes(parts: Sequence[Piece], format: str) -> bytes:
+def to_bytes(drawn: Figure, format: str) -> bytes:
+    """Save a figure as png, svg or pdf. The same figure gives the same bytes."""
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
     with _style():
-        figure(parts).savefig(buffer, format=format, dpi=200, metadata=undated)
+        drawn.savefig(buffer, format=format, dpi=200, metadata=undated)
     return buffer.getvalue()
+
+
+def page_image(piece: Piece, learners: Sequence[str]) -> bytes:
+    """Draw one piece as SVG whose text a browser sets, so that it shows any script."""
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        return to_bytes(_draw([piece], learners), "svg")
 
 
 @contextlib.contextmanager
@@ -89,79 +101,146 @@ def _style() -> Iterator[None]:
         yield
 
 
+def _draw(parts: Sequence[Piece], learners: Sequence[str], title: str = "", caption: str = "") -> Figure:
+    """Lay pieces out in rows. Panels are all one size, and an odd picture of another kind has its own row."""
+    alone = int(len(parts) % 2 == 1 and not isinstance(parts[0], tuple))
+    rest = parts[alone:]
+    columns = max(1, len(rest)) if len(rest) <= 3 else 2 if len(rest) == 4 else 3
+    rows = [parts[:1]] * alone + [rest[at : at + columns] for at in range(0, len(rest), columns)]
+    least = 7.0 if isinstance(parts[0], Ranks) else 4.6 if alone else 0
+    width = max(least, _WIDTH * columns)
+    heights = [max(map(_height, row)) for row in rows]
+    title, caption = (textwrap.fill(printable(t), int(n * width)) for t, n in ((title, 10), (caption, 16)))
+    extra = 0.25 * len(title.splitlines()) + 0.16 * len(caption.splitlines())
+    with _style():
+        result = _Figure(figsize=(width, sum(heights) + extra), layout="constrained")
+        bands = result.subfigures(len(rows), squeeze=False, height_ratios=heights)
+        for [band], row in zip(bands, rows, strict=True):
+            for place, part in enumerate(row, start=1):
+                axes = band.add_subplot(1, 1 if alone and row is rows[0] else columns, place)
+                if isinstance(part, Intervals):
+                    _intervals(axes, part, learners)
+                elif isinstance(part, Bars):
+                    _bars(axes, part, learners)
+                elif isinstance(part, Ranks):
+                    _ranks(axes, part)
+                else:
+                    _panel(axes, part[0], part[1].looks(learners))
+        if title:
+            result.suptitle(title, size=11, weight="bold")
+        if caption:
+            result.supxlabel(caption, size=7.5, color="0.3")
+    return result
+
+
 def _height(part: Piece) -> float:
     if isinstance(part, Ranks):
-        return 1.4 + 0.3 * math.ceil(len(part.ranks) / 2) + 0.12 * len(part.ties)
+        return 1.2 + 0.3 * math.ceil(len(part.ranks) / 2) + 0.12 * len(part.ties)
     if isinstance(part, Intervals):
-        lines = max((_label(row[0], 18).count("\n") + 1 for row in part.rows), default=1)
-        return max(_PANEL_INCHES[1], 1 + (0.1 + 0.15 * lines) * len(part.rows))
-    return _PANEL_INCHES[1] + (0.9 + 0.09 * len(part[0].series) if part[0].field else 0)
+        return 0.9 + len(part.rows) * (0.17 + 0.07 * _most_lines([row[0] for row in part.rows]))
+    if isinstance(part, Bars):
+        group = max(0.06 + 0.08 * len(part.values), 0.16 * _most_lines(part.names))
+        return 0.9 + len(part.names) * group + _legend_shape(list(part.values))[1]
+    return _HEIGHT + 0.7 * bool(part[0].field) + _legend_shape(_entries(part[0]))[1]
 
 
-def _label(text: str, width: int = 24) -> str:
+def _label(text: str, width: int = 26) -> str:
     return textwrap.fill(breakable(printable(text), width), width, max_lines=4, placeholder="...")
 
 
-def _panel(axes: Axes, panel: Panel, names: Sequence[str]) -> None:
+def _most_lines(names: Sequence[str]) -> int:
+    return max((_label(name).count("\n") + 1 for name in names), default=1)
+
+
+def _colour(number: int) -> str:
+    return _COLOURS[number % len(_COLOURS)]
+
+
+def _entries(panel: Panel) -> list[str]:
+    band = ["edge of the margin"] if panel.field and panel.field.band else []
+    return [*(series.name for series in panel.series if series.name), *band]
+
+
+def _legend_shape(names: Sequence[str]) -> tuple[int, float]:
+    """Give the number of columns that fit under a panel, and the legend's height."""
+    columns = max(1, min(len(names), 51 // (max(map(len, names), default=0) + 7)))
+    lines = sum(_label(name, 40).count("\n") + 1 for name in names)
+    return columns, _LEGEND_LINE * math.ceil(lines / columns)
+
+
+def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+    """Put a legend under the axis's label, where no curve can cross it."""
+    depth = 16 + 11 * len(axes.get_xlabel().splitlines())
+    below = offset_copy(axes.transAxes, axes.figure.figure, y=-depth, units="points")
+    look: dict[str, Any] = {"frameon": False, "fontsize": 8, "handlelength": 2.5, "columnspacing": 1}
+    look |= {"loc": "upper center", "bbox_to_anchor": (0.45, 0), "bbox_transform": below}
+    legend = axes.legend(handles, ["x"] * len(handles), ncols=_legend_shape(names)[0], **look)
+    # Names are set afterwards, since matplotlib would drop one that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(_label(name, 40))
+
+
+def _percent(share: float, _: Any) -> str:
+    return f"{round(100 * share, 9) + 0:g}%"
+
+
+def _x_ticks(axes: Axes, percent: bool, integer: bool = False) -> None:
+    """Keep ticks few enough that their labels cannot collide."""
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=integer))
+    if percent:
+        axes.xaxis.set_major_formatter(_percent)
+    else:
+        axes.ticklabel_format(axis="x", scilimits=(-4, 5))
+
+
+def _look(series: Series, colour: int, pattern: int) -> dict[str, Any]:
+    if series.kind == "guide":
+        return {"color": "0.6", "linewidth": 0.8, "linestyle": (0, (2, 2)), "zorder": 1}
+    if series.kind == "rings":
+        return {"linestyle": "", "marker": "o", "ms": 8, "mfc": "none", "mec": "0.25", "mew": 0.7}
+    look = {"color": _colour(colour), "marker": _MARKERS[pattern % len(_MARKERS)], "ms": 3.5}
+    if series.kind == "points":
+        return look | {"linestyle": "", "mfc": "white" if pattern % 2 else look["color"]}
+    every = max(1, len(series.x) // 8)
+    return look | {"linestyle": _DASHES[pattern % len(_DASHES)], "markevery": (pattern % every, every)}
+
+
+def _panel(axes: Axes, panel: Panel, looks: dict[str, tuple[int, int]]) -> None:
     if panel.field:
         _field(axes, panel.field)
     handles = []
     for series in panel.series:
-        index = names.index(series.name)
-        look: dict[str, Any] = {
-            "color": _COLOURS[index % len(_COLOURS)],
-            "marker": _MARKERS[index % len(_MARKERS)],
-        }
-        if series.kind == "line":
-            every = max(1, len(series.x) // 8)
-            look |= {
-                "linestyle": _DASHES[index % len(_DASHES)],
-                "markevery": (index % every, every),
-                "ms": 3.5,
-            }
-        elif series.kind == "points":
-            look |= {"linestyle": "", "ms": 3.5, "markerfacecolor": "white" if index % 2 else look["color"]}
-        else:
-            look = {"linestyle": "", "marker": "o", "ms": 8, "mfc": "none", "mec": "0.25", "mew": 0.6}
-        handles += axes.plot(np.array(series.x, dtype=float), np.array(series.y, dtype=float), **look)
-    labels = [series.name for series in panel.series]
+        x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
+        handles += axes.plot(x, y, **_look(series, *looks.get(series.name, (0, 0))))[: bool(series.name)]
     if panel.field and panel.field.band:
         handles += axes.plot([], [], color="0.3", linewidth=0.7, linestyle="--")
-        labels.append("edge of the margin")
     if panel.zero:
         axes.axvline(0, color="0.4", linewidth=0.8, zorder=0)
     if panel.log_x:
         axes.set_xscale("log")
+        low, high = axes.get_xlim()
+        axes.set_xticks([10**tick for tick in log_ticks(math.log10(low), math.log10(high), 5)])
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.tick_params(axis="x", which="minor", labelbottom=False)
-    elif all(isinstance(x, int) for series in panel.series for x in series.x):
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    else:
+        _x_ticks(axes, panel.percent_x, all(isinstance(x, int) for each in panel.series for x in each.x))
     if panel.percent:
-        if not panel.zero:
-            axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
-        axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 9):g}%")
+        top = max(axes.get_ylim()[1], 0.01)
+        axes.set_ylim(-0.03 * top, top)
+        axes.yaxis.set_major_formatter(_percent)
     axes.set(
-        title=_label(panel.title, 44), xlabel=_label(panel.x_label, 50), ylabel=_label(panel.y_label, 40)
+        title=_label(panel.title, 40), xlabel=_label(panel.x_label, 46), ylabel=_label(panel.y_label, 34)
     )
-    # Labels are set afterwards, since matplotlib would drop one that starts with an underscore.
-    below: dict[str, Any] = (
-        {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15 if panel.field else -0.2), "ncols": 2}
-        if len(handles) > 3 or panel.field
-        else {}
-    )
-    legend = axes.legend(handles, ["x"] * len(handles), frameon=False, fontsize=8, handlelength=3, **below)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(_label(label, 24 if below or panel.zero else 34))
+    _legend(axes, handles, _entries(panel))
 
 
 def _field(axes: Axes, field: Field) -> None:
-    """A class's margin changes sign at the edge of its region, which places the line between grid points."""
+    """Shade each class's region. Its margin changes sign at the edge, which places the boundary finely."""
     regions = np.array(field.regions)
     margins = np.ones(regions.shape) if field.margins is None else np.maximum(field.margins, 1e-12)
     for label in np.unique(regions).tolist():
         signed = np.where(regions == label, margins, -margins)
-        colour = _COLOURS[label % len(_COLOURS)]
-        axes.contourf(field.x, field.y, signed, levels=[0, np.inf], colors=[colour], alpha=0.13)
+        axes.contourf(field.x, field.y, signed, levels=[0, np.inf], colors=[_colour(label)], alpha=0.13)
         if field.band and signed.min() < field.band < signed.max():
             axes.contour(
                 field.x, field.y, signed, [field.band], colors="0.3", linewidths=0.7, linestyles="--"
@@ -171,20 +250,40 @@ def _field(axes: Axes, field: Field) -> None:
     axes.set(xlim=(field.x[0], field.x[-1]), ylim=(field.y[0], field.y[-1]))
 
 
-def _intervals(axes: Axes, picture: Intervals) -> None:
-    for place, (_, middle, low, high) in enumerate(picture.rows):
-        axes.plot([low, high], [place, place], color=_COLOURS[0], marker="|")
-        axes.plot(middle, place, color=_COLOURS[0], marker="o")
-    axes.set_yticks(range(len(picture.rows)), [_label(row[0], 18) for row in picture.rows])
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(title=_label(picture.title, 36), xlabel=picture.x_label, ylim=(len(picture.rows) - 0.5, -0.5))
-    axes.set_xlim(left=0)
+def _name_rows(axes: Axes, picture: Intervals | Bars, names: Sequence[str], percent: bool) -> None:
+    axes.set_yticks(range(len(names)), [_label(name) for name in names])
+    axes.set(title=_label(picture.title, 36), xlabel=_label(picture.x_label, 40))
+    axes.set(ylim=(len(names) - 0.5, -0.5), axisbelow=True)
     axes.grid(axis="x", color="0.9")
+    _x_ticks(axes, percent)
+
+
+def _intervals(axes: Axes, picture: Intervals, learners: Sequence[str]) -> None:
+    for place, (name, middle, low, high) in enumerate(picture.rows):
+        colour = _colour(learners.index(name)) if name in learners else "0.3"
+        axes.plot([low, high], [place, place], color=colour, marker="|")
+        axes.plot(middle, place, color=colour, marker="o")
+    _name_rows(axes, picture, [row[0] for row in picture.rows], picture.percent)
+    if any(low < 0 for _, _, low, _ in picture.rows):
+        axes.axvline(0, color="0.4", linewidth=0.8)
+    elif picture.percent:
+        axes.set_xlim(left=0)
+
+
+def _bars(axes: Axes, picture: Bars, learners: Sequence[str]) -> None:
+    order, thickness = list(dict.fromkeys([*learners, *picture.values])), 0.8 / len(picture.values)
+    handles = []
+    for at, (learner, values) in enumerate(picture.values.items()):
+        places = np.arange(len(values)) - 0.4 + (at + 0.5) * thickness
+        number = order.index(learner)
+        look = {"color": _colour(number), "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
+        handles.append(axes.barh(places, values, thickness, linewidth=0, **look))
+    _name_rows(axes, picture, picture.names, picture.number.endswith("%"))
+    _legend(axes, handles, list(picture.values))
 
 
 def _ranks(axes: Axes, diagram: Ranks) -> None:
-    """Demšar's layout: the better half is labelled on the left, the rest on the right."""
+    """Draw ranks as Demšar does: the better half is labelled on the left, the rest on the right."""
     count, half = len(diagram.ranks), math.ceil(len(diagram.ranks) / 2)
     overhang, top = 0.04 * (count - 1), 0.5 * len(diagram.ties) + 0.8
     ink: dict[str, Any] = {"color": "black", "linewidth": 0.8, "clip_on": False}
@@ -206,6 +305,4 @@ def _ranks(axes: Axes, diagram: Ranks) -> None:
     axes.plot([1, reach], [-1.4, -1.4], marker="|", markevery=[0] if reach == count else None, **ink)
     axes.text((1 + reach) / 2, -1.55, f"CD = {diagram.critical_difference:.2f}", ha="center", va="bottom")
     axes.set(xlim=(1 - overhang, count + overhang), ylim=(top + half - 0.5, -2.4))
-    note = "A bar joins learners that Wilcoxon's test, Holm-corrected, cannot tell apart. CD is for scale."
-    axes.text(0.5, 0, note, transform=axes.transAxes, ha="center", va="top", size=7, color="0.3")
     axes.set_axis_off()

@@ -2,8 +2,10 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
 from marginlab.report.document import (
+    Bars,
     Block,
     Chart,
     Document,
@@ -13,6 +15,8 @@ from marginlab.report.document import (
     Table,
     Text,
     Verbatim,
+    Verdict,
+    flatten,
     printable,
 )
 from marginlab.report.terminal import plain_text
@@ -22,7 +26,9 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=](?![\d.])|(
 
 
 def to_markdown(document: Document) -> str:
-    parts = [f"# {_escape(document.title)}", *map(_block, document.below_title)]
+    """Write a document as Markdown."""
+    blocks = [_block(block, document.learners) for block in flatten(document.below_title)]
+    parts = [f"# {_escape(document.title)}", *blocks]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 
@@ -34,12 +40,14 @@ def _text(text: Text) -> str:
     return f"**{_escape(text.text)}**" if text.style == "strong" and text.text else _escape(text.text)
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, learners: Sequence[str]) -> str:
     match block:
         case Heading(text, level):
             return f"{'#' * (level + 1)} {_escape(text)}"
         case Text():
             return _text(block)
+        case Verdict(text, caveats):
+            return f"{_text(Text(text, 'strong'))}\n\n{_block(Notes(caveats), learners)}".strip()
         case Notes(items):
             return "\n".join(f"- {_escape(item)}" for item in items)
         case Verbatim(text):
@@ -48,8 +56,8 @@ def _block(block: Block) -> str:
             rule = ["---:" if side == "r" else ":---" for side in align]
             body = [[*map(_text, row), *[""] * (len(columns) - len(row))] for row in block.cells]
             return "\n".join(f"| {' | '.join(row)} |" for row in [list(map(_escape, columns)), rule, *body])
-        case Chart() | Ranks():
-            return _fenced(plain_text(Document("", [block])))
+        case Chart() | Bars() | Ranks():
+            return _fenced(plain_text(Document("", [block], learners)))
     return ""
 
 

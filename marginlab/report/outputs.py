@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from marginlab.errors import InputError, suggest
-from marginlab.report.document import Document, Picture
+from marginlab.report.document import Document
 from marginlab.storage import check_writable, write_whole
 
 if TYPE_CHECKING:
@@ -23,12 +23,15 @@ class Reportable:
     inputs: Sequence[Path] = ()
 
     def document(self, details: bool = False) -> Document:
+        """Give the report's content, with each learner's details if they are asked for."""
         raise NotImplementedError
 
     def to_json(self) -> str:
+        """Give the text that `--json` prints."""
         raise NotImplementedError
 
     def to_frame(self) -> "pd.DataFrame":
+        """Give the tidy table that a .csv file holds."""
         raise NotImplementedError
 
     def show(self, details: bool = False) -> None:
@@ -38,28 +41,27 @@ class Reportable:
         show(self.document(details))
 
     def figure(self) -> "Figure":
-        """The report's pictures as one matplotlib figure."""
+        """Draw the report's pictures as one matplotlib figure."""
         from marginlab.report import figures
 
-        return figures.figure(figures.pieces(self.pictures()))
-
-    def pictures(self) -> list[Picture]:
-        found = [block for block in self.document().blocks if isinstance(block, Picture)]
-        if not found:
-            raise InputError("There is nothing to draw as a figure.")
-        return found
+        return figures.figure(self.document())
 
     def save(self, path: str | Path) -> None:
+        """Write the result to a file, whose ending picks the format.
+
+        Raises:
+            InputError: If the ending is unknown, or the file is an input or cannot be written.
+        """
         path = Path(path).expanduser()
         self.check_outputs([path], self.inputs)
         write_whole(path, self.render(path.name.lower()))
 
     def render(self, name: str) -> bytes:
-        """The content of a file with this name. A format's libraries are imported only when it is wanted."""
+        """Give the content of a file with this name. A format's libraries are imported only when needed."""
         if name.endswith(PICTURES):
             from marginlab.report import figures
 
-            return figures.to_bytes(figures.pieces(self.pictures()), name.rpartition(".")[2])
+            return figures.to_bytes(self.figure(), name.rpartition(".")[2])
         if name.endswith(".html"):
             from marginlab.report.page import to_html
 
@@ -80,6 +82,7 @@ class Reportable:
 
     @classmethod
     def check_outputs(cls, paths: Sequence[Path], inputs: Iterable[Path]) -> None:
+        """Refuse, before any work is done, outputs that could not be saved."""
         inputs = list(inputs)
         for path in paths:
             check_writable(path, inputs)

@@ -1,6 +1,6 @@
 """A Document in a terminal of any width, with or without colour. Nothing goes through rich's markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import rich.text
@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from marginlab.report.document import (
+    Bars,
     Block,
     Chart,
     Document,
@@ -18,8 +19,10 @@ from marginlab.report.document import (
     Table,
     Text,
     Verbatim,
+    Verdict,
     breakable,
     column_parts,
+    flatten,
     printable,
 )
 
@@ -27,12 +30,13 @@ Line = rich.text.Text
 
 WIDEST = 110
 _STYLES = {"": "", "strong": "bold", "faint": "dim", "bad": "red"}
-_TO_ASCII = str.maketrans("┌┐└┘├┤┬┴┼─│━", "+++++++++-|=")
+_TO_ASCII = str.maketrans("┌┐└┘├┤┬┴┼─│━█·", "+++++++++-|=#.")
 _GAP = 2
 _NARROWEST_WORDS = 14
 
 
 def show(document: Document, console: Console | None = None) -> None:
+    """Print a document, in characters that the console can encode."""
     console = console or Console(force_jupyter=False)
     for line in lines(document, console):
         if not console.encoding.startswith("utf"):
@@ -41,12 +45,14 @@ def show(document: Document, console: Console | None = None) -> None:
 
 
 def plain_text(document: Document, width: int = 80) -> str:
+    """Give a document as it would be printed, without colour."""
     return "\n".join(line.plain for line in lines(document, Console(width=width, force_jupyter=False)))
 
 
 def lines(document: Document, console: Console) -> Iterator[Line]:
+    """Lay a document out for the console's width."""
     before: Block | None = None
-    for block in document.blocks:
+    for block in flatten(document.blocks):
         if isinstance(block, Intervals):
             continue
         subtitle = isinstance(before, Heading) and (
@@ -54,18 +60,21 @@ def lines(document: Document, console: Console) -> Iterator[Line]:
         )
         if before is not None and not subtitle and not isinstance(block, Verbatim):
             yield from [Line(), Line()][: 2 if isinstance(block, Heading) and block.level == 1 else 1]
-        for line in _block(block, console, max(20, min(console.width, WIDEST))):
+        for line in _block(block, document.learners, console, max(20, min(console.width, WIDEST))):
             line.rstrip()
             yield line
         before = block
 
 
-def _block(block: Block, console: Console, width: int) -> Iterator[Line]:
+def _block(block: Block, learners: Sequence[str], console: Console, width: int) -> Iterator[Line]:
     match block:
         case Heading(text, level):
             yield from wrap(Text(text), console, width, style="bold cyan" if level == 1 else "bold underline")
         case Text():
             yield from wrap(block, console, width)
+        case Verdict(text, caveats):
+            yield from wrap(Text(text, "strong"), console, width)
+            yield from _block(Notes(caveats), learners, console, width)
         case Notes(items):
             for item in items:
                 for number, line in enumerate(wrap(Text(item), console, width - 2)):
@@ -75,10 +84,10 @@ def _block(block: Block, console: Console, width: int) -> Iterator[Line]:
                 yield from (Line("  | ") + line for line in wrap(Text(row, "faint"), console, width - 4))
         case Table():
             yield from _table(block, console, width)
-        case Chart() | Ranks():
+        case Chart() | Bars() | Ranks():
             from marginlab.report.terminal_charts import draw
 
-            yield from draw(block, width)
+            yield from draw(block, learners, width)
             if block.caption:
                 yield from wrap(Text(block.caption, "faint"), console, width)
 
@@ -97,7 +106,7 @@ def _shown(text: str, console: Console) -> str:
 
 
 def _table(table: Table, console: Console, width: int) -> Iterator[Line]:
-    """Words wrap to make room. Failing that, the table goes on below, with its first column again."""
+    """Lay out a table. Words wrap to make room, and then it goes on below, with its first column again."""
     rows = [[Text(title, "faint") for title in table.columns], *table.cells]
     count = len(table.columns)
     texts = [[_shown(text, console) for text in column] for column in table.by_column]

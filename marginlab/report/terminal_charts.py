@@ -1,19 +1,19 @@
 """Charts in characters. Markers, not colours, tell curves apart, and users' text never reaches plotext."""
 
 import itertools
-import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import plotext
 from rich.text import Text as Line
 
-from marginlab.report.document import Chart, Field, Panel, Ranks, printable
+from marginlab.report.document import Bars, Chart, Field, Panel, Ranks, column_parts, printable
+from marginlab.report.ticks import log_ticks, round_ticks
 
 _MARKERS = "ox*#=@&$vsz"
 _LETTERS = "oxvszcwunhktabdfgjlmpqry"
-_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
+_COLOURS = ("cyan", "red", "green", "magenta", "yellow", "blue")
 _NARROWEST_PANEL = 36
 _HEIGHT = 11
 
@@ -23,14 +23,19 @@ Looks = dict[str, tuple[str, str]]
 Layer = tuple[np.ndarray, np.ndarray, str, bool]
 
 
-def draw(picture: Chart | Ranks, width: int) -> Iterator[Line]:
+def draw(picture: Chart | Bars | Ranks, learners: Sequence[str], width: int) -> Iterator[Line]:
+    """Draw a picture in at most `width` columns."""
     if isinstance(picture, Ranks):
-        yield from _ranks(picture, width)
-        return
-    markers = _LETTERS if any(panel.field for panel in picture.panels) else _MARKERS
-    looks = {
-        name: (markers[index % len(markers)], _COLOURS[index % len(_COLOURS)])
-        for index, name in enumerate(picture.names)
+        return _ranks(picture, width)
+    return _bars(picture, learners, width) if isinstance(picture, Bars) else _chart(picture, learners, width)
+
+
+def _chart(picture: Chart, learners: Sequence[str], width: int) -> Iterator[Line]:
+    series = [each for panel in picture.panels for each in panel.series]
+    markers = _LETTERS if any(each.kind in ("points", "rings") for each in series) else _MARKERS
+    looks = {each.name: ("·", "dim") for each in series if each.kind == "guide"} | {
+        name: (markers[pattern % len(markers)], _COLOURS[colour % len(_COLOURS)])
+        for name, (colour, pattern) in picture.looks(learners).items()
     }
     abreast = max(1, min(len(picture.panels), (width + 2) // (_NARROWEST_PANEL + 2)))
     size = min(78, (width + 2) // abreast - 2)
@@ -69,9 +74,9 @@ def _panel(panel: Panel, looks: Looks, width: int) -> Iterator[Line]:
     label.align("center", width)
     yield label
     entries = [
-        Line.assemble(looks[each.name] if each.kind != "rings" else "capital:", " ", printable(each.name))
+        _fitted(Line.assemble(looks.get(each.name, "capital:"), " ", printable(each.name)), width - 1, False)
         for each in panel.series
-        if len(each.x)
+        if len(each.x) and each.name
     ]
     if panel.field:
         entries += [Line("# boundary"), *([Line(". margin band")] if panel.field.band else [])]
@@ -104,11 +109,14 @@ def _plot(panel: Panel, looks: Looks, width: int) -> list[str]:
         low, high = float(values.min()), float(values.max())
         low, high = (low, high) if high > low else (low, low + (abs(low) or 1.0))
         logarithmic = axis == "x" and panel.log_x
-        ticks = _log_ticks(low, high, most) if logarithmic else _ticks(low, high, most)
+        ticks = log_ticks(low, high, most) if logarithmic else round_ticks(low, high, most)
+        if axis == "x" and not logarithmic and max(len(f"{tick:g}") for tick in ticks) > 5:
+            ticks = round_ticks(low, high, max(2, width // 12))
         if axis == "x" and not logarithmic and all(isinstance(x, int) for s in panel.series for x in s.x):
             ticks = [tick for tick in ticks if tick == round(tick)]
         shown = [10**tick if logarithmic else tick for tick in ticks]
-        labels = [f"{100 * value:g}%" if axis == "y" and panel.percent else f"{value:g}" for value in shown]
+        percent = panel.percent if axis == "y" else panel.percent_x
+        labels = [f"{100 * value:g}%" if percent else f"{value:g}" for value in shown]
         figure.ruler(axis).lim(low, high)
         figure.ruler(axis).ticks(ticks, labels)
     return list(figure.build().string(True).rstrip("\n").splitlines())
@@ -135,33 +143,44 @@ def _series(panel: Panel, looks: Looks) -> Iterator[Layer]:
     """A character cannot be circled, so a ringed point is drawn again as a capital, over the others."""
     rings = {at for each in panel.series if each.kind == "rings" for at in zip(each.x, each.y, strict=True)}
     capitals: list[Layer] = []
-    for series in panel.series:
+    for series in sorted(panel.series, key=lambda each: each.kind != "guide"):
         if series.kind != "rings":
             x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
             ringed = np.array([at in rings for at in zip(series.x, series.y, strict=True)], dtype=bool)
             x, marker = np.log10(x) if panel.log_x else x, looks[series.name][0]
-            yield x, y, marker, series.kind == "line"
+            yield x, y, marker, series.kind != "points"
             capitals.append((x[ringed], y[ringed], marker.upper(), False))
     yield from capitals
 
 
-def _ticks(low: float, high: float, most: int) -> list[float]:
-    """Round numbers, zero among them when it is in range."""
-    unit = 10.0 ** math.floor(math.log10((high - low) / most))
-    for step in (unit, 2 * unit, 5 * unit, 10 * unit, 20 * unit):
-        ticks = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-        if len(ticks) <= most + 1:
-            break
-    return [min(high, max(low, tick * step)) for tick in ticks]
+def _bars(bars: Bars, learners: Sequence[str], width: int) -> Iterator[Line]:
+    """Draw a column of bars for each learner. Those that do not fit go on below."""
+    names, *texts = bars.table.by_column
+    left = min(width // 3, max(Line(printable(name)).cell_len for name in names))
+    digits = max((len(text) for column in texts for text in column[1:]), default=0)
+    parts = column_parts([left, *[digits + 7] * len(texts)], width - 1, gap=2)
+    size = min(32, (width - 1 - left) // max(1, len(parts[0]) - 1) - 2)
+    values = np.nan_to_num(np.array(list(bars.values.values()), dtype=float)).clip(0)
+    lengths = np.rint(values / (values.max(initial=0) or 1) * (size - digits - 1)).astype(int)
+    order = list(dict.fromkeys([*learners, *bars.values]))
+    yield from (Line(line, style="dim") for line in textwrap.wrap(printable(bars.x_label), width))
+    for _, *part in parts:
+        for row, name in enumerate(names):
+            cells = [_fitted(Line(printable(name)), left)]
+            for at in part:
+                learner, text = texts[at - 1][0], texts[at - 1][row]
+                bar = "█" * lengths[at - 1, row - 1], _COLOURS[order.index(learner) % len(_COLOURS)]
+                cell = Line.assemble(f"{text:>{digits}} ", bar) if row else Line(printable(learner), "dim")
+                cells.append(_fitted(cell, size))
+            yield Line(" ") + Line("  ").join(cells)
 
 
-def _log_ticks(low: float, high: float, most: int) -> list[float]:
-    for multiples in ((1,), (1, 3), (1, 2, 5), range(1, 10)):
-        powers = range(math.floor(low), math.ceil(high) + 1)
-        ticks = [tick for p in powers for m in multiples if low <= (tick := p + math.log10(m)) <= high]
-        if len(ticks) >= 3:
-            break
-    return ticks[:: max(1, math.ceil(len(ticks) / (most + 1)))]
+def _fitted(line: Line, width: int, pad: bool = True) -> Line:
+    """Pad a line to `width`, or cut out its middle, since names often differ only at one end."""
+    if line.cell_len > width > 6:
+        line = line[: (width - 2) // 2] + ".." + line[-((width - 1) // 2) :]
+    line.truncate(width, overflow="crop", pad=pad)
+    return line
 
 
 def _ranks(diagram: Ranks, width: int) -> Iterator[Line]:
@@ -172,9 +191,7 @@ def _ranks(diagram: Ranks, width: int) -> Iterator[Line]:
         return round((rank - 1) / (count - 1) * (span - 1))
 
     def row(name: str, number: str, drawing: str, style: str = "") -> Line:
-        label = Line(printable(name))
-        label.truncate(names, overflow="crop", pad=True)
-        return Line.assemble(" ", label, f" {number:>5}  ", (drawing, style))
+        return Line.assemble(" ", _fitted(Line(printable(name)), names), f" {number:>5}  ", (drawing, style))
 
     yield row("", "", f"1{count:>{span - 1}}", "dim")
     for name, rank in diagram.ranks:

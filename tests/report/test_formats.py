@@ -108,10 +108,7 @@ def test_only_a_backed_winner_is_bold(hostile, two_datasets):
     assert rb"\textbf" not in hostile.render("r.tex")
     assert [data.winner for data in two_datasets.datasets] == ["svm:C=9,gamma=1", None]
     error = f"{100 * two_datasets.datasets[0].results[0].error:.1f}\\%"
-    assert set(re.findall(r"\\textbf\{(.*?)\}", two_datasets.render("r.tex").decode())) == {
-        "svm:C=9,gamma=1",
-        error,
-    }
+    assert set(re.findall(r"\\textbf\{(.*?)\}", two_datasets.render("r.tex").decode())) == {error}
 
 
 def test_a_long_name_breaks_where_a_reader_would():
