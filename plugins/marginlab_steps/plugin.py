@@ -1,0 +1,43 @@
+"""Registers the steps, each with the cause that it stands for."""
+
+from marginlab import StepSpec, hookimpl
+
+FOREST = "marginlab_steps.preload"
+
+
+@hookimpl
+def marginlab_steps() -> list[StepSpec]:
+    return [
+        StepSpec(
+            "rank",
+            "ranks in place of values",
+            "marginlab_steps.rank:Rank",
+            cause="the features are skewed or have outliers",
+        ),
+        StepSpec(
+            "relevant",
+            "weak features turned down",
+            "marginlab_steps.forest:Relevant",
+            cause="many features are of little or no use",
+            preload=FOREST,
+        ),
+        StepSpec(
+            "oblique",
+            "sums of features added",
+            "marginlab_steps.projections:Oblique",
+            cause="the boundary slants across the features",
+        ),
+        StepSpec(
+            "clean",
+            "doubtful training rows dropped",
+            "marginlab_steps.forest:Clean",
+            cause="some labels are wrong or noisy",
+            preload=FOREST,
+        ),
+        StepSpec(
+            "pca",
+            "principal components in place of features",
+            "marginlab_steps.projections:PCA",
+            params={"components": 10},
+        ),
+    ]
