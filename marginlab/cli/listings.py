@@ -6,7 +6,7 @@ from marginlab.report.document import Document
 
 
 def learners() -> None:
-    """List the learners that -l knows by name."""
+    """List the learners and steps that -l knows by name, and the metrics."""
     from marginlab.plugin.registry import installed
     from marginlab.report.listings import learners_document
 
@@ -24,11 +24,12 @@ def datasets(details: o.Details = False) -> None:
 
 
 def plugins() -> None:
-    """List the plugins that loaded, and say why any did not."""
+    """List the plugins and what they offer, and name any mistakes in them."""
     from marginlab.plugin.registry import installed
     from marginlab.report.listings import plugins_document
+    from marginlab.studies.catalogue import STUDIES
 
-    _show(plugins_document(installed()))
+    _show(plugins_document(installed(), STUDIES))
 
 
 def _show(document: Document) -> None:

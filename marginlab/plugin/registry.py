@@ -12,7 +12,7 @@ import pluggy
 
 from marginlab.errors import describe, suggest
 from marginlab.plugin import hooks
-from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, StepSpec
+from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, Spec, StepSpec
 
 HOOKS = {
     "marginlab_learners": LearnerSpec,
@@ -24,16 +24,20 @@ HOOKS = {
 
 @dataclass(frozen=True)
 class Plugin:
+    """One entry point: where it is from, the specs that it registered, and what is wrong with it."""
+
     name: str
     module: str
     package: str
     version: str
-    offers: tuple[str, ...]
+    offers: tuple[Spec, ...]
     problems: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Registry:
+    """The plugins, and all that they offer, by name."""
+
     plugins: tuple[Plugin, ...]
     learners: dict[str, LearnerSpec]
     datasets: dict[str, DatasetSpec]
@@ -47,11 +51,12 @@ class Registry:
 
 @cache
 def installed() -> Registry:
+    """Load the installed plugins, once."""
     return load_plugins(entry_points(group="marginlab"))
 
 
 def load_plugins(points: Iterable[EntryPoint]) -> Registry:
-    """Where names clash the first keeps the name, and marginlab's own plugins come first."""
+    """Load plugins, marginlab's own first. Where names clash, the first keeps the name."""
     plugins = []
     found: dict[type, dict[str, Any]] = {kind: {} for kind in HOOKS.values()}
     owners: dict[tuple[type, str], str] = {}
@@ -64,7 +69,7 @@ def load_plugins(points: Iterable[EntryPoint]) -> Registry:
                 problems.append(f"offers '{spec.name}', a name that plugin '{owner}' has taken. Rename it.")
             else:
                 found[kind][spec.name], owners[kind, spec.name] = spec, point.name
-                offers.append(spec.name)
+                offers.append(spec)
         version = point.dist.version if point.dist else ""
         plugins.append(
             Plugin(point.name, point.value, _package(point), version, tuple(offers), tuple(problems))
@@ -73,7 +78,7 @@ def load_plugins(points: Iterable[EntryPoint]) -> Registry:
 
 
 def lineup(specs: Iterable[LearnerSpec | DatasetSpec]) -> list[str]:
-    """The names that are used when the user gives none."""
+    """List the names that are used when the user gives none."""
     placed = [(spec.lineup, spec.name) for spec in specs if spec.lineup is not None]
     return [name for _, name in sorted(placed)]
 
@@ -83,7 +88,7 @@ def _package(point: EntryPoint) -> str:
 
 
 def _ask(point: EntryPoint) -> tuple[list[tuple[type, Any]], list[str]]:
-    """What one plugin offers, and what is wrong with it."""
+    """Find what one plugin offers, and what is wrong with it."""
     manager = pluggy.PluginManager("marginlab")
     manager.add_hookspecs(hooks)
     specs: list[tuple[type, Any]] = []
@@ -106,7 +111,7 @@ def _ask(point: EntryPoint) -> tuple[list[tuple[type, Any]], list[str]]:
 
 @contextlib.contextmanager
 def _contained(what: str, problems: list[str]) -> Iterator[None]:
-    """Neither a plugin's exception nor its printing may reach the report."""
+    """Record a plugin's exception as a problem, and keep its printing out of the report."""
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
@@ -115,7 +120,7 @@ def _contained(what: str, problems: list[str]) -> Iterator[None]:
 
 
 def _silent_hooks(manager: pluggy.PluginManager, module: object) -> Iterator[str]:
-    """pluggy says nothing of a hook that is misspelt or has lost its decorator."""
+    """Name hooks that are misspelt or lack their decorator, of which pluggy says nothing."""
     marked = {caller.name for caller in manager.get_hookcallers(module) or []}
     for name in sorted(marked - HOOKS.keys()):
         yield f"has a hook '{name}' that marginlab never calls.{suggest(name, HOOKS)}"

@@ -1,30 +1,44 @@
 """What is installed, as documents."""
 
+from collections.abc import Collection, Iterable
+
 from marginlab.plugin.registry import Registry, lineup
+from marginlab.plugin.spec_checks import spec_problems
+from marginlab.plugin.specs import Spec
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text
 from marginlab.report.numbers import listing
 
 
+def _table(kind: str, specs: Iterable[Spec]) -> Table:
+    return Table([kind, "what it is"], "ll", [[spec.name, spec.summary] for spec in specs])
+
+
 def learners_document(registry: Registry) -> Document:
+    """List the learners, the steps that can go before them, and the metrics that can judge them."""
     default = lineup(registry.learners.values())
-    names = [*default, *(name for name in registry.learners if name not in default)]
-    table = Table(
-        ["learner", "what it is"], "ll", [[name, registry.learners[name].summary] for name in names]
-    )
     advice = (
         f"With no -l, compare runs {listing(default)}. Set parameters as in -l NAME:key=value,key=value. "
         "-l also takes a file, mine.py, or a class, package.module.Class."
     )
-    return Document("Learners", [table, Text(advice, "faint")])
+    blocks: list[Block] = [
+        _table(
+            "learner", (registry.learners[name] for name in dict.fromkeys([*default, *registry.learners]))
+        ),
+        Text(advice, "faint"),
+        _table("step", registry.steps.values()),
+        Text("A step goes before any learner, as in -l STEP+NAME.", "faint"),
+        _table("metric", registry.metrics.values()),
+        Text("Choose the one that judges with --metric NAME.", "faint"),
+    ]
+    return Document("Learners", blocks)
 
 
 def datasets_document(registry: Registry, details: bool) -> Document:
+    """List the datasets, and with `details` their sources."""
     specs = registry.datasets.values()
     if not details:
-        table = Table(["dataset", "what it is"], "ll", [[spec.name, spec.summary] for spec in specs])
-        return Document(
-            "Datasets", [table, Text("--details adds each one's source, credit and licence.", "faint")]
-        )
+        advice = Text("--details adds each one's source, credit and licence.", "faint")
+        return Document("Datasets", [_table("dataset", specs), advice])
     blocks: list[Block] = []
     for spec in specs:
         params = ", ".join(f"{name}={value}" for name, value in spec.params.items())
@@ -36,14 +50,18 @@ def datasets_document(registry: Registry, details: bool) -> Document:
     return Document("Datasets", blocks)
 
 
-def plugins_document(registry: Registry) -> Document:
-    rows: list[list[str | Text]] = [
-        [
-            plugin.name,
-            f"{plugin.module} ({plugin.package} {plugin.version})",
-            ", ".join(plugin.offers) or Text("nothing", "bad"),
-        ]
-        for plugin in registry.plugins
-    ]
-    problems = Notes(registry.problems) if registry.problems else Text("Every plugin loaded.", "faint")
-    return Document("Plugins", [Table(["plugin", "from", "offers"], "lll", rows), problems])
+def plugins_document(registry: Registry, studies: Collection[str]) -> Document:
+    """List what each plugin offers, and every problem with a plugin or with one of its specs."""
+    rows: list[list[str | Text]] = []
+    problems = registry.problems
+    for plugin in registry.plugins:
+        kinds: dict[str, list[str]] = {}
+        for spec in plugin.offers:
+            kinds.setdefault(type(spec).__name__.removesuffix("Spec").lower(), []).append(spec.name)
+            found = spec_problems(spec, registry.learners, studies)
+            problems += [f"Plugin '{plugin.name}' offers '{spec.name}', whose {each}" for each in found]
+        offers = "; ".join(f"{kind}s: {', '.join(names)}" for kind, names in kinds.items())
+        source = f"{plugin.module} ({plugin.package} {plugin.version})"
+        rows.append([plugin.name, source, offers or Text("nothing", "bad")])
+    ending = Notes(problems) if problems else Text("Every plugin loaded.", "faint")
+    return Document("Plugins", [Table(["plugin", "from", "offers"], "lll", rows), ending])

@@ -1,6 +1,9 @@
 from importlib.metadata import EntryPoint
 
-from marginlab.plugin.registry import load_plugins
+from marginlab.plugin.registry import installed, load_plugins
+from marginlab.report.listings import plugins_document
+from marginlab.report.terminal import plain_text
+from marginlab.studies.catalogue import STUDIES
 
 HEAD = "from marginlab import hookimpl, LearnerSpec\n"
 OFFERS = "def marginlab_learners(): return [LearnerSpec({!r}, 'summary', 'x:Y')]\n"
@@ -30,3 +33,15 @@ def test_each_broken_plugin_is_named_and_the_sound_one_loads(tmp_path, monkeypat
     assert problems["f_sound"] == ""
     assert "plugin 'f_sound' has taken" in problems["g_clashes"]
     assert capsys.readouterr().out == ""
+
+
+def test_each_misspelt_name_in_a_spec_is_named_and_our_own_have_none(tmp_path, monkeypatch):
+    fields = "grid={'depth': [1, 2]}, climb='dept', preload='json.decodr', studies={'nois': {'min:a=1': 1}}"
+    source = f"@hookimpl\ndef marginlab_learners(): return [LearnerSpec('mine', '', 'json.tool:Y', {fields})]"
+    (tmp_path / "slips.py").write_text(HEAD + source)
+    monkeypatch.syspath_prepend(tmp_path)
+    problems = plugins_document(load_plugins([EntryPoint("slips", "slips", "marginlab")]), STUDIES).blocks[-1]
+    wanted = ["'json.decodr'", "Did you mean 'depth'", "Did you mean 'noise'", "Did you mean 'mine'"]
+    assert all(words in problem for words, problem in zip(wanted, problems.items, strict=True))
+    ours = plain_text(plugins_document(installed(), STUDIES))
+    assert "Every plugin loaded" in ours and "steps: rank" in ours and "metrics: error" in ours
