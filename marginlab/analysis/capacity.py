@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 
 def sauer_bound(m: int, d: int) -> int:
-    """The most labellings of m rows by a class of VC dimension d."""
+    """Bound the number of labellings of m rows by a class of VC dimension d."""
     return sum(math.comb(m, size) for size in range(min(m, d) + 1))
 
 
 def log_growth(m: int, d: int) -> float:
-    """The logarithm of (e m / d)^d, which is at least `sauer_bound` once m >= d; before that, of 2^m."""
+    """Bound the logarithm of `sauer_bound`, by that of (e m / d)^d once m >= d, and of 2^m before."""
     return d * math.log(math.e * m / d) if m >= d else m * math.log(2)
 
 
 def kernel_dimension(form: str, p: int, degree: int = 1, coef0: float = 0.0) -> int | None:
-    """The VC dimension of a "linear", "poly" or "rbf" machine with a bias. None stands for infinity."""
+    """Give the VC dimension of a "linear", "poly" or "rbf" machine with a bias. None stands for infinity."""
     if form == "linear":
         return p + 1
     if form == "poly":
@@ -24,7 +24,7 @@ def kernel_dimension(form: str, p: int, degree: int = 1, coef0: float = 0.0) -> 
 
 
 def log_tree_growth(m: int, p: int, depth: int = 1) -> float:
-    """A limit on the logarithm of the two-class labellings by trees: a cut for each node, a class a leaf."""
+    """Bound the logarithm of the number of labellings by trees: a cut for each node, a class a leaf."""
     if depth == 1:
         return math.log(2 * p * m)
     leaves = 2 ** min(depth, 60)
@@ -32,22 +32,22 @@ def log_tree_growth(m: int, p: int, depth: int = 1) -> float:
 
 
 def stump_dimension(p: int) -> int:
-    """A limit on the VC dimension of stumps, which label n rows in at most 2 p (n - 1) + 2 ways."""
+    """Bound the VC dimension of stumps, which label n rows in at most 2 p (n - 1) + 2 ways."""
     return _largest(lambda n: 2**n <= 2 * p * (n - 1) + 2, 1)
 
 
 def vote_dimension(d: int, rounds: int) -> int:
-    """A limit on the VC dimension of a weighted vote of classifiers of dimension d (Mohri, 7.9)."""
+    """Bound the VC dimension of a weighted vote of classifiers of dimension d (Mohri, 7.9)."""
     return math.floor(2 * (d + 1) * (rounds + 1) * math.log2(math.e * (rounds + 1)))
 
 
 def stump_vote_dimension(p: int, rounds: int) -> int:
-    """A tighter limit for stumps: count the choices of stumps, then the labellings by their weights."""
+    """Bound that of a vote of stumps more tightly: count choices of stumps, then labellings by weights."""
     return _largest(lambda n: n <= rounds * math.log2(2 * math.e * p * n**2 / rounds), rounds)
 
 
 def tree_vote_dimension(p: int, rounds: int, depth: int) -> int:
-    """The same count for trees."""
+    """Bound the VC dimension of a vote of trees, by the same count as for stumps."""
     if depth == 1:
         return stump_vote_dimension(p, rounds)
     leaves = 2 ** min(depth, 60)
@@ -58,7 +58,7 @@ def tree_vote_dimension(p: int, rounds: int, depth: int) -> int:
 
 
 def _largest(holds: Callable[[int], bool], low: int) -> int:
-    """The last whole number for which a condition holds, given one that it holds for."""
+    """Find the last whole number for which a condition holds, given one that it holds for."""
     high = 2 * low
     while holds(high):
         low, high = high, 2 * high

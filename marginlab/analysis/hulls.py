@@ -18,13 +18,13 @@ _CACHED_VALUES = 2**24
 
 
 def enclosing_ball(column: Column, diagonal: np.ndarray, tolerance: float = 1e-4) -> float:
-    """The squared radius of the smallest ball round the rows. `column(i)` is K(x, x_i) for each row."""
+    """Find the squared radius of the smallest ball round the rows. `column(i)` is K(x, x_i) for each x."""
     beta, products = _minimise(column, diagonal, diagonal, tolerance)
     return max(0.0, float((diagonal - 2 * products).max() + beta @ products))
 
 
 def widest_margin(column: Column, diagonal: np.ndarray, y: np.ndarray, tolerance: float = 1e-4) -> float:
-    """The largest least y f(x) over unit weights with no bias, or 0 if no separator is found.
+    """Find the largest least y f(x) over unit weights with no bias, or 0 if no separator is found.
 
     It is the distance from the origin to the hull of the points y x.
     """
@@ -36,7 +36,7 @@ def widest_margin(column: Column, diagonal: np.ndarray, y: np.ndarray, tolerance
 def _minimise(
     column: Column, diagonal: np.ndarray, linear: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """beta and Q.beta. As in SMO, each step moves weight between the pair of rows that gains most."""
+    """Solve for beta and Q.beta. As in SMO, a step moves weight between the two rows that gain most."""
     column = lru_cache(max(2, _CACHED_VALUES // len(diagonal)))(column)
     rounding = 1e-13 * abs(diagonal).max()
     beta = np.zeros(len(diagonal))

@@ -41,8 +41,8 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
     parts = divide(data, bench.settings, set_aside=False)
     bench.notes.extend(parts.notes)
     training = training_rows(plane, parts.units, parts.train)
-    axes = [_axis(column) for column in plane.X.T]
-    new = np.vstack([plane.X[parts.test], np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)])
+    axes, grid = plane_grid(plane.X)
+    new = np.vstack([plane.X[parts.test], grid])
     names = [each.name for each in plane.features]
     first, *others = bench.learners
     derived = replace(first, label=f"{first.label} + {names[0]}*{names[1]}")
@@ -117,10 +117,12 @@ def _plane(data: Dataset, wanted: Sequence[str], notes: list[str]) -> Dataset:
     return replace(data, X=data.X[:, columns], features=tuple(data.features[column] for column in columns))
 
 
-def _axis(values: np.ndarray) -> np.ndarray:
-    low, high = np.nanmin(values), np.nanmax(values)
-    room = 0.06 * (high - low) or 1.0
-    return np.linspace(low - room, high + room, GRID)
+def plane_grid(X: np.ndarray) -> tuple[tuple[list[float], list[float]], np.ndarray]:
+    """Lay a grid a little wider than some points in a plane. Give its two axes, and its points row by row."""
+    low, high = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
+    room = np.where(high > low, 0.06 * (high - low), 1.0)
+    x, y = np.linspace(low - room, high + room, GRID).T.tolist()
+    return (x, y), np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
 
 
 def _with_product(X: np.ndarray, X_train: np.ndarray) -> np.ndarray:
@@ -128,14 +130,12 @@ def _with_product(X: np.ndarray, X_train: np.ndarray) -> np.ndarray:
     return np.column_stack([X, (X - np.nanmedian(X_train, axis=0)).prod(axis=1)])
 
 
-def _field(drawing: Drawing, axes: list[np.ndarray], tested: int) -> Field:
+def _field(drawing: Drawing, axes: tuple[list[float], list[float]], tested: int) -> Field:
     regions = np.array(drawing.answer.predictions[tested:])
     margins = None
     if drawing.answer.fit.margin_unit:
         margins = own(drawing.answer.class_margins[tested:], regions).reshape(GRID, GRID).tolist()
-    return Field(
-        axes[0].tolist(), axes[1].tolist(), regions.reshape(GRID, GRID).tolist(), margins, drawing.band
-    )
+    return Field(*axes, regions.reshape(GRID, GRID).tolist(), margins, drawing.band)
 
 
 def _points(training: Training, data: Dataset, support: list[int] | None) -> list[Series]:

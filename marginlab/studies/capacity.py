@@ -138,7 +138,7 @@ def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[R
 
 
 def _chart(sweep: Sweep, criteria: Sequence[Criterion], whose: str) -> Chart:
-    """Large bounds are cut off, so that the dips that make the choice can be seen."""
+    """Draw each criterion, and ring its choice. Large bounds are cut off, so that the dips can be seen."""
     x, x_label, log_x = sweep.axis()
     panels, caption = [], ""
     for kind, title in (("measured", "Errors"), ("guarantee", "Guarantees"), ("estimate", "Estimates")):
@@ -146,6 +146,8 @@ def _chart(sweep: Sweep, criteria: Sequence[Criterion], whose: str) -> Chart:
             dips = [1.0, *(each.least for each in shown)]
             ceiling = 2 * max(dip for dip in dips if dip <= 5 * max(1.0, min(dips[1:])))
             curves = [Series(each.name, x, np.minimum(each.scores, ceiling).tolist()) for each in shown]
+            marks = [(x[each.choice], min(each.least, ceiling)) for each in shown]
+            curves.append(Series("its choice", *zip(*marks, strict=True), kind="rings"))
             y_label = "error" if kind == "measured" else "bound on error"
             panels.append(Panel(title + whose, x_label, y_label, curves, log_x=log_x, percent=True))
             if any(np.nanmax(each.scores) > ceiling for each in shown):

@@ -14,7 +14,7 @@ from marginlab.execution.pool import Pool
 from marginlab.plugin.contract import Plain
 from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
-from marginlab.report.document import Block, Document, Heading, Notes, Text
+from marginlab.report.document import Block, Document, Heading, Notes, Text, Verdict
 from marginlab.report.outputs import Reportable
 from marginlab.results.runfile import to_json
 from marginlab.settings import Settings
@@ -48,7 +48,7 @@ class Findings(Reportable):
         failed = [Text(f"{label} failed: {message}", "bad") for label, message in self.failures.items()]
         head = Heading(self.title), Text(self.method, "faint")
         notes = [Notes(self.notes)] if self.notes else []
-        return Document(self.title, [*head, *self.blocks, *failed, *notes, Text(self.conclusion, "strong")])
+        return Document(self.title, [*head, *self.blocks, *failed, *notes, Verdict(self.conclusion)])
 
     def to_json(self) -> str:
         names = "study", "title", "method", "conclusion", "notes", "failures", "rows"

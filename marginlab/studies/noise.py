@@ -22,7 +22,7 @@ _X_LABEL = "% of training labels flipped"
 
 
 @dataclass(frozen=True)
-class Point:
+class AtNoise:
     train_error: float
     test_error: float
     margin_unit: str | None
@@ -71,19 +71,19 @@ def flip(training: Training, share: float, seed: int) -> Training:
     return replace(training, y=present[codes])
 
 
-def _point(answers: list[Answer], splits: list[Split]) -> Point:
+def _point(answers: list[Answer], splits: list[Split]) -> AtNoise:
     train_error = float(np.mean([answer.fit.train_error for answer in answers]))
     labels = np.concatenate([split.y_test for split in splits])
     test_error = error(np.concatenate([answer.predictions for answer in answers]), labels)
     units = {answer.fit.margin_unit for answer in answers}
     if len(units) > 1 or None in units:
-        return Point(train_error, test_error, None, None, None)
+        return AtNoise(train_error, test_error, None, None, None)
     held_out = own(np.concatenate([answer.class_margins for answer in answers]), labels)
     trained = np.mean([answer.fit.train_margins[len(QUANTILE_LEVELS) // 2] for answer in answers])
-    return Point(train_error, test_error, units.pop(), float(trained), float(np.nanmedian(held_out)))
+    return AtNoise(train_error, test_error, units.pop(), float(trained), float(np.nanmedian(held_out)))
 
 
-def _chart(curves: dict[str, list[Point]]) -> Chart:
+def _chart(curves: dict[str, list[AtNoise]]) -> Chart:
     tested = [Series(label, PERCENTS, [p.test_error for p in curve]) for label, curve in curves.items()]
     trained = [Series(label, PERCENTS, [p.train_error for p in curve]) for label, curve in curves.items()]
     by_unit: dict[str, list[Series]] = {}
@@ -102,7 +102,7 @@ def _chart(curves: dict[str, list[Point]]) -> Chart:
     return Chart("A training error below the share flipped means that wrong labels were learnt.", panels)
 
 
-def _conclusion(curves: dict[str, list[Point]]) -> str:
+def _conclusion(curves: dict[str, list[AtNoise]]) -> str:
     rises = sorted(curves, key=lambda label: curves[label][_QUOTED].test_error - curves[label][0].test_error)
 
     def course(label: str) -> str:

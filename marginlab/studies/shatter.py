@@ -1,21 +1,22 @@
 """The `shatter` study: the labellings that each machine can realise, against 2^m and Sauer's bound."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from marginlab.analysis.capacity import kernel_dimension, sauer_bound
-from marginlab.analysis.shattering import count_labellings
+from marginlab.analysis.shattering import count_labellings, impossible_labelling
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError, LearnerFault, UsageError
 from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
-from marginlab.report.document import Block, Chart, Panel, Series, Table, Text
+from marginlab.report.document import Block, Chart, Field, Panel, Series, Table, Text
+from marginlab.studies.boundary import plane_grid
 from marginlab.studies.findings import Bench, Findings, Row
 
 POINTS, DIMENSIONS = 10, 2
@@ -23,14 +24,29 @@ POINTS, DIMENSIONS = 10, 2
 MOST_POINTS = 16
 MOST_DIMENSIONS = 1000
 MOST_DEGREE = 20
+_DRAWN = (
+    "Each machine is shown the fewest points that it cannot shatter, with labels that no weights can all "
+    "get right. One that shatters every point is shown realising one labelling of them."
+)
 
 
 @dataclass(frozen=True)
 class Counts:
-    """`labellings[m - 1]` is for the first m points. A `dimension` of None is infinite."""
+    """What one machine can realise.
 
+    Attributes:
+        kernel: Its form, degree and coef0.
+        dimension: Its VC dimension, or None if that is infinite.
+        labellings: How many it realises of the first point, of the first two, and so on.
+    """
+
+    kernel: tuple[str, int, float]
     dimension: int | None
     labellings: list[int]
+
+    @property
+    def shattered(self) -> int:
+        return sum(count == 2**m for m, count in enumerate(self.labellings, start=1))
 
     def sauer(self, m: int) -> int:
         return sauer_bound(m, self.dimension or m)
@@ -43,6 +59,7 @@ def shatter(
     dimensions: int | None = None,
     point: Sequence[str | Sequence[float]] = (),
 ) -> Findings:
+    """Count each machine's labellings of the first point, the first two, and so on."""
     chosen, origin = _choose(data, points, dimensions, point, bench.settings.seed)
     answers = bench.run(lambda learner, _: Job(partial(count, learner, chosen), Counts), [0])
     counts = {label: each for label, [each] in answers.items()}
@@ -63,25 +80,27 @@ def shatter(
     ]
     table = Table(["m", "2^m", *counts], "r" * (2 + len(counts)), cells)
     lead = Text("Labellings of the first m points that are realised, and (Sauer's bound):")
-    blocks: list[Block] = [lead, table, _chart(counts, sizes)]
-    title = (
-        f"Shattering {numbers.count(len(chosen), 'point')} in {numbers.count(len(chosen[0]), 'dimension')}"
-    )
+    planar = counts.items() if len(chosen[0]) == 2 else ()
+    drawn = [Chart(_DRAWN, [_labelling(label, each, chosen) for label, each in planar])] if planar else []
+    blocks: list[Block] = [*drawn, lead, table, _chart(counts, sizes)]
+    kind = "point" if point or data else "random point"
+    title = f"Shattering {numbers.count(len(chosen), kind)}{f' of {data.name}' if data else ''}"
+    title += f" in {numbers.count(len(chosen[0]), 'dimension')}"
     conclusion = " ".join(_conclusion(label, each) for label, each in counts.items())
     return bench.findings(title, f"{origin}, counted exactly", blocks, rows, conclusion)
 
 
 def count(learner: Learner, points: list[list[float]]) -> Counts:
-    """A machine is known by its parameters `kernel`, `degree` and `coef0`. Nothing is fitted."""
+    """Count a machine's labellings from its parameters `kernel`, `degree` and `coef0`. Nothing is fitted."""
     model = load_learner(learner)()
     form, degree, coef0 = (getattr(model, name, None) for name in ("kernel", "degree", "coef0"))
     if form not in ("linear", "poly", "rbf"):
         raise LearnerFault("only a machine whose kernel is linear, poly or rbf can be counted")
     if form == "poly" and not (isinstance(degree, int) and 1 <= degree <= MOST_DEGREE):
         raise UsageError(f"To count labellings, degree must be from 1 to {MOST_DEGREE}, not {degree!r}.")
-    kernel = degree or 1, coef0 or 0.0
-    labellings = [count_labellings(points[:m], form, *kernel) for m in range(1, len(points) + 1)]
-    return Counts(kernel_dimension(form, len(points[0]), *kernel), labellings)
+    kernel = form, degree if form == "poly" else 1, float(coef0 or 0)
+    labellings = [count_labellings(points[:m], *kernel) for m in range(1, len(points) + 1)]
+    return Counts(kernel, kernel_dimension(form, len(points[0]), *kernel[1:]), labellings)
 
 
 def _choose(
@@ -91,7 +110,7 @@ def _choose(
     given: Sequence[str | Sequence[float]],
     seed: int,
 ) -> tuple[list[list[float]], str]:
-    """The points, and where they came from."""
+    """Choose the points, and say where they came from."""
     if given and not (data is None and size is None and dimensions is None):
         raise InputError("--point gives the points, so leave out DATA, --points and --dimensions.")
     if data is not None and dimensions is not None:
@@ -129,23 +148,39 @@ def _coordinates(point: str | Sequence[float]) -> list[float]:
     return values
 
 
+def _labelling(label: str, counts: Counts, points: list[list[float]]) -> Panel:
+    """Draw the first labelling that defeats a machine, or else one of all the points, with a boundary."""
+    m, (form, degree, coef0) = counts.shattered, counts.kernel
+    X = np.array(points[: m + 1])
+    y = np.array(impossible_labelling(X.tolist(), *counts.kernel) if len(X) > m else ([1, -1] * m)[:m])
+    axes, grid = plane_grid(np.array(points))
+    # Only a kernel with no lower powers depends on where the origin is.
+    at = np.vstack([X, grid]) - (0 if form == "poly" and not coef0 else X.mean(axis=0))
+    at /= abs(at[: len(X)]).max() or 1
+    if form == "rbf":
+        gram = np.exp(-m * ((at[:, None] - at[:m]) ** 2).sum(axis=2))
+    else:
+        gram = (at @ at[:m].T + bool(coef0)) ** degree + 1
+    scores = gram @ np.linalg.lstsq(gram[:m], y[:m], rcond=None)[0]
+    on_grid = scores[len(X) :].reshape(len(axes[1]), -1)
+    field = Field(*axes, (on_grid < 0).astype(int).tolist(), abs(on_grid).tolist())
+    series = [Series(f"{sign:+}", *X[y == sign].T.tolist(), kind="points") for sign in (1, -1)]
+    series += [Series("wrong", *X[m:].T.tolist(), kind="rings")] * (len(X) > m)
+    return Panel(label, "x1", "x2", series, field=field if (scores[:m] * y[:m] > 0).all() else None)
+
+
 def _chart(counts: dict[str, Counts], sizes: list[int]) -> Chart:
-    realised = [
-        Series(label, sizes, [c.labellings[m - 1] / 2**m for m in sizes]) for label, c in counts.items()
-    ]
-    limits = [Series(label, sizes, [c.sauer(m) / 2**m for m in sizes]) for label, c in counts.items()]
-    axes = "points, m", "share of the 2^m labellings"
+    def panel(title: str, height: Callable[[Counts, int], int]) -> Panel:
+        curves = [Series(label, sizes, [height(c, m) / 2**m for m in sizes]) for label, c in counts.items()]
+        return Panel(title, "points, m", "share of the 2^m labellings", curves, percent=True)
+
     return Chart(
-        "",
-        [
-            Panel("Realised", *axes, realised, percent=True),
-            Panel("Sauer's bound", *axes, limits, percent=True),
-        ],
+        "", [panel("Realised", lambda c, m: c.labellings[m - 1]), panel("Sauer's bound", Counts.sauer)]
     )
 
 
 def _conclusion(label: str, counts: Counts) -> str:
-    whole = sum(labellings == 2**m for m, labellings in enumerate(counts.labellings, start=1))
+    whole = counts.shattered
     named = f"{label} (VC dimension {f'{counts.dimension:,}' if counts.dimension else 'infinite'})"
     if whole == len(counts.labellings):
         return f"{named} shatters the {numbers.count(whole, 'point')}: {2**whole:,} of {2**whole:,}."

@@ -22,7 +22,7 @@ SMALLEST = 20
 
 
 @dataclass(frozen=True)
-class Point:
+class AtSize:
     """Means over the draws. `guarantees` are those from training rows that applied in every draw."""
 
     rows: int
@@ -75,13 +75,13 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
     return bench.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
 
 
-def _point(trials: list[Trial], draws: list[Parts], data: Dataset, delta: float) -> Point:
+def _point(trials: list[Trial], draws: list[Parts], data: Dataset, delta: float) -> AtSize:
     tested = [(trial.answer.predictions, parts) for trial, parts in zip(trials, draws, strict=True)]
     values: dict[str, list[float]] = {}
     for bound in (bound for trial in trials for bound in trial.bounds):
         if bound.kind == "guarantee" and bound.value is not None:
             values.setdefault(bound.name, []).append(bound.value)
-    return Point(
+    return AtSize(
         len(draws[0].train),
         float(np.mean([trial.answer.fit.train_error for trial in trials])),
         float(np.mean([error(predictions, data.y[parts.test]) for predictions, parts in tested])),
@@ -90,37 +90,36 @@ def _point(trials: list[Trial], draws: list[Parts], data: Dataset, delta: float)
     )
 
 
-def _tightest(point: Point) -> str | None:
+def _tightest(point: AtSize) -> str | None:
     return min(point.guarantees, key=point.guarantees.__getitem__, default=None)
 
 
-def _chart(curves: dict[str, list[Point]]) -> Chart:
-    """Each learner is drawn with one guarantee: the one that is tightest at the largest size."""
+def _chart(curves: dict[str, list[AtSize]]) -> Chart:
+    """Draw the errors, the test-set bound, and each learner's tightest guarantee at the largest size."""
 
-    def panel(title: str, heights: dict[str, list[float]]) -> Panel:
-        series = [Series(label, [p.rows for p in curves[label]], y) for label, y in heights.items()]
-        return Panel(title, "training rows", "error", series, log_x=True, percent=True)
+    def panel(title: str, y_label: str, series: list[Series]) -> Panel:
+        return Panel(title, "training rows", y_label, series, log_x=True, percent=True)
 
-    names = {label: name for label, curve in curves.items() if (name := _tightest(curve[-1]))}
-    panels = [
-        panel("Test error", {label: [p.test_error for p in curve] for label, curve in curves.items()}),
-        panel("Training error", {label: [p.train_error for p in curve] for label, curve in curves.items()}),
-        panel(
-            "Test-set bound", {label: [p.test_set_bound for p in curve] for label, curve in curves.items()}
-        ),
+    def each(name: str) -> list[Series]:
+        return [Series(label, sizes, [getattr(p, name) for p in curve]) for label, curve in curves.items()]
+
+    sizes = [point.rows for point in next(iter(curves.values()), [])]
+    guarantees = [
+        Series(f"{name}, {label}", sizes, heights.tolist(), colour_of=label)
+        for label, curve in curves.items()
+        if (name := _tightest(curve[-1]))
+        for heights in [np.minimum([point.guarantees.get(name, np.nan) for point in curve], 1)]
     ]
-    if not names:
-        return Chart("", panels)
-    guarantees = {
-        label: np.minimum([point.guarantees.get(name, np.nan) for point in curves[label]], 1).tolist()
-        for label, name in names.items()
-    }
-    drawn = numbers.listing(f"{name} for {label}" for label, name in names.items())
-    caption = f"The guarantees, cut off at 100%, are {drawn}."
-    return Chart(caption, [*panels, panel("Guarantee from training rows", guarantees)])
+    panels = [
+        panel("Test error", "error", each("test_error")),
+        panel("Training error", "error", each("train_error")),
+        panel("Test-set bound (Clopper-Pearson)", "bound on error", each("test_set_bound")),
+        panel("Tightest guarantee from training rows", "bound on error, cut off at 100%", guarantees),
+    ]
+    return Chart("", panels if guarantees else panels[:-1])
 
 
-def _conclusion(curves: dict[str, list[Point]]) -> str:
+def _conclusion(curves: dict[str, list[AtSize]]) -> str:
     best = min(curves, key=lambda label: curves[label][-1].test_error)
     first, last = curves[best][0], curves[best][-1]
     sentence = (

@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 from sklearn.preprocessing import PolynomialFeatures
 
 from marginlab.analysis import capacity
-from marginlab.analysis.shattering import count_labellings
+from marginlab.analysis.shattering import count_labellings, impossible_labelling
 
 
 def test_sauers_sum_is_below_its_closed_form():
@@ -69,3 +69,16 @@ def test_on_a_lattice_the_count_is_that_of_feasible_linear_programs(seed, degree
         for signs in itertools.product((-1, 1), repeat=6)
     )
     assert count_labellings(points.tolist(), "poly", degree, 1) == 2 * feasible
+
+
+@pytest.mark.parametrize(("degree", "size"), [(1, 4), (2, 7), (3, 11)])
+def test_no_weights_realise_an_impossible_labelling(degree, size):
+    points = np.random.default_rng(degree).uniform(-1, 1, (size, 2)).round(3)
+    features = PolynomialFeatures(degree).fit_transform(points)
+
+    def realisable(y):
+        return linprog(0 * features[0], -y[:, None] * features, -np.ones(size), bounds=(None, None)).success
+
+    y = np.array(impossible_labelling(points.tolist(), "poly", degree, 1.0))
+    assert not realisable(y)
+    assert realisable(np.append(y[:-1], 1))
