@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from marginlab.errors import InputError, NoMargins, UsageError
 from marginlab.lazy import lazy_exports
+from marginlab.plugin.capabilities import Step
 from marginlab.plugin.hooks import hookimpl
 from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, StepSpec
 
@@ -30,6 +31,7 @@ __all__ = [
     "NoMargins",
     "Predictions",
     "Run",
+    "Step",
     "StepSpec",
     "Task",
     "UsageError",

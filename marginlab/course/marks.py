@@ -88,7 +88,7 @@ def set_standard(data: DatasetRecord, metric: Metric, rubric: Rubric) -> Standar
                 f"The reference {rubric.margins.reference} is tuned, so a correct submission would not match "
                 f"its margins. Set its {numbers.listing(tuned)}, or put tune = false in the assignment."
             )
-        if not any(any(fold.margins) for fold in folds):
+        if not any(fold.class_margins for fold in folds):
             raise InputError(
                 f"The reference {rubric.margins.reference} has no margins on {data.name}: "
                 f"{folds[0].fit.no_margins}. Choose another for the rubric's margins."
@@ -165,7 +165,7 @@ def _for_margins(rule: MarginRule, reference: LearnerRecord, record: LearnerReco
         return 0.0, "gave no margins: that takes decision_function, and a fit that predicts both classes"
     folds = [fold for fold in record.folds if fold]
     if sum(fold.disagreements for fold in folds) > MOST_DISAGREEING * sum(
-        len(fold.margins) for fold in folds
+        len(fold.predictions) for fold in folds
     ):
         return 0.0, "its predictions do not follow its margins"
     size = "over 100%" if distance > 1 else f"{distance:.1%}"
@@ -180,11 +180,11 @@ def margin_distance(reference: LearnerRecord, record: LearnerRecord) -> float | 
     apart = size = 0.0
     for our_fold, their_fold in zip(reference.folds, record.folds, strict=True):
         assert our_fold and their_fold
-        if not our_fold.margins:
+        if not our_fold.class_margins:
             continue
-        if not their_fold.margins:
+        if not their_fold.class_margins:
             return None
-        ours, theirs = (np.array(fold.margins, dtype=float) for fold in (our_fold, their_fold))
+        ours, theirs = (np.array(fold.class_margins, dtype=float) for fold in (our_fold, their_fold))
         known = ~np.isnan(ours)
         ours, theirs = ours[known], np.nan_to_num(theirs[known]).clip(-1e100, 1e100)
         if their_fold.fit.margin_unit != our_fold.fit.margin_unit and (norm := np.linalg.norm(theirs)):

@@ -1,29 +1,49 @@
 """The comparison itself: one job for each dataset, learner and split, gathered into a Record."""
 
 import hashlib
+import math
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
 from marginlab.analysis.margins import disagreements, own
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.evaluation.fitting import training_rows
 from marginlab.evaluation.fold import Answer, run_fold
+from marginlab.evaluation.model import Model
 from marginlab.evaluation.splits import Splits, make_splits, row_keys, unrevealing
+from marginlab.evaluation.training import training_rows
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.pool import Pool
 from marginlab.plugin.learners import Learner, distinct_names, fingerprint, package_digest
+from marginlab.plugin.metrics import choose_metric
 from marginlab.plugin.registry import installed
-from marginlab.results.record import DatasetRecord, Fold, LearnerRecord, Record, rounded
+from marginlab.results.record import DatasetRecord, Fold, LearnerRecord, Record, Status, rounded
 from marginlab.results.runfile import Checkpoint
 from marginlab.settings import Settings
 
 _LIBRARIES = ("marginlab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A further measurement that each job of a comparison makes with its model.
+
+    Attributes:
+        measure: Called in the job with the model and the held-out rows. It is pickled.
+        receive: Called here with the dataset's name, the learner, the held-out rows' positions in the
+            job's order, and the measurement.
+        most_values: The size of the largest measurement that is accepted.
+    """
+
+    measure: Callable[[Model, Any], np.ndarray]
+    receive: Callable[[str, Learner, np.ndarray, np.ndarray], None]
+    most_values: int
 
 
 @dataclass(frozen=True)
@@ -48,9 +68,11 @@ def run_comparison(
     settings: Settings,
     pool: Pool,
     checkpoint: Checkpoint | None = None,
+    probe: Probe | None = None,
 ) -> Record:
-    """Jobs that the checkpoint already holds are not run again, and it is kept up to date as others finish.
+    """Run every learner on every split of every dataset.
 
+    Jobs that the checkpoint already holds are not run again, and it is kept up to date as others finish.
     A mistake in naming a learner or its parameters raises InputError, unless the learner is a guarded one:
     somebody else's work, which only loses its own row.
     """
@@ -60,7 +82,7 @@ def run_comparison(
 
     def jobs() -> Iterator[tuple[_Slot, Job[Answer] | None]]:
         for slot in slots:
-            yield slot, None if slot.results.failure else _job(slot, settings, threads)
+            yield slot, None if slot.results.failure else _job(slot, settings, threads, probe)
 
     try:
         for slot, outcome in pool.stream(jobs(), len(slots), partial(checkpoint.save, record)):
@@ -69,6 +91,8 @@ def run_comparison(
                 raise InputError(outcome.message)
             slot.results.folds[slot.split] = _fold(slot, outcome)
             checkpoint.unsaved = True
+            if probe and outcome.value and outcome.value.extra is not None:
+                probe.receive(slot.data.name, slot.learner, slot.rows()[1], outcome.value.extra)
     except KeyboardInterrupt:
         checkpoint.save(record, now=True)
         raise
@@ -92,8 +116,11 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES} | plugins | {"Python": platform.python_version()}
 
 
-def describe_dataset(data: Dataset, splits: Splits, learners: Sequence[Learner]) -> DatasetRecord:
-    """A dataset's record, with no fold run yet."""
+def describe_dataset(
+    data: Dataset, splits: Splits, learners: Sequence[Learner], settings: Settings
+) -> DatasetRecord:
+    """Make a dataset's record, with no fold run yet."""
+    metric, task = choose_metric(settings, data.classes, data.y)
     return DatasetRecord(
         name=data.name,
         digest=data_digest(data),
@@ -109,6 +136,13 @@ def describe_dataset(data: Dataset, splits: Splits, learners: Sequence[Learner])
         groups=None if data.groups is None else data.groups.tolist(),
         folds=splits.folds.tolist(),
         learners=[LearnerRecord(each.label, each.baseline, [None] * len(splits)) for each in learners],
+        split=splits.kind,
+        units=splits.units.tolist() if len(np.unique(splits.units)) < len(data.y) else None,
+        training_sizes=[len(splits.rows(split)[0]) for split in range(len(splits))],
+        metric=metric,
+        task=task,
+        split_note=splits.explanation,
+        caveats=list(data.caveats),
     )
 
 
@@ -124,11 +158,12 @@ def _plan(
     fingerprints = [fingerprint(learner) for learner in learners]
     slots = []
     for data, name in zip(datasets, distinct_names(data.name for data in datasets), strict=True):
+        data = replace(data, name=name)
         splits = make_splits(data, settings)
-        described = describe_dataset(replace(data, name=name), splits, learners)
+        described = describe_dataset(data, splits, learners, settings)
         record.datasets.append(described)
         for split in range(len(splits)):
-            rows = hashlib.sha256(splits.rows(split)[1].tobytes() + splits.units.tobytes()).hexdigest()
+            rows = hashlib.sha256(np.concatenate([*splits.rows(split), splits.units]).data).hexdigest()
             for learner, code, results in zip(learners, fingerprints, described.learners, strict=True):
                 parts = method, described.digest, split, rows, code
                 key = hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
@@ -140,36 +175,44 @@ def _plan(
     return record, slots
 
 
-def _job(slot: _Slot, settings: Settings, threads: int) -> Job[Answer]:
+def _job(slot: _Slot, settings: Settings, threads: int, probe: Probe | None) -> Job[Answer]:
     train, test = slot.rows()
-    classes = len(slot.data.classes)
-    training = training_rows(slot.data, slot.splits.units, train)
-    seed = split_seed(settings, slot.split)
-    work = partial(run_fold, slot.learner, training, slot.data.X[test], classes, settings, seed)
-    return Job(work, Answer, reply_limit=2**20 + 16 * len(test) * (classes + 1), threads=threads)
+    training = training_rows(slot.data, slot.splits, train, settings)
+    seed, extra = split_seed(settings, slot.split), probe.measure if probe else None
+    work = partial(run_fold, slot.learner, training, slot.data.X[test], settings, seed, extra)
+    limit = reply_limit(len(test), len(slot.data.classes)) + 16 * (probe.most_values if probe else 0)
+    return Job(work, Answer, reply_limit=limit, threads=threads)
+
+
+def reply_limit(rows: int, classes: int) -> int:
+    """Give the most bytes that an Answer for so many rows and classes may take."""
+    return 2**20 + 256 * classes + 16 * rows * (2 * classes + 1)
 
 
 def _fold(slot: _Slot, outcome: Outcome[Answer]) -> Fold:
     test = slot.rows()[1]
-    return score_answer(slot.key, outcome, slot.data.y[test], len(slot.data.classes), np.argsort(test))
+    return score_answer(slot.key, outcome, len(slot.data.classes), np.argsort(test))
 
 
-def score_answer(key: str, outcome: Outcome[Answer], y: np.ndarray, classes: int, order: np.ndarray) -> Fold:
-    """Here, and only here, an answer meets the held-out labels. `order` puts its rows back in place."""
-    fold = Fold(key, "timeout" if outcome.status == "timeout" else "failed", outcome.message, outcome.output)
-    answer = outcome.value
+def score_answer(key: str, outcome: Outcome[Answer], classes: int, order: np.ndarray) -> Fold:
+    """Check a job's answer, and make its record. `order` puts its rows back in the dataset's order."""
+    status: Status = "timeout" if outcome.status == "timeout" else "failed"
+    fold, answer = Fold(key, status, outcome.message, outcome.output, kind=outcome.kind), outcome.value
     if outcome.status != "ok" or answer is None:
         return fold
     sound = replace(fold, status="ok", seconds=round(outcome.seconds, 3), fit=answer.fit)
-    margins = answer.class_margins
-    if len(answer.predictions) == len(y) and all(0 <= label < classes for label in answer.predictions):
-        predictions = np.array(answer.predictions)
-        sound = replace(sound, predictions=predictions[order].tolist())
-        if margins.shape == (len(y), classes) and np.isfinite(own(margins, predictions)).all():
-            owned = [value if np.isfinite(value) else None for value in rounded(own(margins, y)[order])]
-            sound = replace(sound, margins=owned, disagreements=disagreements(margins, predictions))
-    return (
-        sound
-        if sound.fits(len(y), classes)
-        else replace(fold, message="sent back an answer of the wrong shape")
-    )
+    margins, probabilities, shape = answer.class_margins, answer.probabilities, (len(order), classes)
+    if (
+        len(answer.predictions) == len(order)
+        and 0 <= min(answer.predictions) <= max(answer.predictions) < classes
+    ):
+        labels = np.array(answer.predictions)
+        sound = replace(sound, predictions=labels[order].tolist())
+        if margins is not None and margins.shape == shape and np.isfinite(own(margins, labels)).all():
+            columns = [[m if math.isfinite(m) else None for m in rounded(each)] for each in margins[order].T]
+            sound = replace(sound, class_margins=columns, disagreements=disagreements(margins, labels))
+        if probabilities is not None and probabilities.shape == shape and np.isfinite(probabilities).all():
+            sound = replace(sound, probabilities=[rounded(each) for each in probabilities[order].T])
+    if sound.fits(*shape):
+        return sound
+    return replace(fold, message="sent back an answer of the wrong shape", kind="bad answer")

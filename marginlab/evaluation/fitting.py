@@ -1,135 +1,157 @@
-"""Training inside a job: preprocess, tune on inner folds, then fit. Only training rows come here."""
+"""`fit_model`, by which every command trains a learner: preprocess, steps, tune, fit, then the threshold."""
 
-import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+import inspect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from marginlab.data.dataset import Dataset
-from marginlab.evaluation.preprocessing import Preprocessor, fit_preprocessor
-from marginlab.evaluation.splits import assign_folds, subsample
+from marginlab.errors import LearnerFault
+from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
+from marginlab.evaluation.model import Model, Transform, with_margins
+from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
+from marginlab.evaluation.splits import inner_splits, subsample
+from marginlab.evaluation.text import raw_text
+from marginlab.evaluation.training import Training
+from marginlab.evaluation.tuning import InnerFold, InnerLoop, tune
+from marginlab.lazy import resolve
 from marginlab.plugin import contract
+from marginlab.plugin.capabilities import IgnoresLabels, Resamples, Settle, offers
+from marginlab.plugin.foreign import input_kind, needs_non_negative
 from marginlab.plugin.models import Maker
-from marginlab.plugin.specs import Grid
+from marginlab.plugin.specs import StepSpec
 from marginlab.settings import Settings
 
-INNER_FOLDS = 5
 TUNING_ROWS = 5000
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """Raw training rows. `units` marks those that must share an inner fold."""
-
-    X: np.ndarray
-    y: np.ndarray
-    units: np.ndarray
-    categorical: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Training":
-        return replace(self, X=self.X[rows], y=self.y[rows], units=self.units[rows])
-
-
-def training_rows(data: Dataset, units: np.ndarray, rows: np.ndarray) -> Training:
-    """Units are numbered afresh, so that they say nothing of the rows that were left out."""
-    categorical = np.array([feature.levels is not None for feature in data.features])
-    return Training(data.X[rows], data.y[rows], np.unique(units[rows], return_inverse=True)[1], categorical)
+# Training error and margins are measured on at most this many rows.
+MEASURED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """Training rows as a learner gets them: a float matrix, and labels 0..K-1 that index `classes`."""
+    """Training rows on their way to an estimator, and the steps that they have been through."""
 
-    X: np.ndarray
+    X: Any
     y: np.ndarray
-    classes: np.ndarray
-    preprocess: Preprocessor
+    steps: tuple[Transform, ...] = ()
 
-
-def prepare(training: Training, settings: Settings) -> Prepared:
-    preprocess = fit_preprocessor(training.X, training.categorical, settings.scale)
-    classes, y = np.unique(training.y, return_inverse=True)
-    return Prepared(preprocess(training.X), y, classes, preprocess)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """Tuned parameters, and the names of those whose value is at an end of its grid."""
-
-    params: dict[str, Any] = field(default_factory=dict)
-    edges: list[str] = field(default_factory=list)
-
-
-def tune(make: Maker, training: Training, prepared: Prepared, settings: Settings) -> Choice:
-    """The lowest inner error wins. On a tie the candidate nearest the middle of the grid does."""
-    grid = make.grid(prepared.X) if settings.tune else {}
-    if not grid:
-        return Choice()
-    folds = list(inner_folds(training, settings, np.random.default_rng(make.seed)))
-    best: tuple[float, dict[str, Any]] = (np.inf, {})
-    for candidates in _stages(grid, make.learner.climb):
-        errors = inner_errors(make, candidates, folds)
-        if errors.min() >= best[0]:
-            break
-        tied = [
-            candidate for candidate, error in zip(candidates, errors, strict=True) if error == errors.min()
-        ]
-        best = errors.min(), min(tied, key=lambda candidate: _off_centre(candidate, grid))
-    edges = [
-        name
-        for name, values in grid.items()
-        if len(values) > 2 and values.index(best[1][name]) in (0, len(values) - 1)
-    ]
-    return Choice(best[1], edges)
+    def transform(self, X: Any) -> Any:
+        """Take other rows through the same steps."""
+        for step in self.steps:
+            X = step(X)
+        return X
 
 
 @dataclass(frozen=True, eq=False)
-class InnerFold:
-    train: Prepared
-    X: np.ndarray
-    y: np.ndarray
-    weights: np.ndarray
+class Preparation:
+    """How one learner's rows are prepared. `shared` has been through all that does not look at labels."""
+
+    make: Maker
+    training: Training
+    preprocessor: Preprocessor | None
+    shared: Prepared
+    remaining: Sequence[StepSpec]
+    is_dense: bool
+    notes: tuple[str, ...]
+
+    def finish(self, rows: Prepared) -> Prepared:
+        """Fit the remaining steps on these rows."""
+        for spec in self.remaining:
+            rows = _fit_step(_make_step(spec, self.make.seed), rows)
+        return Prepared(as_dense(rows.X), rows.y, (*rows.steps, as_dense)) if self.is_dense else rows
+
+    def inner_folds(self) -> Iterator[InnerFold]:
+        """Split the training rows, or a sample of many, as the dataset was split."""
+        training, rng = self.training, np.random.default_rng(self.make.seed)
+        sample = subsample(training.y, TUNING_ROWS, rng)
+        for train, test in inner_splits(training.y[sample], training.units[sample], training.in_time, rng):
+            train, test = sample[train], sample[test]
+            if len(np.unique(training.y[train])) > 1:
+                rows = self.finish(Prepared(self.shared.X[train], training.y[train]))
+                yield InnerFold(rows.X, rows.y, rows.transform(self.shared.X[test]), training.y[test])
+
+    def inner_loop(self) -> InnerLoop:
+        """Give the means of trying parameters on inner folds."""
+        return InnerLoop(self.make, self.inner_folds(), self.training.task, self.training.metric)
 
 
-def inner_folds(training: Training, settings: Settings, rng: np.random.Generator) -> Iterator[InnerFold]:
-    """Each is preprocessed on its own training rows. Large data is tuned on a subsample."""
-    training = training.take(subsample(training.y, TUNING_ROWS, rng))
-    count = min(INNER_FOLDS, len(np.unique(training.units)))
-    fold_of = assign_folds(training.y, training.units, count, rng)
-    weights = (
-        1 / np.bincount(training.y)[training.y] if settings.metric == "balanced" else np.ones(len(fold_of))
+def prepare(make: Maker, training: Training, settings: Settings) -> Preparation:
+    """Learn the preprocessing, and those leading steps that ignore labels. Inner folds share them."""
+    make = replace(make, classes=training.task.classes, present=range(len(training.task.classes)))
+    steps, estimator = list(make.learner.steps), make()
+    kind, notes = input_kind(estimator), []
+    if kind == "text":
+        if steps or not training.texts:
+            raise LearnerFault(
+                f"it takes raw text, {'which no step gives' if steps else 'and no column is text'}"
+            )
+        preprocessor, rows = None, Prepared(raw_text(training.X, training.texts), training.y)
+    else:
+        if is_unscaled := settings.scale != "none" and needs_non_negative(estimator):
+            notes.append("It takes no negative values, so its columns were not scaled.")
+        scale = "none" if is_unscaled else settings.scale
+        preprocessor = fit_preprocessor(training.X, training.categorical, scale, training.texts)
+        rows = Prepared(preprocessor(training.X, training.texts), training.y)
+    while steps and offers(step := _make_step(steps[0], make.seed), IgnoresLabels):
+        rows, steps = _fit_step(step, rows), steps[1:]
+    return Preparation(make, training, preprocessor, rows, steps, kind == "dense", tuple(notes))
+
+
+def fit_model(make: Maker, training: Training, settings: Settings, aside: Training | None = None) -> Model:
+    """Train a learner on rows of two or more classes.
+
+    Args:
+        make: The learner, from `load_learner`.
+        training: The rows that the estimator is fitted on.
+        settings: Says how to scale, and whether to tune.
+        aside: If given, these rows settle everything else: preprocessing, steps, parameters and threshold.
+            The conditions of a generalisation bound ask for that.
+    """
+    preparation = prepare(make, aside or training, settings)
+    make, preprocessor, inner = preparation.make, preparation.preprocessor, preparation.inner_loop()
+    rows = preparation.finish(preparation.shared)
+    grid = make.grid(rows.X) if settings.tune else {}
+    params, edges = tune(inner, grid, make.learner.climb)
+    decide = Decision()
+    if needs_decision(training.metric) and (held_out := inner.out_of_fold(params)):
+        decide = fit_decision(training.metric, training.task, *held_out)
+    del inner
+
+    present, y = np.unique(training.y if aside else rows.y, return_inverse=True)
+    estimator, X = replace(make, present=present)(**params), rows.X
+    if aside:
+        if offers(estimator, Settle):
+            estimator.settle(rows.X.copy())
+        X = preprocessor(training.X, training.texts) if preprocessor else raw_text(training.X, training.texts)
+        X = rows.transform(X)
+    converged = contract.fit_converges(estimator, X, y)
+
+    measured = subsample(y, MEASURED_ROWS, np.random.default_rng(make.seed))
+    X, y = (X, y) if len(measured) == len(y) else (X[measured], y[measured])
+    predictor = with_margins(estimator, X, present, len(training.task.classes))
+    trained = present[y], decide(predictor.on_training(X))
+    facts = contract.facts(estimator) | ({} if converged else {"converged": False})
+    notes = list(preparation.notes)
+    return Model(
+        preprocessor, training.texts, rows.steps, predictor, decide, trained, params, edges, facts, notes
     )
-    weights /= weights.sum()
-    for fold in range(count):
-        held = fold_of == fold
-        if len(np.unique(training.y[~held])) > 1:
-            train = prepare(training.take(np.flatnonzero(~held)), settings)
-            yield InnerFold(train, train.preprocess(training.X[held]), training.y[held], weights[held])
 
 
-def inner_errors(make: Maker, candidates: list[dict[str, Any]], folds: list[InnerFold]) -> np.ndarray:
-    """Each candidate's cross-validated error, by the learner's tuning path if it has one."""
-    errors = np.zeros(len(candidates))
-    for fold in folds:
-        X, y, classes = fold.train.X, fold.train.y, fold.train.classes
-        model = make(**candidates[0])
-        if hasattr(model, "predict_path"):
-            predictions = contract.predict_path(model, X, y, fold.X, candidates)
-        else:
-            models = (contract.fit(make(**candidate), X, y) for candidate in candidates)
-            predictions = np.array([contract.predict(model, fold.X, len(classes)) for model in models])
-        errors += (classes[predictions] != fold.y) @ fold.weights
-    return errors.round(12)
+def _make_step(spec: StepSpec, seed: int) -> Any:
+    factory = resolve(spec.factory) if isinstance(spec.factory, str) else spec.factory
+    seeded = {"random_state": seed} if "random_state" in inspect.signature(factory).parameters else {}
+    return factory(**(seeded | dict(spec.params)))
 
 
-def _stages(grid: Grid, climb: str | None) -> Iterator[list[dict[str, Any]]]:
-    """All the candidates at once, or one list for each value of the climbing parameter."""
-    stages = [{**grid, climb: [value]} for value in grid[climb]] if climb and climb in grid else [grid]
-    for stage in stages:
-        yield [dict(zip(stage, values, strict=True)) for values in itertools.product(*stage.values())]
-
-
-def _off_centre(candidate: dict[str, Any], grid: Grid) -> float:
-    return sum((values.index(candidate[name]) - (len(values) - 1) / 2) ** 2 for name, values in grid.items())
+def _fit_step(step: Any, rows: Prepared) -> Prepared:
+    """Fit a step as a learner is fitted, on labels 0..K-1, and take the rows through it."""
+    before = () if input_kind(step) == "sparse" else (as_dense,)
+    X = as_dense(rows.X) if before else rows.X
+    present, y = np.unique(rows.y, return_inverse=True)
+    if offers(step, Resamples):
+        X, y = step.fit_resample(X.copy(), y)
+        return Prepared(X, present[y], rows.steps)
+    contract.fit(step, X, y)
+    transform = contract.Transformer(step)
+    return Prepared(transform(X), rows.y, (*rows.steps, *before, transform))

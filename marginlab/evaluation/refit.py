@@ -11,9 +11,10 @@ from sklearn.utils.metaestimators import available_if
 
 from marginlab.data.dataset import Dataset, Feature
 from marginlab.data.load import encode
-from marginlab.evaluation.fitting import prepare, training_rows, tune
+from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.preprocessing import fit_preprocessor
 from marginlab.evaluation.splits import make_splits
+from marginlab.evaluation.training import texts_of, training_rows
 from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
@@ -29,11 +30,13 @@ class Prepare(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         categorical = np.array([feature.levels is not None for feature in self.features])
-        self.preprocess_ = fit_preprocessor(encode(self.features, X), categorical, self.scale)
+        self.preprocess_ = fit_preprocessor(
+            encode(self.features, X), categorical, self.scale, texts_of(self.features)
+        )
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        return self.preprocess_(encode(self.features, X))
+        return self.preprocess_(encode(self.features, X), texts_of(self.features))
 
 
 class Labelled(ClassifierMixin, BaseEstimator):
@@ -61,15 +64,14 @@ class Labelled(ClassifierMixin, BaseEstimator):
 
 def refit(learner: Learner, data: Dataset, settings: Settings) -> Pipeline:
     """Tuned as in the comparison, but in this process, since the model has to end up here."""
-    training = training_rows(data, make_splits(data, settings).units, np.arange(len(data.y)))
-    prepared = prepare(training, settings)
+    training = training_rows(data, make_splits(data, settings), np.arange(len(data.y)), settings)
     first = Prepare(data.features, settings.scale)
-    first.preprocess_ = prepared.preprocess
     states = random.getstate(), np.random.get_state()
     try:
         make = load_learner(learner, settings.seed)
-        model = make(**tune(make, training, prepared, settings).params)
-        last = Labelled(model).fit(prepared.X, _typed(data.classes)[data.y])
+        model = fit_model(make, training, settings)
+        first.preprocess_ = model.preprocessor  # type: ignore[assignment]
+        last = Labelled(make(**model.params)).fit(model.transform(data.X), _typed(data.classes)[data.y])
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])

@@ -1,16 +1,18 @@
 """Dealing rows into folds: shuffled, stratified, and with groups and exact copies kept together."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.results.record import TRAIN_ONLY
+from marginlab.results.record import TRAIN_ONLY, SplitKind
 from marginlab.settings import Settings
 
 FEW_VALUES = 20
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class Splits:
     folds: np.ndarray
     units: np.ndarray
     notes: tuple[str, ...] = ()
+    kind: SplitKind = "shuffled"
+    explanation: str = ""
 
     def __len__(self) -> int:
         return len(self.folds) * (int(self.folds.max()) + 1)
@@ -53,7 +57,18 @@ def make_splits(data: Dataset, settings: Settings) -> Splits:
     if repeated := len(copies) - len(np.unique(copies)):
         what = "1 row is an exact copy of another" if repeated == 1 else f"{repeated:,} rows are exact copies"
         notes.append(f"{what}. Copies share a fold, so that no learner is tested on a row it has seen.")
-    return Splits(dealt, units, (*notes, *_rare_classes(data, folds)))
+    return Splits(
+        dealt, units, (*notes, *_rare_classes(data, folds)), "shuffled" if data.groups is None else "groups"
+    )
+
+
+def inner_splits(
+    y: np.ndarray, units: np.ndarray, in_time: bool, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    count = min(INNER_FOLDS, len(np.unique(units)))
+    fold_of = assign_folds(y, units, count, rng)
+    for fold in range(count):
+        yield np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
 
 
 def default_folds(rows: int) -> int:
@@ -158,7 +173,7 @@ def _given_split(data: Dataset, copies: np.ndarray, units: np.ndarray) -> Splits
         )
     for label in np.setdiff1d(data.y[train:], data.y[:train]):
         notes.append(f"Class {data.classes[label]} is only in the test rows, where it counts as an error.")
-    return Splits(np.where(np.arange(len(data.y)) < train, TRAIN_ONLY, 0)[None], units, tuple(notes))
+    return Splits(np.where(np.arange(len(data.y)) < train, TRAIN_ONLY, 0)[None], units, tuple(notes), "test")
 
 
 def _rare_classes(data: Dataset, folds: int) -> list[str]:

@@ -97,6 +97,28 @@ class MarginBand(Protocol):
     margin_band_: float
 
 
+class Step(Protocol):
+    """A transformer that goes in front of a learner. It is fitted on training rows, after preprocessing.
+
+    It may set `accepts_sparse` as a learner does.
+    """
+
+    def fit(self, X: "Array", y: "Array") -> Any: ...
+    def transform(self, X: "Array") -> "Array": ...
+
+
+class Resamples(Protocol):
+    """A step that changes the training rows and leaves others alone. It needs no `fit` or `transform`."""
+
+    def fit_resample(self, X: "Array", y: "Array") -> tuple["Array", "Array"]: ...
+
+
+class IgnoresLabels(Protocol):
+    """A step that is fitted once and shared by the inner folds. Any other is fitted again in each."""
+
+    ignores_labels: bool
+
+
 def member(capability: Any) -> str:
     """Name the one method or attribute that a capability consists of."""
     names = [*vars(capability).get("__annotations__", ()), *getattr(capability, "__protocol_attrs__", ())]

@@ -2,8 +2,11 @@
 
 import inspect
 import math
-from collections.abc import Mapping, Sequence
+import sys
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,14 @@ import numpy as np
 
 from marginlab.analysis.margins import UNITS, gaps, two_sided
 from marginlab.errors import LearnerFault, NoMargins
+from marginlab.plugin.capabilities import (
+    Candidates,
+    ClassMargins,
+    DecisionFunction,
+    FitFacts,
+    Probabilities,
+    offers,
+)
 from marginlab.plugin.foreign import scikit_learn_margins, unwrap
 
 Plain = bool | int | float | str | None
@@ -25,60 +36,118 @@ class Margins:
     test: np.ndarray
 
 
-def fit(model: Any, X: np.ndarray, y: np.ndarray) -> Any:
-    """Every call hands over copies, since a learner may write on what it is given."""
+@dataclass(frozen=True)
+class Scorer:
+    """Gives a fitted model's class margins, in `unit`, on any rows. `train` has its training rows'."""
+
+    unit: str
+    of: Callable[[Any], np.ndarray]
+    train: np.ndarray
+
+
+@dataclass(frozen=True)
+class Transformer:
+    """Takes rows through a fitted step, and checks what comes back."""
+
+    step: Any
+
+    def __call__(self, X: Any) -> Any:
+        answer = self.step.transform(X.copy())
+        if hasattr(answer, "tocsr") and answer.shape[0] == X.shape[0]:
+            return answer.tocsr().astype(float)
+        return _numbers(self.step, "transform", answer, (X.shape[0], *(np.shape(answer)[1:2] or [1])))
+
+
+def fit(model: Any, X: Any, y: np.ndarray) -> Any:
+    """Fit a model. Every call here hands over copies, since a learner may write on what it is given."""
     model.fit(X.copy(), y.copy())
     return model
 
 
-def predict(model: Any, X: np.ndarray, classes: int) -> np.ndarray:
-    return _labels(model, "predict", model.predict(X.copy()), (len(X),), classes)
+def fit_converges(model: Any, X: Any, y: np.ndarray) -> bool:
+    """Fit a model, and tell whether it ended without scikit-learn's warning that it did not converge."""
+    with warnings.catch_warnings(record=True) as caught:
+        fit(model, X, y)
+    for each in caught:
+        print(f"{each.category.__name__}: {each.message}", file=sys.stderr)
+    return not any(each.category.__name__ == "ConvergenceWarning" for each in caught)
 
 
-def predict_path(
-    model: Any, X: np.ndarray, y: np.ndarray, X_new: np.ndarray, candidates: Sequence[Mapping[str, Any]]
-) -> np.ndarray:
+def predict(model: Any, X: Any, classes: int) -> np.ndarray:
+    """Ask for each row's label."""
+    answer, rows = model.predict(X.copy()), X.shape[0]
+    is_column = getattr(answer, "shape", None) == (rows, 1)
+    return _labels(model, "predict", np.ravel(answer) if is_column else answer, (rows,), classes)
+
+
+def probabilities(model: Any, X: Any, classes: int) -> np.ndarray:
+    """Ask for each row's probability of each class."""
+    values = _numbers(model, "predict_proba", model.predict_proba(X.copy()), (X.shape[0], classes))
+    if not (values.min() > -1e-6 and np.allclose(values.sum(1), 1, atol=1e-3)):
+        raise fault(model, "predict_proba", "returned rows that are not probabilities summing to 1")
+    return values
+
+
+def predict_path(model: Any, X: Any, y: np.ndarray, X_new: Any, candidates: Candidates) -> np.ndarray:
+    """Ask what a fit with each candidate's parameters predicts for the new rows."""
     answer = model.predict_path(X.copy(), y.copy(), X_new.copy(), [dict(each) for each in candidates])
-    return _labels(model, "predict_path", answer, (len(candidates), len(X_new)), int(y.max()) + 1)
+    return _labels(model, "predict_path", answer, (len(candidates), X_new.shape[0]), int(y.max()) + 1)
 
 
-def margins(model: Any, X_train: np.ndarray, X_test: np.ndarray, classes: int) -> Margins:
-    """The best margins that the model can give. Raises NoMargins, with the reason, if it has none."""
-    model, (X_train, X_test) = unwrap(model, X_train, X_test)
+def margins_path(model: Any, X: Any, y: np.ndarray, X_new: Any, candidates: Candidates) -> np.ndarray:
+    """Ask for the class margins that a fit with each candidate's parameters gives the new rows."""
+    answer = model.margins_path(X.copy(), y.copy(), X_new.copy(), [dict(each) for each in candidates])
+    return _numbers(model, "margins_path", answer, (len(candidates), X_new.shape[0], int(y.max()) + 1))
 
-    def ask(method: str, X: np.ndarray) -> np.ndarray:
-        answer = getattr(model, method)(X.copy())
-        if method == "decision_function" and classes == 2 and np.shape(answer) != (len(X), 2):
-            return two_sided(_numbers(model, method, answer, (len(X),)))
-        values = _numbers(model, method, answer, (len(X), classes))
-        if method == "predict_proba" and not (
-            values.min() > -1e-6 and np.allclose(values.sum(1), 1, atol=1e-3)
-        ):
-            raise fault(model, method, "returned rows that are not probabilities summing to 1")
-        return values if method == "class_margins" else gaps(values)
 
-    if hasattr(model, "class_margins"):
+def scorer(model: Any, X_train: Any, classes: int) -> Scorer:
+    """Find the best margins that a fitted model can give. Raises NoMargins if it has none."""
+    core, transform = unwrap(model)
+    X_train = transform(X_train)
+    unit, ask = _margin_source(core, X_train, classes)
+    train = ask(X_train)
+    largest = 1.0
+    if unit == "score" and not offers(core, ClassMargins) and not (largest := np.abs(train).max()):
+        raise NoMargins("its scores are all equal")
+    return Scorer(unit, lambda X: ask(transform(X)) / largest, train / largest)
+
+
+def margins(model: Any, X_train: Any, X_test: Any, classes: int) -> Margins:
+    """Give a fitted model's margins on its training rows and on new ones."""
+    found = scorer(model, X_train, classes)
+    return Margins(found.unit, found.train, found.of(X_test))
+
+
+def _margin_source(model: Any, X_train: Any, classes: int) -> tuple[str, Callable[[Any], np.ndarray]]:
+    if offers(model, ClassMargins):
         unit = getattr(model, "margin_unit", None)
         if not isinstance(unit, str) or unit not in UNITS:
             raise fault(model, "class_margins", f"needs a margin_unit, one of {', '.join(UNITS)}")
-        return Margins(unit, ask("class_margins", X_train), ask("class_margins", X_test))
+        return unit, partial(_class_margins, model, classes)
     if known := scikit_learn_margins(model, X_train):
-        unit, class_margins = known
-        return Margins(unit, class_margins(X_train), class_margins(X_test))
-    if hasattr(model, "decision_function"):
-        train = ask("decision_function", X_train)
-        largest = np.abs(train).max()
-        if largest == 0:
-            raise NoMargins("its scores are all equal")
-        return Margins("score", train / largest, ask("decision_function", X_test) / largest)
-    if hasattr(model, "predict_proba"):
-        return Margins("probability", ask("predict_proba", X_train), ask("predict_proba", X_test))
+        return known
+    if offers(model, DecisionFunction):
+        return "score", partial(_score_gaps, model, classes)
+    if offers(model, Probabilities):
+        return "probability", lambda X: gaps(probabilities(model, X, classes))
     raise NoMargins("it has no class_margins, decision_function or predict_proba")
 
 
+def _class_margins(model: Any, classes: int, X: Any) -> np.ndarray:
+    return _numbers(model, "class_margins", model.class_margins(X.copy()), (X.shape[0], classes))
+
+
+def _score_gaps(model: Any, classes: int, X: Any) -> np.ndarray:
+    answer, rows = model.decision_function(X.copy()), X.shape[0]
+    if classes == 2 and np.shape(answer) != (rows, 2):
+        return two_sided(_numbers(model, "decision_function", answer, (rows,)))
+    return gaps(_numbers(model, "decision_function", answer, (rows, classes)))
+
+
 def facts(model: Any) -> dict[str, Plain]:
+    """Ask a fitted model what it has to say of its fit."""
     model, _ = unwrap(model)
-    if not hasattr(model, "fit_facts"):
+    if not offers(model, FitFacts):
         return {}
     answer = model.fit_facts()
     if not isinstance(answer, Mapping):
@@ -87,7 +156,7 @@ def facts(model: Any) -> dict[str, Plain]:
 
 
 def plain(value: Any) -> Plain:
-    """A parameter or a fact as JSON can hold it."""
+    """Convert a parameter or a fact to what JSON can hold."""
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
@@ -122,7 +191,7 @@ def _labels(model: Any, method: str, answer: Any, shape: tuple[int, ...], classe
 
 
 def location(model: Any, method: str) -> str:
-    """Where a method is defined, as `mine.py line 31`, or nothing if it has no source."""
+    """Say where a method is defined, as `mine.py line 31`, or nothing if it has no source."""
     code = getattr(inspect.unwrap(getattr(model, method, location)), "__code__", None)
     if code is None or code is location.__code__:
         return ""
@@ -130,5 +199,6 @@ def location(model: Any, method: str) -> str:
 
 
 def fault(model: Any, method: str, what: str) -> LearnerFault:
+    """Make the error for a method that broke the contract."""
     where = location(model, method)
     return LearnerFault(f"{method} {what} ({where})" if where else f"{method} {what}")

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from marginlab.errors import LearnerFault, UsageError, suggest
 from marginlab.lazy import resolve
 from marginlab.plugin.files import LearnerFile, load_learner_file
+from marginlab.plugin.labels import code_model, code_params
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.specs import Grid
 
@@ -23,6 +24,9 @@ class Maker:
     learner: Learner
     origin: Any
     seed: int
+    # The user's labels, and which of them the next fit is given as 0..K-1.
+    classes: Sequence[str] = ()
+    present: Iterable[int] = ()
 
     def __call__(self, **chosen: Any) -> Any:
         random.seed(self.seed)
@@ -32,15 +36,23 @@ class Maker:
             model = copy.deepcopy(self.origin)
             if params:
                 model.set_params(**params)
+            code_model(model, self.classes, self.present)
         else:
             signature = _parameters(self.origin)
             if "random_state" in signature and signature["random_state"].default is None:
                 params.setdefault("random_state", self.seed)
-            model = self.origin(**params)
+            if inspect.isclass(self.origin):
+                model = self.origin(**self.coded(params))
+            else:
+                code_model(model := self.origin(**params), self.classes, self.present)
         for method in ("fit", "predict"):
             if not callable(getattr(model, method, None)):
                 raise LearnerFault(f"{type(model).__name__} has no {method} method")
         return model
+
+    def coded(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Rewrite the user's labels in parameters as the labels that the model is given."""
+        return code_params(params, self.classes, self.present)
 
     @property
     def is_ready_model(self) -> bool:

@@ -31,7 +31,7 @@ class Inspection(Overview):
 
 def inspect_dataset(data: Dataset) -> Inspection:
     """Notes on the default splits are included, since they are facts about the data."""
-    read = overview(describe_dataset(data, make_splits(data, Settings()), []))
+    read = overview(describe_dataset(data, make_splits(data, Settings()), [], Settings()))
     return Inspection(**vars(read), columns=_columns(data))
 
 

@@ -1,6 +1,7 @@
 """The run file: a summary for other programs, then the record from which marginlab redraws and resumes."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,10 +9,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from marginlab.errors import InputError
+from marginlab.results.migration import from_format_1
 from marginlab.results.record import Record
 from marginlab.storage import write_whole
 
-FORMAT = 1
+FORMAT = 2
 T = TypeVar("T")
 
 
@@ -59,21 +61,26 @@ def written_by(path: Path) -> str:
 
 
 def read_saved(path: Path, shape: type[T]) -> T:
+    """Read a saved file of this format or an older one as the given type."""
     if (written := _decode(path, _Header).format) > FORMAT:
         raise InputError(f"{path} is in format {written}, from a newer marginlab. Upgrade to read it.")
-    return _decode(path, shape)
+    return _decode(path, shape, from_format_1 if written == 1 else None)
 
 
 def read_record(path: Path) -> Record:
     return read_saved(path, _RunFile).record
 
 
-def _decode(path: Path, shape: type[T]) -> T:
+def _decode(path: Path, shape: type[T], migrate: Callable[[Any], None] | None = None) -> T:
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=shape)
+        text = path.read_text(encoding="utf-8-sig")
+        if migrate is None:
+            return msgspec.json.decode(text, type=shape)
+        migrate(saved := msgspec.json.decode(text))
+        return msgspec.convert(saved, shape)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, OverflowError, RecursionError, msgspec.MsgspecError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{path} is damaged, or is no run file from marginlab's -o: {error}.") from None
 
 

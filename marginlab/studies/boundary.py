@@ -10,10 +10,10 @@ from marginlab.analysis.margins import own
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError, suggest
 from marginlab.evaluation.comparison import split_seed
-from marginlab.evaluation.fitting import Training, prepare, training_rows, tune
+from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.fold import Answer, measure
+from marginlab.evaluation.training import Training, training_rows
 from marginlab.execution.jobs import Job
-from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
@@ -40,7 +40,7 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
     plane = _plane(data, feature, bench.notes)
     parts = divide(data, bench.settings, set_aside=False)
     bench.notes.extend(parts.notes)
-    training = training_rows(plane, parts.units, parts.train)
+    training = training_rows(plane, parts, parts.train, bench.settings)
     axes, grid = plane_grid(plane.X)
     new = np.vstack([plane.X[parts.test], grid])
     names = [each.name for each in plane.features]
@@ -52,7 +52,7 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
         if learner is derived:
             rows = replace(training, X=_with_product(training.X, training.X), categorical=np.zeros(3, bool))
             X_new = _with_product(new, training.X)
-        return Job(partial(draw, learner, rows, X_new, len(data.classes), bench.settings), Drawing)
+        return Job(partial(draw, learner, rows, X_new, bench.settings), Drawing)
 
     rows: list[Row] = []
     panels, tested = [], len(parts.test)
@@ -76,20 +76,16 @@ def boundary(bench: Bench, data: Dataset, feature: Sequence[str] = (), product: 
     return bench.findings(title, method, [Chart("", panels), _table(rows)], rows, _conclusion(rows))
 
 
-def draw(
-    learner: Learner, training: Training, X_new: np.ndarray, classes: int, settings: Settings
-) -> Drawing:
+def draw(learner: Learner, training: Training, X_new: np.ndarray, settings: Settings) -> Drawing:
     """The band is the learner's own `margin_band_`, or else reaches the nearest training row."""
     two_classes(training.y)
-    make, train = load_learner(learner, split_seed(settings, 0)), prepare(training, settings)
-    choice = tune(make, training, train, settings)
-    model = contract.fit(make(**choice.params), train.X, train.y)
-    answer = measure(model, choice, train, X_new, classes)
+    fitted = fit_model(load_learner(learner, split_seed(settings, 0)), training, settings)
+    model, answer = fitted.estimator, measure(fitted, X_new)
     band = (
         getattr(model, "margin_band_", None) or answer.fit.train_margins[0] if answer.fit.margin_unit else 0
     )
     support = getattr(model, "support_", None)
-    rows = None if support is None else np.arange(len(train.y))[support].tolist()
+    rows = None if support is None else np.arange(len(training.y))[support].tolist()
     return Drawing(answer, rows, float(band) if band > 0 else None)
 
 
@@ -133,7 +129,7 @@ def _with_product(X: np.ndarray, X_train: np.ndarray) -> np.ndarray:
 def _field(drawing: Drawing, axes: tuple[list[float], list[float]], tested: int) -> Field:
     regions = np.array(drawing.answer.predictions[tested:])
     margins = None
-    if drawing.answer.fit.margin_unit:
+    if drawing.answer.class_margins is not None:
         margins = own(drawing.answer.class_margins[tested:], regions).reshape(GRID, GRID).tolist()
     return Field(*axes, regions.reshape(GRID, GRID).tolist(), margins, drawing.band)
 

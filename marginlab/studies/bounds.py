@@ -148,14 +148,15 @@ def _summary(
 ) -> BoundedDataset:
     folds = np.full((1, len(data.y)), TRAIN_ONLY)
     folds[0, parts.test] = 0
-    record = describe_dataset(data, Splits(folds, parts.units, parts.notes), [each for each, _ in outcomes])
+    splits = Splits(folds, parts.units, parts.notes, "test")
+    record = describe_dataset(data, splits, [each for each, _ in outcomes], settings)
     claims = []
     for (_, outcome), results in zip(outcomes, record.learners, strict=True):
         if outcome.status == "misuse":
             raise InputError(outcome.message)
         trial = outcome.value
         answered: Any = replace(outcome, value=trial and trial.answer)  # type: ignore[arg-type]
-        fold = score_answer("", answered, data.y[parts.test], len(data.classes), np.argsort(parts.test))
+        fold = score_answer("", answered, len(data.classes), np.argsort(parts.test))
         results.folds[0] = fold
         sound = trial if fold.status == "ok" else None
         claims.append(

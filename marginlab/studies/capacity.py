@@ -14,7 +14,8 @@ from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import COIN
 from marginlab.data.dataset import Dataset
 from marginlab.evaluation.comparison import split_seed
-from marginlab.evaluation.fitting import Training, inner_errors, inner_folds, training_rows
+from marginlab.evaluation.fitting import prepare
+from marginlab.evaluation.training import Training, training_rows
 from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
@@ -60,7 +61,7 @@ def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float
     parts = divide(data, bench.settings)
     bench.notes.extend(parts.notes)
     assert parts.aside is not None
-    aside = training_rows(data, parts.units, parts.aside)
+    aside = training_rows(data, parts, parts.aside, bench.settings)
     plans = bench.run(
         lambda learner, _: Job(partial(plan_sweep, learner, aside, bench.settings, *wanted), Sweep), [0]
     )
@@ -86,7 +87,7 @@ def _measure(
     bench: Bench, learner: Learner, sweep: Sweep, data: Dataset, parts: Parts, delta: float
 ) -> list[Criterion]:
     """Test error comes last. The list is empty if the learner failed."""
-    training = training_rows(data, parts.units, parts.train)
+    training = training_rows(data, parts, parts.train, bench.settings)
     variants = [replace(learner, params={**learner.params, sweep.name: value}) for value in sweep.values]
 
     def fit(_: Learner, variant: Learner) -> Job[Trial]:
@@ -119,8 +120,8 @@ def cross_validate(learner: Learner, training: Training, settings: Settings) -> 
     """On the training rows alone, just as tuning does it."""
     two_classes(training.y)
     make = load_learner(learner, split_seed(settings, 0))
-    folds = list(inner_folds(training, replace(settings, metric="error"), np.random.default_rng(make.seed)))
-    return float(inner_errors(make, [{}], folds)[0])
+    held_out = prepare(make, training, settings).inner_loop().out_of_fold({})
+    return float(np.mean(held_out[0] != held_out[1].labels)) if held_out else 0.0
 
 
 def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[Row]:

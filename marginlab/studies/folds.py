@@ -6,8 +6,8 @@ import numpy as np
 
 from marginlab.data.dataset import Dataset
 from marginlab.evaluation.comparison import split_seed
-from marginlab.evaluation.fitting import Training, training_rows
 from marginlab.evaluation.splits import make_splits, unrevealing
+from marginlab.evaluation.training import Training, training_rows
 from marginlab.report import numbers
 from marginlab.studies.findings import Bench
 
@@ -36,7 +36,7 @@ def cross_validation(bench: Bench, data: Dataset) -> tuple[list[Split], str]:
     for index in range(len(splits)):
         train, test = splits.rows(index)
         test = unrevealing(data, test)
-        training = training_rows(data, splits.units, train)
+        training = training_rows(data, splits, train, settings)
         made.append(Split(training, data.X[test], data.y[test], split_seed(settings, index)))
     if len(made) == 1:
         return made, f"Tested on {numbers.count(data.test_rows, 'row')}"

@@ -7,8 +7,8 @@ import numpy as np
 
 from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.data.dataset import Dataset
-from marginlab.evaluation.fitting import Training
 from marginlab.evaluation.fold import Answer, run_fold
+from marginlab.evaluation.training import Training
 from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
@@ -32,14 +32,11 @@ class AtNoise:
 
 def noise(bench: Bench, data: Dataset) -> Findings:
     splits, method = cross_validation(bench, data)
-    classes = len(data.classes)
 
     def job(learner: Learner, case: tuple[int, Split]) -> Job[Answer]:
         percent, split = case
         training = flip(split.training, percent / 100, split.seed)
-        return Job(
-            partial(run_fold, learner, training, split.X_test, classes, bench.settings, split.seed), Answer
-        )
+        return Job(partial(run_fold, learner, training, split.X_test, bench.settings, split.seed), Answer)
 
     answers = bench.run(job, [(percent, split) for percent in PERCENTS for split in splits])
     curves = {

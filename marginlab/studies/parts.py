@@ -8,6 +8,7 @@ from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
 from marginlab.evaluation.splits import make_splits, unrevealing
 from marginlab.report import numbers
+from marginlab.results.record import SplitKind
 from marginlab.settings import Settings
 
 ASIDE, TEST = 0.2, 0.3
@@ -27,6 +28,7 @@ class Parts:
     units: np.ndarray
     dependent: str = ""
     notes: tuple[str, ...] = ()
+    kind: SplitKind = "shuffled"
 
 
 def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = True) -> Parts:

@@ -10,9 +10,11 @@ import numpy as np
 from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.data.dataset import Dataset
 from marginlab.errors import LearnerFault
-from marginlab.evaluation.fitting import Training, prepare, tune
+from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.training import Training
 from marginlab.execution.jobs import Job
 from marginlab.plugin import contract
+from marginlab.plugin.capabilities import LargestMargin, StagedMargins, offers
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
@@ -74,17 +76,18 @@ def record(
     learner: Learner, training: Training, X_test: np.ndarray, settings: Settings, seed: int
 ) -> History:
     two_classes(training.y)
-    make, train = load_learner(learner, seed), prepare(training, settings)
-    if not hasattr(make(), "staged_class_margins"):
+    make = load_learner(learner, seed)
+    if not offers(make(), StagedMargins):
         raise LearnerFault("it has no staged_class_margins, so its rounds cannot be followed")
-    model = contract.fit(make(**tune(make, training, train, settings).params), train.X, train.y)
-    stages, m = {}, len(train.y)
-    for count, margins in _stages(model, np.vstack([train.X, train.preprocess(X_test)]), len(train.classes)):
+    model = fit_model(make, training, settings)
+    present, y = np.unique(training.y, return_inverse=True)
+    vote, X, stages, m = model.estimator, model.transform(training.X), {}, len(y)
+    for count, margins in _stages(vote, np.vstack([X, model.transform(X_test)]), len(present)):
         predicted = margins.argmax(axis=1)
-        quantiles = np.quantile(own(margins[:m], train.y), QUANTILE_LEVELS)
-        stages[count] = np.mean(predicted[:m] != train.y), quantiles, train.classes[predicted[m:]]
+        quantiles = np.quantile(own(margins[:m], y), QUANTILE_LEVELS)
+        stages[count] = np.mean(predicted[:m] != y), quantiles, present[predicted[m:]]
     errors, quantiles, predictions = map(np.array, zip(*stages.values(), strict=True))
-    largest = model.largest_margin(train.X, train.y) if hasattr(model, "largest_margin") else None
+    largest = vote.largest_margin(X, y) if offers(vote, LargestMargin) else None
     return History(list(stages), errors, quantiles, predictions, largest)
 
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from marginlab.errors import InputError, LearnerFault, UsageError
-from marginlab.evaluation.fitting import Training, prepare
+from marginlab.evaluation.fitting import prepare
+from marginlab.evaluation.training import Training
 from marginlab.plugin.contract import Plain, plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
@@ -58,7 +59,9 @@ def plan_sweep(
         raise UsageError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
     if name and values:
         return Sweep(name, values)
-    grid = {key: list(each) for key, each in make.grid(prepare(aside, settings).X).items() if len(each) > 1}
+    preparation = prepare(make, aside, settings)
+    X = preparation.finish(preparation.shared).X
+    grid = {key: list(each) for key, each in make.grid(X).items() if len(each) > 1}
     if not (name or grid):
         raise LearnerFault("it has no grid to sweep. Name a parameter, as in --sweep C=0.1,1,10")
     name = name or (learner.climb if learner.climb in grid else list(grid)[-1])

@@ -12,12 +12,13 @@ from marginlab.analysis.bounds import held_out_bound
 from marginlab.analysis.claims import Bound, indicative
 from marginlab.data.dataset import Dataset
 from marginlab.errors import LearnerFault
-from marginlab.evaluation.comparison import split_seed
-from marginlab.evaluation.fitting import Prepared, Training, prepare, training_rows, tune
+from marginlab.evaluation.comparison import reply_limit, split_seed
+from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.fold import Answer, measure, run_fold
+from marginlab.evaluation.training import Training, training_rows
 from marginlab.execution.child import explain
 from marginlab.execution.jobs import Job
-from marginlab.plugin import contract
+from marginlab.plugin.capabilities import Bounds, TrainingBounds, member, offers
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.settings import Settings
@@ -36,21 +37,19 @@ def trial_job(
     learner: Learner, data: Dataset, parts: Parts, settings: Settings, delta: float, on_training: bool = False
 ) -> Job[Trial]:
     """`on_training` asks for the bounds on the training itself too."""
-    training = training_rows(data, parts.units, parts.train)
-    aside = training if parts.aside is None else training_rows(data, parts.units, parts.aside)
+    training = training_rows(data, parts, parts.train, settings)
+    aside = None if parts.aside is None else training_rows(data, parts, parts.aside, settings)
     why = parts.dependent or ("no rows were set aside" if parts.aside is None else "")
-    classes = len(data.classes)
     rows = aside, training, data.X[parts.test]
-    work = partial(run_trial, learner, *rows, classes, settings, delta, on_training, why)
-    return Job(work, Trial, reply_limit=2**24 + 16 * len(parts.test) * (classes + 1))
+    work = partial(run_trial, learner, *rows, settings, delta, on_training, why)
+    return Job(work, Trial, reply_limit=2**24 + reply_limit(len(parts.test), len(data.classes)))
 
 
 def run_trial(
     learner: Learner,
-    aside: Training,
+    aside: Training | None,
     training: Training,
     X_test: np.ndarray,
-    classes: int,
     settings: Settings,
     delta: float,
     on_training: bool,
@@ -59,20 +58,12 @@ def run_trial(
     seed = split_seed(settings, 0)
     present, y = np.unique(training.y, return_inverse=True)
     if len(present) == 1:
-        return Trial(run_fold(learner, training, X_test, classes, settings, seed), [])
-    make = load_learner(learner, seed)
-    fixed = prepare(aside, settings)
-    choice = tune(make, aside, fixed, settings)
-    model = make(**choice.params)
-    if hasattr(model, "settle"):
-        model.settle(fixed.X.copy())
-    train = Prepared(fixed.preprocess(training.X), y, present, fixed.preprocess)
-    answer = measure(contract.fit(model, train.X, train.y), choice, train, X_test, classes)
-    claims = []
-    if classes == 2:
-        claims = _ask(model, "bounds", train, delta) + (
-            _ask(model, "training_bounds", train) if on_training else []
-        )
+        return Trial(run_fold(learner, training, X_test, settings, seed), [])
+    model = fit_model(load_learner(learner, seed), training, settings, aside)
+    answer, claims = measure(model, X_test), []
+    if len(training.task.classes) == 2:
+        rows = model.estimator, model.transform(training.X), y
+        claims = _ask(Bounds, *rows, delta) + (_ask(TrainingBounds, *rows) if on_training else [])
     return Trial(answer, indicative(claims, why_indicative) if why_indicative else claims)
 
 
@@ -83,12 +74,13 @@ def on_test_rows(predictions: list[int], data: Dataset, parts: Parts, delta: flo
     return indicative([bound], parts.dependent)[0] if parts.dependent else bound
 
 
-def _ask(model: Any, method: str, train: Prepared, *more: float) -> list[Bound]:
+def _ask(capability: Any, model: Any, X: Any, y: np.ndarray, *more: float) -> list[Bound]:
     """A fault here costs the learner these bounds, and not its test error."""
-    if not hasattr(model, method):
+    if not offers(model, capability):
         return []
+    method = member(capability)
     try:
-        claims = getattr(model, method)(train.X.copy(), train.y.copy(), *more)
+        claims = getattr(model, method)(X.copy(), y.copy(), *more)
         claims = list(claims) if isinstance(claims, Iterable) else [claims]
         return [_checked(claim) for claim in claims]
     except Exception as error:

@@ -9,7 +9,9 @@ from marginlab.results.record import Fold, LearnerRecord
 
 def record(unit, *folds):
     return LearnerRecord(
-        "", False, [Fold("", "ok", fit=Fit(margin_unit=unit), margins=each) for each in folds]
+        "",
+        False,
+        [Fold("", "ok", fit=Fit(margin_unit=unit), class_margins=each and [each]) for each in folds],
     )
 
 

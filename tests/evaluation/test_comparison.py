@@ -10,7 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import marginlab
-from marginlab.evaluation.fitting import prepare, training_rows, tune
+from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.splits import make_splits
+from marginlab.evaluation.training import training_rows
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import Resources
 from marginlab.plugin.learners import modules_to_preload, resolve_learner, resolve_learners
@@ -136,8 +138,9 @@ def test_climbing_stops_when_the_inner_error_stops_falling(two_blobs):
     learner = resolve_learner(
         marginlab.LearnerSpec("f", "", Flips, grid={"depth": [1, 2, 3, 4]}, climb="depth")
     )
-    training = training_rows(marginlab.load_dataset(two_blobs), np.arange(90), np.arange(90))
-    choice = tune(load_learner(learner), training, prepare(training, Settings()), Settings())
+    data = marginlab.load_dataset(two_blobs)
+    training = training_rows(data, make_splits(data, Settings()), np.arange(90), Settings())
+    choice = fit_model(load_learner(learner), training, Settings())
     assert (choice.params, tried) == ({"depth": 2}, {1, 2, 3})
 
 

@@ -4,8 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marginlab import Dataset, Feature, InputError, load_dataset
-from marginlab.evaluation.fitting import inner_folds, training_rows
+from marginlab.evaluation.fitting import prepare
 from marginlab.evaluation.splits import assign_folds, make_splits, subsample
+from marginlab.evaluation.training import training_rows
+from marginlab.plugin.learners import resolve_learner
+from marginlab.plugin.models import load_learner
 from marginlab.settings import Settings
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -40,10 +43,10 @@ def test_inner_folds_are_grouped_too():
     data = dataset(np.column_stack([groups, np.arange(16)]), np.arange(16) % 2, groups=groups)
     splits = make_splits(data, Settings(folds=4))
     for split in range(4):
-        training = training_rows(data, splits.units, splits.rows(split)[0])
-        inner = list(inner_folds(training, Settings(scale="none"), np.random.default_rng(0)))
+        training = training_rows(data, splits, splits.rows(split)[0], Settings())
+        inner = list(prepare(load_learner(resolve_learner("majority")), training, Settings()).inner_folds())
         assert len(inner) == 3
-        assert all(set(fold.X[:, 0]).isdisjoint(fold.train.X[:, 0]) for fold in inner)
+        assert all(set(fold.X[:, 0]).isdisjoint(fold.X_test[:, 0]) for fold in inner)
 
 
 def test_copies_share_a_fold_and_are_counted():

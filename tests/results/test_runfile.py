@@ -18,7 +18,7 @@ def saved(run_on, two_blobs):
 def test_the_json_has_its_public_shape(saved):
     run = json.loads(saved, parse_constant=pytest.fail)
     (data,) = run["datasets"]
-    assert run["format"] == 1
+    assert run["format"] == 2
     assert (data["rows"], data["features"], data["classes"]) == (12, 3, {"0": 6, "1": 6})
     assert {"name", "target", "ignored_columns", "winner"} <= data.keys()
     assert [result["status"] for result in data["results"]] == ["ok", "failed", "ok"]
@@ -34,7 +34,7 @@ def test_the_json_has_its_public_shape(saved):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "[]", "damaged"),
         (lambda text: text.replace('"predictions":[', '"predictions":[0,', 1), "do not match the splits"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer marginlab"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "newer marginlab"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(saved, tmp_path, damage, cause):

@@ -7,7 +7,7 @@ import pytest
 import marginlab
 from marginlab import InputError
 from marginlab.analysis.bounds import vapnik_bound
-from marginlab.evaluation.fitting import Training
+from marginlab.evaluation.training import Training
 from marginlab.report.document import Chart
 from marginlab.report.terminal import plain_text
 from marginlab.studies.catalogue import STUDIES, conduct, plan_study
@@ -99,7 +99,7 @@ def test_noise_reaches_only_the_training_labels(found):
 
 def test_more_noise_flips_the_same_rows_and_more():
     y = np.arange(300) % 3 * 2
-    clean = Training(np.zeros((300, 1)), y, np.arange(300), np.zeros(1, bool))
+    clean = Training(np.zeros((300, 1)), y, np.arange(300), np.zeros(1, bool), None, None)
     some, more = flip(clean, 0.1, 0).y, flip(clean, 0.3, 0).y
     assert ((some != y).sum(), (more != y).sum(), set(more)) == (30, 90, {0, 2, 4})
     assert (more == some)[some != y].all()
