@@ -137,12 +137,14 @@ class Chart:
 
     def looks(self, learners: Sequence[str]) -> dict[str, tuple[int, int]]:
         """Number each series' colour and pattern, by its name. A learner's are the same in every chart."""
-        drawn = [each for panel in self.panels for each in panel.series if each.kind in ("line", "points")]
-        names = list(dict.fromkeys(each.name for each in drawn))
-        colours = list(dict.fromkeys([*learners, *(each.colour_of or each.name for each in drawn)]))
-        patterns = colours if any(name in learners for name in names) else []
-        patterns = list(dict.fromkeys([*patterns, *names]))
-        return {s.name: (colours.index(s.colour_of or s.name), patterns.index(s.name)) for s in drawn}
+        owners, looks = list(learners), {}
+        for panel in self.panels:
+            drawn = [each for each in panel.series if each.kind in ("line", "points")]
+            own = [each.colour_of or each.name for each in drawn]
+            owners = list(dict.fromkeys([*owners, *own]))
+            for at, (series, owner) in enumerate(zip(drawn, own, strict=True)):
+                looks[series.name] = owners.index(owner), owners.index(owner) + own[:at].count(owner)
+        return looks
 
 
 @dataclass(frozen=True)

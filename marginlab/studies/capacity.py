@@ -73,7 +73,7 @@ def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float
         if plan and (criteria := _measure(bench, learner, plan, data, parts, delta)):
             blocks += [
                 Heading(learner.label, 2),
-                _chart(plan, criteria, bench.whose(learner.label)),
+                _chart(plan, criteria, learner.label),
                 _table(plan, criteria),
             ]
             rows += _rows(learner.label, plan, criteria)
@@ -138,7 +138,7 @@ def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[R
             }
 
 
-def _chart(sweep: Sweep, criteria: Sequence[Criterion], whose: str) -> Chart:
+def _chart(sweep: Sweep, criteria: Sequence[Criterion], label: str) -> Chart:
     """Draw each criterion, and ring its choice. Large bounds are cut off, so that the dips can be seen."""
     x, x_label, log_x = sweep.axis()
     panels, caption = [], ""
@@ -150,7 +150,7 @@ def _chart(sweep: Sweep, criteria: Sequence[Criterion], whose: str) -> Chart:
             marks = [(x[each.choice], min(each.least, ceiling)) for each in shown]
             curves.append(Series("its choice", *zip(*marks, strict=True), kind="rings"))
             y_label = "error" if kind == "measured" else "bound on error"
-            panels.append(Panel(title + whose, x_label, y_label, curves, log_x=log_x, percent=True))
+            panels.append(Panel(f"{title}: {label}", x_label, y_label, curves, log_x=log_x, percent=True))
             if any(np.nanmax(each.scores) > ceiling for each in shown):
                 caption = "A bound that runs flat along the top of its panel is higher still."
     return Chart(caption, panels)

@@ -102,10 +102,6 @@ class Bench:
             blocks, conclusion = [], "No result: no learner ran."
         return Findings(self.study, title, method, blocks, rows, conclusion, self.notes, self.failures)
 
-    def whose(self, label: str) -> str:
-        """The end of a panel's title. A saved figure has no headings to tell learners apart."""
-        return f", {label}" if len(self.learners) > 1 else ""
-
     def method_ending(self, delta: float = DELTA) -> str:
         """How a study's method line ends."""
         tuned = "tuned" if self.settings.tune else "not tuned"

@@ -18,7 +18,6 @@ from marginlab.studies.folds import Split, cross_validation
 
 PERCENTS = (0, 5, 10, 20, 30, 40)
 _QUOTED = PERCENTS.index(20)
-_X_LABEL = "% of training labels flipped"
 
 
 @dataclass(frozen=True)
@@ -81,20 +80,23 @@ def _point(answers: list[Answer], splits: list[Split]) -> AtNoise:
 
 
 def _chart(curves: dict[str, list[AtNoise]]) -> Chart:
-    tested = [Series(label, PERCENTS, [p.test_error for p in curve]) for label, curve in curves.items()]
-    trained = [Series(label, PERCENTS, [p.train_error for p in curve]) for label, curve in curves.items()]
+    x = [percent / 100 for percent in PERCENTS]
+
+    def panel(title: str, y_label: str, series: list[Series], percent: bool = True) -> Panel:
+        return Panel(title, "training labels flipped", y_label, series, percent=percent, percent_x=True)
+
+    tested = [Series(label, x, [p.test_error for p in curve]) for label, curve in curves.items()]
+    trained = [Series(label, x, [p.train_error for p in curve]) for label, curve in curves.items()]
     by_unit: dict[str, list[Series]] = {}
     for label, curve in curves.items():
         for unit in {point.margin_unit for point in curve if point.margin_unit}:
             medians = [p.median_test_margin if p.margin_unit == unit else None for p in curve]
-            by_unit.setdefault(unit, []).append(Series(label, PERCENTS, np.array(medians, float).tolist()))
+            series = by_unit.setdefault(unit, [Series("", x, [0] * len(x), "guide")])
+            series.append(Series(label, x, np.array(medians, float).tolist()))
     panels = [
-        Panel("Clean test rows", _X_LABEL, "test error", tested, percent=True),
-        Panel("Noisy training rows", _X_LABEL, "training error", trained, percent=True),
-        *(
-            Panel(f"{u.capitalize()} margins", _X_LABEL, "held-out median", each)
-            for u, each in by_unit.items()
-        ),
+        panel("Clean test rows", "test error", tested),
+        panel("Noisy training rows", "training error", [*trained, Series("share flipped", x, x, "guide")]),
+        *(panel(f"{u.capitalize()} margins", "held-out median", each, False) for u, each in by_unit.items()),
     ]
     return Chart("A training error below the share flipped means that wrong labels were learnt.", panels)
 

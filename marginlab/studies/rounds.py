@@ -62,7 +62,7 @@ def rounds(bench: Bench, data: Dataset) -> Findings:
     blocks: list[Block] = []
     rows: list[Row] = []
     for label, course in courses.items():
-        blocks += [Heading(label, 2), _table(course), *_charts(course, bench.whose(label))]
+        blocks += [Heading(label, 2), _table(course), *_charts(course, label)]
         rows += _rows(label, course)
         if course.largest_margin is None:
             bench.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
@@ -155,22 +155,22 @@ def _table(course: Course) -> Table:
     return Table(["round", "training error", "test error", "least margin", "median margin"], "rrrrr", rows)
 
 
-def _charts(course: Course, whose: str) -> list[Chart]:
+def _charts(course: Course, label: str) -> list[Chart]:
     x = course.rounds
     errors = [Series("training", x, course.train_errors), Series("test", x, course.test_errors)]
-    least = [Series("least", x, course.margins[:, 0].tolist())]
+    least = [Series("least", x, course.margins[:, 0].tolist(), colour_of="training")]
     if course.largest_margin is not None:
-        least.insert(0, Series("largest reachable", x, [course.largest_margin] * len(x)))
+        least.append(Series("largest reachable", x, [course.largest_margin] * len(x), "guide"))
     spreads = [
         Series(f"round {x[at]:,}", course.margins[at].tolist(), QUANTILE_LEVELS.tolist())
         for at in _moments(course)
     ]
     panels = [
-        Panel(f"Errors{whose}", "round", "error", errors, log_x=True, percent=True),
-        Panel(f"Least training margin{whose}", "round", "vote margin", least, log_x=True),
+        Panel(f"Errors: {label}", "round", "error", errors, log_x=True, percent=True),
+        Panel(f"Least training margin: {label}", "round", "vote margin", least, log_x=True),
     ]
     caption = "Share of training rows at or below each margin. All curves are means over the folds."
-    return [Chart("", panels), Chart(caption, [margin_panel(f"Training margins{whose}", "vote", spreads)])]
+    return [Chart("", panels), Chart(caption, [margin_panel(f"Training margins: {label}", "vote", spreads)])]
 
 
 def _conclusion(label: str, course: Course) -> str:
