@@ -32,7 +32,7 @@ __all__ = [
 
 
 class LDA(LinearDiscriminantAnalysis):
-    """The least-squares solver, made to cope with very wide data and with classes that have no spread."""
+    """Linear discriminant analysis, whose `lsqr` solver copes with wide data and classes with no spread."""
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.solver != "lsqr":
@@ -57,9 +57,10 @@ class LDA(LinearDiscriminantAnalysis):
 
 
 class QDA(QuadraticDiscriminantAnalysis):
-    """Each class's covariance S becomes (1 - reg_param) S + reg_param I, as in scikit-learn.
+    """Quadratic discriminant analysis that also fits a class with fewer rows than columns.
 
-    That has full rank even for a class with fewer rows than columns, which scikit-learn's `fit` refuses.
+    Args:
+        reg_param: Each class's covariance S becomes (1 - reg_param) S + reg_param I, which has full rank.
     """
 
     def __init__(self, reg_param: float = 0.01) -> None:
@@ -85,7 +86,7 @@ class QDA(QuadraticDiscriminantAnalysis):
 
 
 class NearestMean(NearestCentroid):
-    """scikit-learn predicts by plain distance but scores by a rescaled one. Here both are plain."""
+    """Predicts the nearest class mean, and scores by the same distance, which scikit-learn rescales."""
 
     def fit(self, X: Any, y: Any) -> Self:
         with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
@@ -99,7 +100,7 @@ class NearestMean(NearestCentroid):
 
 
 class KNN(KNeighborsClassifier):
-    """With fewer training rows than `n_neighbors`, every row is a neighbour."""
+    """k nearest neighbours. With fewer training rows than `n_neighbors`, every row is a neighbour."""
 
     def predict(self, X: Any) -> np.ndarray:
         return KNeighborsClassifier.predict(self._capped(), X)
@@ -124,8 +125,8 @@ class Iterative:
 
 
 class Logistic(Iterative, LogisticRegression):
-    pass
+    """Logistic regression that reports whether it converged."""
 
 
 class MLP(Iterative, MLPClassifier):
-    pass
+    """A multilayer perceptron that reports whether it converged."""

@@ -1,6 +1,6 @@
 """The learner to beat. It is in every comparison, so it imports nothing that would slow every job."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -8,9 +8,11 @@ import numpy as np
 class Commonest:
     """Always predicts the commonest training class, the first on a tie. It has no scores, so no margins."""
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+    accepts_sparse = True
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
         self.classes_, self.counts_ = np.unique(y, return_counts=True)
         return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[np.full(len(X), self.counts_.argmax())]
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[np.full(X.shape[0], self.counts_.argmax())]

@@ -12,16 +12,22 @@ LEAST_SHRINKAGE = 1e-10
 
 
 def knn_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
-    """A neighbourhood of half the rows is little more than the majority baseline."""
-    return {"n_neighbors": [k for k in (1, 3, 5, 9, 15, 25, 45) if k == 1 or k < len(X) / 2]}
+    """List neighbourhoods of under half the rows, as a larger one is little more than the majority."""
+    return {"n_neighbors": [k for k in (1, 3, 5, 9, 15, 25, 45) if k == 1 or k < X.shape[0] / 2]}
 
 
 def logistic_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
-    """From version 1.10, scikit-learn takes alpha = 1/C in place of C."""
+    """List the penalties to try. From version 1.10, scikit-learn takes alpha = 1/C in place of C."""
     from sklearn.linear_model import LogisticRegression
 
     name = "alpha" if "alpha" in LogisticRegression().get_params() else "C"
     return {} if "C" in params else {name: [0.01, 0.1, 1.0, 10.0, 100.0]}
+
+
+def gradient_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
+    """List sizes round scikit-learn's defaults. Its 20 rows a leaf would leave a small table unsplit."""
+    leaf = min(20, 1 + X.shape[0] // 20)
+    return {"max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200], "min_samples_leaf": [leaf]}
 
 
 def classic(name: str, summary: str, class_name: str, **settings: Any) -> LearnerSpec:
@@ -67,6 +73,15 @@ def marginlab_learners() -> list[LearnerSpec]:
             grid={"alpha": [0.001, 0.1, 1.0]},
         ),
         classic("forest", "Random forest", "RandomForestClassifier", grid={"max_features": ["sqrt", 0.5]}),
+        LearnerSpec(
+            "gradient-boosting",
+            "Histogram gradient boosting",
+            "marginlab_baselines.gradient:GradientBoosting",
+            params={"early_stopping": False},
+            grid=gradient_grid,
+            climb="max_leaf_nodes",
+            preload="marginlab_baselines.gradient",
+        ),
         LearnerSpec(
             "majority",
             "Always the commonest class: the row to beat",
