@@ -15,7 +15,9 @@ def _own(name: str, metavar: str | None, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
-@o.shared_options(o.Reading, o.Settings, o.Resources, without=("folds", "repeats", "metric", "tune"))
+@o.shared_options(
+    o.Reading, o.Settings, o.Resources, without=("folds", "repeats", "metric", "positive", "cost", "tune")
+)
 def study(
     options: dict[str, Any],
     name: Annotated[

@@ -23,7 +23,7 @@ from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
 from marginlab.settings import Settings
 from marginlab.studies.bounds import check_delta
-from marginlab.studies.findings import Bench, Findings, Row, error, size_of, two_classes
+from marginlab.studies.findings import Findings, Row, Runner, error, require_two_classes, size_of
 from marginlab.studies.parts import Parts, divide
 from marginlab.studies.sweep import Sweep, parse_sweep, plan_sweep
 from marginlab.studies.trial import Trial, trial_job
@@ -41,7 +41,7 @@ class Criterion:
 
     @property
     def choice(self) -> int:
-        """The first of the lowest."""
+        """The position of the lowest score, the first on a tie."""
         return int(np.nanargmin(self.scores))
 
     @property
@@ -55,22 +55,23 @@ class Criterion:
         return f"{self.name} ({'vacuous ' if self.least >= COIN else ''}{self.kind})"
 
 
-def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float = DELTA) -> Findings:
+def capacity(runner: Runner, data: Dataset, sweep: str | None = None, delta: float = DELTA) -> Findings:
+    """Sweep one parameter of each learner, and find the value that each criterion chooses."""
     check_delta(delta)
     wanted = parse_sweep(sweep)
-    parts = divide(data, bench.settings)
-    bench.notes.extend(parts.notes)
+    parts = divide(data, runner.settings)
+    runner.notes.extend(parts.notes)
     assert parts.aside is not None
-    aside = training_rows(data, parts, parts.aside, bench.settings)
-    plans = bench.run(
-        lambda learner, _: Job(partial(plan_sweep, learner, aside, bench.settings, *wanted), Sweep), [0]
+    aside = training_rows(data, parts, parts.aside, runner.settings)
+    plans = runner.run(
+        lambda learner, _: Job(partial(plan_sweep, learner, aside, runner.settings, *wanted), Sweep), [0]
     )
     blocks: list[Block] = []
     rows: list[Row] = []
     sentences = []
-    for learner in bench.learners:
+    for learner in runner.learners:
         plan = plans[learner.label][0] if learner.label in plans else None
-        if plan and (criteria := _measure(bench, learner, plan, data, parts, delta)):
+        if plan and (criteria := _measure(runner, learner, plan, data, parts, delta)):
             blocks += [
                 Heading(learner.label, 2),
                 _chart(plan, criteria, learner.label),
@@ -79,26 +80,26 @@ def capacity(bench: Bench, data: Dataset, sweep: str | None = None, delta: float
             rows += _rows(learner.label, plan, criteria)
             sentences.append(_conclusion(learner.label, plan, criteria))
     sizes = f"{len(parts.aside):,} rows fix scaling, {len(parts.train):,} train, {len(parts.test):,} test"
-    method = f"{sizes}, other parameters {bench.method_ending(delta)}"
-    return bench.findings(f"Capacity on {size_of(data)}", method, blocks, rows, " ".join(sentences))
+    method = f"{sizes}, other parameters {runner.method_ending(delta)}"
+    return runner.findings(f"Capacity on {size_of(data)}", method, blocks, rows, " ".join(sentences))
 
 
 def _measure(
-    bench: Bench, learner: Learner, sweep: Sweep, data: Dataset, parts: Parts, delta: float
+    runner: Runner, learner: Learner, sweep: Sweep, data: Dataset, parts: Parts, delta: float
 ) -> list[Criterion]:
-    """Test error comes last. The list is empty if the learner failed."""
-    training = training_rows(data, parts, parts.train, bench.settings)
+    """Score the sweep by every criterion, test error last. The list is empty if the learner failed."""
+    training = training_rows(data, parts, parts.train, runner.settings)
     variants = [replace(learner, params={**learner.params, sweep.name: value}) for value in sweep.values]
 
     def fit(_: Learner, variant: Learner) -> Job[Trial]:
-        return trial_job(variant, data, parts, bench.settings, delta / len(variants))
+        return trial_job(variant, data, parts, runner.settings, delta / len(variants))
 
     def validate(_: Learner, case: tuple[Learner, Trial]) -> Job[float]:
         variant = replace(case[0], params={**case[1].answer.fit.params, **case[0].params})
-        return Job(partial(cross_validate, variant, training, bench.settings), float)
+        return Job(partial(cross_validate, variant, training, runner.settings), float)
 
-    trials = bench.run(fit, variants, [learner]).get(learner.label)
-    validated = trials and bench.run(validate, list(zip(variants, trials, strict=True)), [learner])
+    trials = runner.run(fit, variants, [learner]).get(learner.label)
+    validated = trials and runner.run(validate, list(zip(variants, trials, strict=True)), [learner])
     if not (trials and validated):
         return []
     bounds: dict[tuple[str, str], np.ndarray] = {}
@@ -117,8 +118,8 @@ def _measure(
 
 
 def cross_validate(learner: Learner, training: Training, settings: Settings) -> float:
-    """On the training rows alone, just as tuning does it."""
-    two_classes(training.y)
+    """Measure the error on inner folds of the training rows, as tuning does."""
+    require_two_classes(training.y)
     make = load_learner(learner, split_seed(settings, 0))
     held_out = prepare(make, training, settings).inner_loop().out_of_fold({})
     return float(np.mean(held_out[0] != held_out[1].labels)) if held_out else 0.0

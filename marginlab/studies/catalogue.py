@@ -1,6 +1,7 @@
 """The studies by name. Nothing heavy is imported until one runs."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from marginlab.plugin.learners import modules_to_preload
 from marginlab.plugin.registry import installed
 
 if TYPE_CHECKING:
+    from marginlab.data.dataset import Dataset
     from marginlab.evaluation.experiment import Experiment
     from marginlab.execution.pool import Pool
     from marginlab.studies.findings import Findings
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Study:
-    """`data` is used when none is given. `options` are the ones that not every study takes."""
+    """A study's summary, its default data, and those of its options that not every study takes."""
 
     summary: str
     data: str | None
@@ -41,8 +43,18 @@ _OWN_OPTIONS = {option for each in STUDIES.values() for option in each.options}
 
 
 def study(name: str, data: Any = None, learners: Any = None, **options: Any) -> "Findings":
-    """The keywords are the command's options, and `data` and `learners` are as `compare` takes them."""
-    check_options(options, "repeats")
+    """Run one of the studies, as `marginlab study` does.
+
+    Args:
+        name: rounds, capacity, noise, size, boundary or shatter.
+        data: One dataset, in any form that `compare` takes. Each study has a default.
+        learners: As `compare` takes them. By default, those that the plugins put forward for this study.
+        **options: The command's options, such as `sweep="C"` or `tune=True`.
+
+    Returns:
+        The findings, with their conclusion, their numbers and their figure.
+    """
+    check_options(options, "repeats", "metric", "cost", "positive")
     return run_study(name, *plan_study(name, data, learners, options))
 
 
@@ -55,7 +67,7 @@ def check_options(options: Mapping[str, Any], *unwanted: str) -> None:
 def plan_study(
     name: str, data: Any, learners: Any, options: Mapping[str, Any]
 ) -> tuple["Experiment", dict[str, Any]]:
-    """The experiment, with this study's defaults, and the options that are the study's own."""
+    """Make the experiment, with this study's defaults, and pick out the options that are its own."""
     from marginlab.evaluation.experiment import make_experiment
 
     if name not in STUDIES:
@@ -83,13 +95,14 @@ def plan_study(
 
 
 def default_learners(name: str) -> list[str]:
-    """Those that the plugins put forward for this study. With none, it runs the comparison's."""
+    """List the learners that the plugins put forward for a study."""
     specs = installed().learners.values()
     placed = [(place, learner) for spec in specs for learner, place in spec.studies.get(name, {}).items()]
     return [learner for _, learner in sorted(placed)]
 
 
 def run_study(name: str, experiment: "Experiment", own: Mapping[str, Any]) -> "Findings":
+    """Start workers, and conduct a study on them."""
     from marginlab.execution.pool import open_pool
 
     with open_pool(
@@ -99,13 +112,28 @@ def run_study(name: str, experiment: "Experiment", own: Mapping[str, Any]) -> "F
 
 
 def conduct(name: str, experiment: "Experiment", own: Mapping[str, Any], pool: "Pool") -> "Findings":
-    """A study is the function that has its name, in the module that has its name."""
-    from marginlab.studies.findings import Bench
+    """Load the data and call the study, which is the function of its name in the module of its name."""
+    from marginlab.studies.findings import Runner
 
     data = next(iter(experiment.load()), None)
-    bench = Bench(
-        name, experiment.learners, experiment.settings, pool, notes=list(data.notes if data else ())
-    )
-    findings: Findings = resolve(f"{__package__}.{name}:{name}")(bench, data, **own)
+    # Bounds, margins and boundaries are all about the plain error, so no study moves a threshold.
+    settings = replace(experiment.settings, metric="error")
+    runner = Runner(name, experiment.learners, settings, pool)
+    if data:
+        runner.notes.extend(data.notes)
+    if data and name != "shatter":
+        runner.caveats.extend([*data.caveats, *_rare_class(data)])
+    findings: Findings = resolve(f"{__package__}.{name}:{name}")(runner, data, **own)
     findings.inputs = experiment.inputs()
     return findings
+
+
+def _rare_class(data: "Dataset") -> Iterator[str]:
+    from marginlab.plugin.metrics import RARE_SHARE
+
+    label, rows = Counter(data.y.tolist()).most_common(1)[0]
+    if (error := 1 - rows / len(data.y)) < RARE_SHARE:
+        yield (
+            f"A study measures the plain error, and always answering {data.classes[label]} errs only "
+            f"{error:.1%} here. `compare` judges such data by a measure that suits it."
+        )

@@ -29,7 +29,13 @@ Row = dict[str, Plain]
 
 @dataclass(repr=False)
 class Findings(Reportable):
-    """A finished study. `rows` is its tidy table, and `conclusion` its closing sentence."""
+    """A finished study. It prints, draws and saves itself as a `Run` does.
+
+    Attributes:
+        rows: Its numbers as a tidy table, a dict a row. `to_frame` gives them as a DataFrame.
+        conclusion: Its closing sentence, which `caveats` limit.
+        failures: The reason for each learner that gave no result.
+    """
 
     study: str
     title: str
@@ -39,6 +45,7 @@ class Findings(Reportable):
     conclusion: str
     notes: Sequence[str]
     failures: dict[str, str]
+    caveats: Sequence[str] = ()
 
     @property
     def any_learner_ran(self) -> bool:
@@ -48,10 +55,11 @@ class Findings(Reportable):
         failed = [Text(f"{label} failed: {message}", "bad") for label, message in self.failures.items()]
         head = Heading(self.title), Text(self.method, "faint")
         notes = [Notes(self.notes)] if self.notes else []
-        return Document(self.title, [*head, *self.blocks, *failed, *notes, Verdict(self.conclusion)])
+        verdict = Verdict(self.conclusion, self.caveats)
+        return Document(self.title, [*head, *self.blocks, *failed, *notes, verdict])
 
     def to_json(self) -> str:
-        names = "study", "title", "method", "conclusion", "notes", "failures", "rows"
+        names = "study", "title", "method", "conclusion", "caveats", "notes", "failures", "rows"
         return to_json(command="study", **{name: getattr(self, name) for name in names})
 
     def to_frame(self) -> "pd.DataFrame":
@@ -61,8 +69,8 @@ class Findings(Reportable):
 
 
 @dataclass(frozen=True)
-class Bench:
-    """A study's learners and workers. `failures` and `notes` fill up as it runs."""
+class Runner:
+    """Runs a study's jobs, and collects the failures, notes and caveats that its findings will show."""
 
     study: str
     learners: Sequence[Learner]
@@ -70,6 +78,7 @@ class Bench:
     pool: Pool
     failures: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
 
     def run(
         self,
@@ -77,7 +86,7 @@ class Bench:
         cases: Sequence[Case],
         only: Iterable[Learner] | None = None,
     ) -> dict[str, list[T]]:
-        """Each learner's answer to each case, by label. One that fails is stopped, and left out."""
+        """Get each learner's answer to each case, by label. One that fails is stopped, and left out."""
         learners = list(self.learners if only is None else only)
 
         def jobs() -> Iterator[tuple[tuple[Learner, int], Job[T] | None]]:
@@ -98,25 +107,29 @@ class Bench:
     def findings(
         self, title: str, method: str, blocks: Sequence[Block], rows: list[Row], conclusion: str
     ) -> Findings:
+        """Put a study's results together with what was collected on the way."""
         if not rows:
             blocks, conclusion = [], "No result: no learner ran."
-        return Findings(self.study, title, method, blocks, rows, conclusion, self.notes, self.failures)
+        collected = self.notes, self.failures, self.caveats
+        return Findings(self.study, title, method, blocks, rows, conclusion, *collected)
 
     def method_ending(self, delta: float = DELTA) -> str:
-        """How a study's method line ends."""
+        """Say whether learners were tuned, and give delta and the seed."""
         tuned = "tuned" if self.settings.tune else "not tuned"
         return f"{tuned}, {'' if delta == DELTA else f'delta {delta:g}, '}seed {self.settings.seed}"
 
 
 def size_of(data: Dataset) -> str:
+    """Give a dataset's name and size, for a title."""
     return f"{data.name}: {numbers.count(len(data.y), 'row')}, {numbers.count(len(data.features), 'feature')}"
 
 
 def error(predictions: Sequence[int] | np.ndarray, y: np.ndarray) -> float:
+    """Measure the share of predictions that are wrong."""
     return float(np.mean(y != predictions))
 
 
-def two_classes(y: np.ndarray) -> None:
-    """Called in a job that has nothing to show for a single class."""
+def require_two_classes(y: np.ndarray) -> None:
+    """Fail a job whose training rows hold a single class."""
     if len(np.unique(y)) < 2:
         raise LearnerFault("the training rows hold only one class")

@@ -9,7 +9,7 @@ from marginlab.evaluation.comparison import split_seed
 from marginlab.evaluation.splits import make_splits, unrevealing
 from marginlab.evaluation.training import Training, training_rows
 from marginlab.report import numbers
-from marginlab.studies.findings import Bench
+from marginlab.studies.findings import Runner
 
 # Fewer than a comparison's, since a study fits each many times.
 FOLDS = 5
@@ -25,13 +25,13 @@ class Split:
     seed: int
 
 
-def cross_validation(bench: Bench, data: Dataset) -> tuple[list[Split], str]:
+def cross_validation(runner: Runner, data: Dataset) -> tuple[list[Split], str]:
     """The splits, and what to call them. A given test set is the one split, unless folds are asked for."""
-    settings = replace(bench.settings, repeats=1)
+    settings = replace(runner.settings, repeats=1)
     splits = make_splits(data, settings)
     if settings.folds is None and len(splits) > FOLDS:
         splits = make_splits(data, replace(settings, folds=FOLDS))
-    bench.notes.extend(splits.notes)
+    runner.notes.extend(splits.notes)
     made = []
     for index in range(len(splits)):
         train, test = splits.rows(index)

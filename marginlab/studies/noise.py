@@ -13,7 +13,7 @@ from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Panel, Series, Table
-from marginlab.studies.findings import Bench, Findings, Row, error, size_of
+from marginlab.studies.findings import Findings, Row, Runner, error, size_of
 from marginlab.studies.folds import Split, cross_validation
 
 PERCENTS = (0, 5, 10, 20, 30, 40)
@@ -22,6 +22,8 @@ _QUOTED = PERCENTS.index(20)
 
 @dataclass(frozen=True)
 class AtNoise:
+    """One learner at one level of noise, over all the folds."""
+
     train_error: float
     test_error: float
     margin_unit: str | None
@@ -29,15 +31,16 @@ class AtNoise:
     median_test_margin: float | None
 
 
-def noise(bench: Bench, data: Dataset) -> Findings:
-    splits, method = cross_validation(bench, data)
+def noise(runner: Runner, data: Dataset) -> Findings:
+    """Cross-validate each learner at each level of noise."""
+    splits, method = cross_validation(runner, data)
 
     def job(learner: Learner, case: tuple[int, Split]) -> Job[Answer]:
         percent, split = case
         training = flip(split.training, percent / 100, split.seed)
-        return Job(partial(run_fold, learner, training, split.X_test, bench.settings, split.seed), Answer)
+        return Job(partial(run_fold, learner, training, split.X_test, runner.settings, split.seed), Answer)
 
-    answers = bench.run(job, [(percent, split) for percent in PERCENTS for split in splits])
+    answers = runner.run(job, [(percent, split) for percent in PERCENTS for split in splits])
     curves = {
         label: [_point(each[at : at + len(splits)], splits) for at in range(0, len(each), len(splits))]
         for label, each in answers.items()
@@ -53,12 +56,12 @@ def noise(bench: Bench, data: Dataset) -> Findings:
     table = Table(
         ["test error, by labels flipped", *(f"{p}%" for p in PERCENTS)], "l" + "r" * len(PERCENTS), errors
     )
-    title, method = f"Label noise on {size_of(data)}", f"{method}, {bench.method_ending()}"
-    return bench.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
+    title, method = f"Label noise on {size_of(data)}", f"{method}, {runner.method_ending()}"
+    return runner.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
 
 
 def flip(training: Training, share: float, seed: int) -> Training:
-    """So many rows get another class, at random. A larger share flips the same rows, and more."""
+    """Give a share of the rows another class, at random. A larger share flips the same rows, and more."""
     rng = np.random.default_rng(seed)
     present, codes = np.unique(training.y, return_inverse=True)
     order, shifts = rng.permutation(len(codes)), rng.integers(1, max(2, len(present)), len(codes))
@@ -104,12 +107,12 @@ def _chart(curves: dict[str, list[AtNoise]]) -> Chart:
 def _conclusion(curves: dict[str, list[AtNoise]]) -> str:
     rises = sorted(curves, key=lambda label: curves[label][_QUOTED].test_error - curves[label][0].test_error)
 
-    def course(label: str) -> str:
+    def change(label: str) -> str:
         clean, noisy = curves[label][0].test_error, curves[label][_QUOTED].test_error
         return f"from {numbers.percent(clean)} to {numbers.percent(noisy)}"
 
     start = f"With {PERCENTS[_QUOTED]}% of training labels flipped, test error"
     if len(rises) < 2:
-        return "".join(f"{start} goes {course(label)} for {label}." for label in rises)
+        return "".join(f"{start} goes {change(label)} for {label}." for label in rises)
     most, least = rises[-1], rises[0]
-    return f"{start} suffers most for {most} ({course(most)}) and least for {least} ({course(least)})."
+    return f"{start} suffers most for {most} ({change(most)}) and least for {least} ({change(least)})."

@@ -21,7 +21,7 @@ from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
 from marginlab.report.headline import margin_panel
 from marginlab.settings import Settings
-from marginlab.studies.findings import Bench, Findings, Row, size_of, two_classes
+from marginlab.studies.findings import Findings, Row, Runner, error, require_two_classes, size_of
 from marginlab.studies.folds import Split, cross_validation
 
 # Twenty rounds a decade are recorded, and the last.
@@ -30,7 +30,7 @@ _RECORDED = frozenset(np.rint(10 ** (np.arange(161) / 20)).astype(int).tolist())
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Each array has a row for each of `rounds`. `margins` are those of training rows, at QUANTILE_LEVELS."""
+    """One fit, with an array row for each of `rounds`. `margins` are quantiles over the training rows."""
 
     rounds: list[int]
     train_errors: np.ndarray
@@ -40,7 +40,7 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Curves:
     """Histories, averaged over the folds."""
 
     rounds: list[int]
@@ -50,52 +50,54 @@ class Course:
     largest_margin: float | None
 
 
-def rounds(bench: Bench, data: Dataset) -> Findings:
-    splits, method = cross_validation(bench, data)
+def rounds(runner: Runner, data: Dataset) -> Findings:
+    """Follow each learner's vote round by round, in every fold."""
+    splits, method = cross_validation(runner, data)
 
     def job(learner: Learner, split: Split) -> Job[History]:
         return Job(
-            partial(record, learner, split.training, split.X_test, bench.settings, split.seed), History
+            partial(record, learner, split.training, split.X_test, runner.settings, split.seed), History
         )
 
-    courses = {label: _average(histories, splits) for label, histories in bench.run(job, splits).items()}
+    averages = {label: _average(histories, splits) for label, histories in runner.run(job, splits).items()}
     blocks: list[Block] = []
     rows: list[Row] = []
-    for label, course in courses.items():
-        blocks += [Heading(label, 2), _table(course), *_charts(course, label)]
-        rows += _rows(label, course)
-        if course.largest_margin is None:
-            bench.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
-    conclusion = " ".join(_conclusion(label, course) for label, course in courses.items())
-    return bench.findings(
-        f"Rounds on {size_of(data)}", f"{method}, {bench.method_ending()}", blocks, rows, conclusion
+    for label, mean in averages.items():
+        blocks += [Heading(label, 2), _table(mean), *_charts(mean, label)]
+        rows += _rows(label, mean)
+        if mean.largest_margin is None:
+            runner.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
+    conclusion = " ".join(_conclusion(label, mean) for label, mean in averages.items())
+    return runner.findings(
+        f"Rounds on {size_of(data)}", f"{method}, {runner.method_ending()}", blocks, rows, conclusion
     )
 
 
 def record(
     learner: Learner, training: Training, X_test: np.ndarray, settings: Settings, seed: int
 ) -> History:
-    two_classes(training.y)
+    """Fit a vote, and measure it after each recorded round."""
+    require_two_classes(training.y)
     make = load_learner(learner, seed)
     if not offers(make(), StagedMargins):
         raise LearnerFault("it has no staged_class_margins, so its rounds cannot be followed")
     model = fit_model(make, training, settings)
     present, y = np.unique(training.y, return_inverse=True)
-    vote, X, stages, m = model.estimator, model.transform(training.X), {}, len(y)
-    for count, margins in _stages(vote, np.vstack([X, model.transform(X_test)]), len(present)):
-        predicted = margins.argmax(axis=1)
-        quantiles = np.quantile(own(margins[:m], y), QUANTILE_LEVELS)
-        stages[count] = np.mean(predicted[:m] != y), quantiles, present[predicted[m:]]
+    vote, X, stages = model.estimator, model.transform(training.X), {}
+    staged = (_stages(vote, rows, len(present)) for rows in (X, model.transform(X_test)))
+    for (count, trained), (_, tested) in zip(*staged, strict=True):
+        quantiles = np.quantile(own(trained, y), QUANTILE_LEVELS)
+        stages[count] = error(trained.argmax(axis=1), y), quantiles, present[tested.argmax(axis=1)]
     errors, quantiles, predictions = map(np.array, zip(*stages.values(), strict=True))
     largest = vote.largest_margin(X, y) if offers(vote, LargestMargin) else None
     return History(list(stages), errors, quantiles, predictions, largest)
 
 
-def _stages(model: Any, X: np.ndarray, classes: int) -> Iterator[tuple[int, np.ndarray]]:
-    count = 0
+def _stages(model: Any, X: Any, classes: int) -> Iterator[tuple[int, np.ndarray]]:
+    count, shape = 0, (X.shape[0], classes)
     for count, margins in enumerate(model.staged_class_margins(X), start=1):
-        if np.shape(margins) != (len(X), classes) or not np.isfinite(margins).all():
-            raise LearnerFault(f"staged_class_margins must yield finite arrays of shape {(len(X), classes)}")
+        if np.shape(margins) != shape or not np.isfinite(margins).all():
+            raise LearnerFault(f"staged_class_margins must yield finite arrays of shape {shape}")
         if count in _RECORDED:
             yield count, np.asarray(margins)
     if not count:
@@ -103,8 +105,8 @@ def _stages(model: Any, X: np.ndarray, classes: int) -> Iterator[tuple[int, np.n
     yield count, np.asarray(margins)
 
 
-def _average(histories: list[History], splits: list[Split]) -> Course:
-    """A fit that ended early keeps its last vote."""
+def _average(histories: list[History], splits: list[Split]) -> Curves:
+    """Average the folds. A fit that ended early keeps its last vote."""
     last = max(history.rounds[-1] for history in histories)
     counts = sorted({count for count in _RECORDED if count < last} | {last})
     train, wrong, margins = [], [], []
@@ -114,7 +116,7 @@ def _average(histories: list[History], splits: list[Split]) -> Course:
         wrong.append(history.predictions[at] != split.y_test)
         margins.append(history.margins[at])
     largest = [history.largest_margin for history in histories if history.largest_margin is not None]
-    return Course(
+    return Curves(
         counts,
         np.mean(train, axis=0).tolist(),
         np.hstack(wrong).mean(axis=1).tolist(),
@@ -123,47 +125,47 @@ def _average(histories: list[History], splits: list[Split]) -> Course:
     )
 
 
-def _rows(label: str, course: Course) -> Iterator[Row]:
-    for at, count in enumerate(course.rounds):
-        least, median, most = course.margins[at, [0, len(QUANTILE_LEVELS) // 2, -1]].tolist()
+def _rows(label: str, mean: Curves) -> Iterator[Row]:
+    for at, count in enumerate(mean.rounds):
+        least, median, most = mean.margins[at, [0, len(QUANTILE_LEVELS) // 2, -1]].tolist()
         yield {
             "learner": label,
             "round": count,
-            "train_error": course.train_errors[at],
-            "test_error": course.test_errors[at],
+            "train_error": mean.train_errors[at],
+            "test_error": mean.test_errors[at],
             "min_margin": least,
             "median_margin": median,
             "max_margin": most,
-            "largest_reachable_margin": course.largest_margin,
+            "largest_reachable_margin": mean.largest_margin,
         }
 
 
-def _moments(course: Course) -> list[int]:
-    x = course.rounds
+def _moments(mean: Curves) -> list[int]:
+    x = mean.rounds
     return sorted({min(int(np.searchsorted(x, count)), len(x) - 1) for count in (10, 100, x[-1])})
 
 
-def _table(course: Course) -> Table:
+def _table(mean: Curves) -> Table:
     rows = [
         [
-            f"{course.rounds[at]:,}",
-            *(numbers.percent(errors[at]) for errors in (course.train_errors, course.test_errors)),
-            *map(numbers.margin, course.margins[at, [0, len(QUANTILE_LEVELS) // 2]]),
+            f"{mean.rounds[at]:,}",
+            *(numbers.percent(errors[at]) for errors in (mean.train_errors, mean.test_errors)),
+            *map(numbers.margin, mean.margins[at, [0, len(QUANTILE_LEVELS) // 2]]),
         ]
-        for at in _moments(course)
+        for at in _moments(mean)
     ]
     return Table(["round", "training error", "test error", "least margin", "median margin"], "rrrrr", rows)
 
 
-def _charts(course: Course, label: str) -> list[Chart]:
-    x = course.rounds
-    errors = [Series("training", x, course.train_errors), Series("test", x, course.test_errors)]
-    least = [Series("least", x, course.margins[:, 0].tolist(), colour_of="training")]
-    if course.largest_margin is not None:
-        least.append(Series("largest reachable", x, [course.largest_margin] * len(x), "guide"))
+def _charts(mean: Curves, label: str) -> list[Chart]:
+    x = mean.rounds
+    errors = [Series("training", x, mean.train_errors), Series("test", x, mean.test_errors)]
+    least = [Series("least", x, mean.margins[:, 0].tolist(), colour_of="training")]
+    if mean.largest_margin is not None:
+        least.append(Series("largest reachable", x, [mean.largest_margin] * len(x), "guide"))
     spreads = [
-        Series(f"round {x[at]:,}", course.margins[at].tolist(), QUANTILE_LEVELS.tolist())
-        for at in _moments(course)
+        Series(f"round {x[at]:,}", mean.margins[at].tolist(), QUANTILE_LEVELS.tolist())
+        for at in _moments(mean)
     ]
     panels = [
         Panel(f"Errors: {label}", "round", "error", errors, log_x=True, percent=True),
@@ -173,20 +175,20 @@ def _charts(course: Course, label: str) -> list[Chart]:
     return [Chart("", panels), Chart(caption, [margin_panel(f"Training margins: {label}", "vote", spreads)])]
 
 
-def _conclusion(label: str, course: Course) -> str:
-    last, least = course.rounds[-1], numbers.margin(course.margins[-1, 0])
-    train, test = numbers.percent(course.train_errors[-1]), numbers.percent(course.test_errors[-1])
+def _conclusion(label: str, mean: Curves) -> str:
+    last, least = mean.rounds[-1], numbers.margin(mean.margins[-1, 0])
+    train, test = numbers.percent(mean.train_errors[-1]), numbers.percent(mean.test_errors[-1])
     reach = ""
-    if course.largest_margin:
-        reach = f", of a possible {numbers.margin(course.largest_margin)}"
-    elif course.largest_margin == 0:
+    if mean.largest_margin:
+        reach = f", of a possible {numbers.margin(mean.largest_margin)}"
+    elif mean.largest_margin == 0:
         reach = "; no vote of these voters separates the rows"
-    if 0 not in course.train_errors[:-1]:
+    if 0 not in mean.train_errors[:-1]:
         errors = f"training error {train} and test error {test}"
         return f"After round {last:,}, {label} has {errors}. Its least margin is {least}{reach}."
-    at = course.train_errors.index(0)
+    at = mean.train_errors.index(0)
     return (
-        f"{label} has no training error by round {course.rounds[at]:,}. From there to round {last:,}, test "
-        f"error goes from {numbers.percent(course.test_errors[at])} to {test}, and the least margin from "
-        f"{numbers.margin(course.margins[at, 0])} to {least}{reach}."
+        f"{label} has no training error by round {mean.rounds[at]:,}. From there to round {last:,}, test "
+        f"error goes from {numbers.percent(mean.test_errors[at])} to {test}, and the least margin from "
+        f"{numbers.margin(mean.margins[at, 0])} to {least}{reach}."
     )

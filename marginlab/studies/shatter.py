@@ -17,7 +17,7 @@ from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Field, Panel, Series, Table, Text
 from marginlab.studies.boundary import plane_grid
-from marginlab.studies.findings import Bench, Findings, Row
+from marginlab.studies.findings import Findings, Row, Runner
 
 POINTS, DIMENSIONS = 10, 2
 # The time doubles with each point.
@@ -53,15 +53,15 @@ class Counts:
 
 
 def shatter(
-    bench: Bench,
+    runner: Runner,
     data: Dataset | None,
     points: int | None = None,
     dimensions: int | None = None,
     point: Sequence[str | Sequence[float]] = (),
 ) -> Findings:
     """Count each machine's labellings of the first point, the first two, and so on."""
-    chosen, origin = _choose(data, points, dimensions, point, bench.settings.seed)
-    answers = bench.run(lambda learner, _: Job(partial(count, learner, chosen), Counts), [0])
+    chosen, origin = _choose(data, points, dimensions, point, runner.settings.seed)
+    answers = runner.run(lambda learner, _: Job(partial(count, learner, chosen), Counts), [0])
     counts = {label: each for label, [each] in answers.items()}
     sizes = list(range(1, len(chosen) + 1))
     rows: list[Row] = [
@@ -87,7 +87,7 @@ def shatter(
     title = f"Shattering {numbers.count(len(chosen), kind)}{f' of {data.name}' if data else ''}"
     title += f" in {numbers.count(len(chosen[0]), 'dimension')}"
     conclusion = " ".join(_conclusion(label, each) for label, each in counts.items())
-    return bench.findings(title, f"{origin}, counted exactly", blocks, rows, conclusion)
+    return runner.findings(title, f"{origin}, counted exactly", blocks, rows, conclusion)
 
 
 def count(learner: Learner, points: list[list[float]]) -> Counts:
@@ -129,8 +129,8 @@ def _choose(
     if data is None:
         drawn = np.random.default_rng(seed).uniform(-1, 1, (size, dimensions)).round(9)
         return drawn.tolist(), f"Random points, seed {seed}"
-    X = data.X[:, [each.levels is None for each in data.features]]
-    X = X[~np.isnan(X).any(axis=1)][:size]
+    X = data.X[:, np.flatnonzero([each.levels is None for each in data.features])]
+    X = X[~np.isnan(X).any(axis=1)][:size] if isinstance(X, np.ndarray) else X[:size].toarray()
     if not X.size:
         raise InputError(f"{data.name} has no row that is complete in its numeric features.")
     return X.tolist(), f"The numeric features of the first complete rows of {data.name}"

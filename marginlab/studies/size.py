@@ -12,7 +12,7 @@ from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Panel, Series, Table
 from marginlab.studies.bounds import check_delta
-from marginlab.studies.findings import Bench, Findings, Row, error, size_of
+from marginlab.studies.findings import Findings, Row, Runner, error, size_of
 from marginlab.studies.parts import Parts, divide
 from marginlab.studies.trial import Trial, on_test_rows, trial_job
 
@@ -23,7 +23,7 @@ SMALLEST = 20
 
 @dataclass(frozen=True)
 class AtSize:
-    """Means over the draws. `guarantees` are those from training rows that applied in every draw."""
+    """One learner at one size, averaged over the draws. `guarantees` are those that applied in all."""
 
     rows: int
     train_error: float
@@ -32,19 +32,20 @@ class AtSize:
     guarantees: dict[str, float]
 
 
-def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
+def size(runner: Runner, data: Dataset, delta: float = DELTA) -> Findings:
+    """Fit each learner on more and more rows, and bound its error at each size."""
     check_delta(delta)
-    draws = [divide(data, bench.settings, draw) for draw in range(DRAWS)]
-    bench.notes.extend(draws[0].notes)
+    draws = [divide(data, runner.settings, draw) for draw in range(DRAWS)]
+    runner.notes.extend(draws[0].notes)
     if draws[0].dependent:
-        bench.notes.append(f"No bound here is a guarantee, since {draws[0].dependent}.")
+        runner.caveats.append(f"No bound here is a guarantee, since {draws[0].dependent}.")
     most = min(len(parts.train) for parts in draws)
     sizes = np.unique(
         np.geomspace(max(1, min(SMALLEST, most // 2)), most, SIZES).round().astype(int)
     ).tolist()
 
     def job(learner: Learner, parts: Parts) -> Job[Trial]:
-        return trial_job(learner, data, parts, bench.settings, delta)
+        return trial_job(learner, data, parts, runner.settings, delta)
 
     cases = [replace(parts, train=parts.train[:rows]) for rows in sizes for parts in draws]
     curves = {
@@ -52,7 +53,7 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
             _point(trials[at : at + DRAWS], cases[at : at + DRAWS], data, delta)
             for at in range(0, len(cases), DRAWS)
         ]
-        for label, trials in bench.run(job, cases).items()
+        for label, trials in runner.run(job, cases).items()
     }
     rows: list[Row] = [
         {
@@ -69,10 +70,10 @@ def size(bench: Bench, data: Dataset, delta: float = DELTA) -> Findings:
     )
     chart = _chart(curves)
     method = (
-        f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {bench.method_ending(delta)}"
+        f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {runner.method_ending(delta)}"
     )
     conclusion = _conclusion(curves) if curves else ""
-    return bench.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
+    return runner.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
 
 
 def _point(trials: list[Trial], draws: list[Parts], data: Dataset, delta: float) -> AtSize:

@@ -19,6 +19,8 @@ MOST_VALUES = 200
 
 @dataclass(frozen=True)
 class Sweep:
+    """A parameter, and the values to try."""
+
     name: str
     values: list[Plain]
 
@@ -26,7 +28,7 @@ class Sweep:
         return "none" if self.values[at] is None else self.values[at]
 
     def axis(self) -> tuple[list[float], str, bool]:
-        """Where each value is drawn, the axis's label, and whether it is logarithmic."""
+        """Give the place of each value on an axis, the axis's label, and whether it is logarithmic."""
         x: list[Any] = self.values
         if all(map(_is_number, x)):
             return x, self.name, 0 < 20 * min(x) <= max(x)
@@ -35,7 +37,7 @@ class Sweep:
 
 
 def parse_sweep(text: str | None) -> tuple[str | None, list[Plain]]:
-    """From `C` or `C=0.1,1,10`. Numbers are put in order."""
+    """Read `C` or `C=0.1,1,10` as a name and its values. Numbers are put in order."""
     if text is None:
         return None, []
     name, equals, listed = (part.strip() for part in text.partition("="))
@@ -51,7 +53,7 @@ def parse_sweep(text: str | None) -> tuple[str | None, list[Plain]]:
 def plan_sweep(
     learner: Learner, aside: Training, settings: Settings, name: str | None, values: list[Plain]
 ) -> Sweep:
-    """What the user left open comes from the learner's grid, or else from around the parameter's default."""
+    """Fill in what the user left open from the learner's grid, or from around the parameter's default."""
     make = load_learner(learner)
     if name:
         load_learner(replace(learner, label=learner.label.partition(":")[0], params={name: None}))
@@ -80,7 +82,7 @@ def plan_sweep(
 
 
 def _filled(values: list[Any]) -> list[Plain]:
-    """A tuning grid is coarse, so a value is put between each two, at their geometric mean."""
+    """Put the geometric mean between each two values, since a tuning grid is coarse."""
     if not all(_is_number(value) and value > 0 for value in values):
         return values
     middles = [float(f"{math.sqrt(a * b):.2g}") for a, b in pairwise(sorted(values))]

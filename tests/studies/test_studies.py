@@ -178,3 +178,36 @@ def test_report_says_what_a_studys_file_is(found, command, tmp_path):
     found["shatter"].save(tmp_path / "s.json")
     done = command("report", "s.json")
     assert (done.returncode, "a study's numbers" in done.stderr) == (2, True)
+
+
+def test_only_an_svm_is_said_to_have_support_vectors(found):
+    [chart] = found["boundary"].document().pictures
+    rings = {panel.title.partition(":")[0]: panel.series[-1].name for panel in chart.panels}
+    assert (rings["perceptron"], rings["svm"]) == ("rows updated on", "support vectors")
+
+
+def test_figures_name_their_data_and_give_panels_one_size(study):
+    figure = study("boundary", "iris", ["svm", "lda", "knn"]).figure()
+    assert "iris" in figure.get_suptitle()
+    assert len({axes.get_subplotspec().get_geometry()[:2] for axes in figure.axes}) == 1
+    assert [len(axes.get_subplotspec().colspan) for axes in figure.axes] == [1, 1, 1]
+
+
+def test_each_criterion_is_ringed_at_the_value_that_it_chooses(found):
+    [chart] = found["capacity"].document().pictures
+    ringed = [x for panel in chart.panels for x in panel.series[-1].x]
+    assert sorted(ringed) == sorted(column(found["capacity"], "value", chosen=True))
+
+
+def test_a_line_is_drawn_failing_on_xor(study):
+    findings = study("shatter", None, "svm:kernel=linear", point=["0,0", "0,1", "1,0", "1,1"])
+    [panel] = findings.document().pictures[0].panels
+    plus, minus, wrong = (set(zip(each.x, each.y, strict=True)) for each in panel.series)
+    assert (plus, minus, wrong) == ({(0, 1), (1, 0)}, {(0, 0), (1, 1)}, {(1, 1)})
+    assert panel.field.regions[-1][-1] == 0 != panel.field.regions[0][0]
+
+
+def test_a_rare_class_is_a_caveat_of_the_conclusion(study):
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    findings = study("boundary", (X, np.arange(100) % 20 == 0), "lda")
+    assert "errs only 5.0%" in findings.document().blocks[-1].caveats[0]
