@@ -14,8 +14,7 @@ import numpy as np
 from marginlab.analysis.margins import disagreements, own
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.evaluation.fold import Answer, run_fold
-from marginlab.evaluation.model import Model
+from marginlab.evaluation.fold import Answer, Measurement, run_fold
 from marginlab.evaluation.splits import Splits, make_splits, row_keys, unrevealing
 from marginlab.evaluation.training import training_rows
 from marginlab.execution.jobs import Job, Outcome
@@ -32,18 +31,20 @@ _LIBRARIES = ("marginlab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 @dataclass(frozen=True)
 class Probe:
-    """A further measurement that each job of a comparison makes with its model.
+    """A further measurement that each job of a comparison makes with its model. The baseline makes none.
 
     Attributes:
-        measure: Called in the job with the model and the held-out rows. It is pickled.
-        receive: Called here with the dataset's name, the learner, the held-out rows' positions in the
-            job's order, and the measurement.
-        most_values: The size of the largest measurement that is accepted.
+        measure: Called in the job. It is pickled.
+        returns: The type of its result, which is plain data and arrays.
+        size: Gives the most numbers in that result, for so many held-out rows and classes.
+        score: Called here with the dataset, the held-out rows in the job's order, and that result. It gives
+            the plain data that is kept as `Fold.probed`.
     """
 
-    measure: Callable[[Model, Any], np.ndarray]
-    receive: Callable[[str, Learner, np.ndarray, np.ndarray], None]
-    most_values: int
+    measure: Measurement
+    returns: Any
+    size: Callable[[int, int], int]
+    score: Callable[[Dataset, np.ndarray, Any], Any]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class _Slot:
     learner: Learner
     results: LearnerRecord
     key: str
+    probe: Probe | None
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         train, test = self.splits.rows(self.split)
@@ -69,20 +71,22 @@ def run_comparison(
     pool: Pool,
     checkpoint: Checkpoint | None = None,
     probe: Probe | None = None,
+    first: int | None = None,
 ) -> Record:
-    """Run every learner on every split of every dataset.
+    """Run every learner on every split of every dataset, or on only the `first` few splits.
 
     Jobs that the checkpoint already holds are not run again, and it is kept up to date as others finish.
     A mistake in naming a learner or its parameters raises InputError, unless the learner is a guarded one:
     somebody else's work, which only loses its own row.
     """
     checkpoint = checkpoint or Checkpoint()
-    record, slots = _plan(datasets, learners, settings, checkpoint.earlier)
+    record, slots = _plan(datasets, learners, settings, checkpoint.earlier, probe)
+    slots = [slot for slot in slots if first is None or slot.split < first]
     threads = max(1, pool.workers.slots // max(1, sum(not slot.learner.baseline for slot in slots)))
 
     def jobs() -> Iterator[tuple[_Slot, Job[Answer] | None]]:
         for slot in slots:
-            yield slot, None if slot.results.failure else _job(slot, settings, threads, probe)
+            yield slot, None if slot.results.failure else _job(slot, settings, threads)
 
     try:
         for slot, outcome in pool.stream(jobs(), len(slots), partial(checkpoint.save, record)):
@@ -91,8 +95,6 @@ def run_comparison(
                 raise InputError(outcome.message)
             slot.results.folds[slot.split] = _fold(slot, outcome)
             checkpoint.unsaved = True
-            if probe and outcome.value and outcome.value.extra is not None:
-                probe.receive(slot.data.name, slot.learner, slot.rows()[1], outcome.value.extra)
     except KeyboardInterrupt:
         checkpoint.save(record, now=True)
         raise
@@ -147,7 +149,11 @@ def describe_dataset(
 
 
 def _plan(
-    datasets: Sequence[Dataset], learners: Sequence[Learner], settings: Settings, earlier: Sequence[Record]
+    datasets: Sequence[Dataset],
+    learners: Sequence[Learner],
+    settings: Settings,
+    earlier: Sequence[Record],
+    probe: Probe | None,
 ) -> tuple[Record, list[_Slot]]:
     """Each learner's first split comes early, so that a broken learner is found at once."""
     record = Record(settings, versions(), [])
@@ -165,23 +171,27 @@ def _plan(
         for split in range(len(splits)):
             rows = hashlib.sha256(np.concatenate([*splits.rows(split), splits.units]).data).hexdigest()
             for learner, code, results in zip(learners, fingerprints, described.learners, strict=True):
-                parts = method, described.digest, split, rows, code
+                parts = method, described.digest, split, rows, code, probe is None
                 key = hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
                 results.folds[split] = done.get(key)
                 if key not in done:
-                    slots.append(_Slot(data, splits, split, learner, results, key))
+                    slots.append(
+                        _Slot(data, splits, split, learner, results, key, None if learner.baseline else probe)
+                    )
     present = record.sound_folds()
     record.spare.update({row: folds for row, folds in rows_before if row not in present})
     return record, slots
 
 
-def _job(slot: _Slot, settings: Settings, threads: int, probe: Probe | None) -> Job[Answer]:
-    train, test = slot.rows()
+def _job(slot: _Slot, settings: Settings, threads: int) -> Job[Answer]:
+    (train, test), probe = slot.rows(), slot.probe
     training = training_rows(slot.data, slot.splits, train, settings)
     seed, extra = split_seed(settings, slot.split), probe.measure if probe else None
     work = partial(run_fold, slot.learner, training, slot.data.X[test], settings, seed, extra)
-    limit = reply_limit(len(test), len(slot.data.classes)) + 16 * (probe.most_values if probe else 0)
-    return Job(work, Answer, reply_limit=limit, threads=threads)
+    shape = len(test), len(slot.data.classes)
+    limit = reply_limit(*shape) + 16 * (probe.size(*shape) if probe else 0)
+    returns = Answer[probe.returns] if probe else Answer  # type: ignore[name-defined]
+    return Job(work, returns, reply_limit=limit, threads=threads)
 
 
 def reply_limit(rows: int, classes: int) -> int:
@@ -191,7 +201,10 @@ def reply_limit(rows: int, classes: int) -> int:
 
 def _fold(slot: _Slot, outcome: Outcome[Answer]) -> Fold:
     test = slot.rows()[1]
-    return score_answer(slot.key, outcome, len(slot.data.classes), np.argsort(test))
+    fold = score_answer(slot.key, outcome, len(slot.data.classes), np.argsort(test))
+    if slot.probe and outcome.value and outcome.value.extra is not None:
+        return replace(fold, probed=slot.probe.score(slot.data, test, outcome.value.extra))
+    return fold
 
 
 def score_answer(key: str, outcome: Outcome[Answer], classes: int, order: np.ndarray) -> Fold:

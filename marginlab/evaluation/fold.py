@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -12,22 +12,26 @@ from marginlab.evaluation.model import Model
 from marginlab.evaluation.training import Training
 from marginlab.plugin import contract
 from marginlab.plugin.learners import Learner
-from marginlab.plugin.models import load_learner
+from marginlab.plugin.models import Maker, load_learner
 from marginlab.results.record import Fit, rounded
 from marginlab.settings import Settings
 
 CLASS_LEVELS = (np.arange(9) + 0.5) / 9  # Each stands for a ninth of the rows, so fits can be pooled.
 
+T = TypeVar("T")
+# Is given the fitted model, what it was made from, and the held-out rows.
+Measurement = Callable[[Model, Maker, Training, Settings, Any], Any]
+
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class Answer(Generic[T]):
     """What a job sends back: the parts of its `Predictions`, and whatever else it was asked to measure."""
 
     fit: Fit
     predictions: list[int]
     class_margins: np.ndarray | None = None
     probabilities: np.ndarray | None = None
-    extra: np.ndarray | None = None
+    extra: T | None = None
 
 
 def run_fold(
@@ -36,16 +40,17 @@ def run_fold(
     X_test: Any,
     settings: Settings,
     seed: int,
-    extra: Callable[[Model, Any], np.ndarray] | None = None,
+    extra: Measurement | None = None,
 ) -> Answer:
-    """Train a learner and predict the held-out rows. `extra(model, X_test)` measures anything more."""
+    """Train a learner and predict the held-out rows. `extra` measures anything more."""
     make = load_learner(learner, seed)
     if (training.y == training.y[0]).all():
         return Answer(
             Fit(no_margins="the training rows hold one class"), [int(training.y[0])] * X_test.shape[0]
         )
     model = fit_model(make, training, settings)
-    return replace(measure(model, X_test), extra=extra(model, X_test) if extra else None)
+    answer = measure(model, X_test)
+    return replace(answer, extra=extra(model, make, training, settings, X_test)) if extra else answer
 
 
 def measure(model: Model, X_test: Any) -> Answer:

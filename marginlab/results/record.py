@@ -1,7 +1,7 @@
 """Everything that a run measured, as plain data. Every report is drawn from this alone."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class Fold:
     predictions: for its held-out rows, in the dataset's order.
     class_margins, probabilities: a list like that for each class, or none. A margin not known is None.
     disagreements: held-out rows whose prediction is not the class with the largest margin.
+    probed: what `explain` measured in the same job.
     """
 
     key: str
@@ -58,6 +59,7 @@ class Fold:
     probabilities: list[list[float]] = field(default_factory=list)
     disagreements: int = 0
     kind: FailureKind | None = None
+    probed: Any = None
 
     def as_predictions(self) -> Predictions:
         """Give its answers as arrays."""

@@ -51,12 +51,6 @@ class Clean:
     def __init__(self, random_state: int | None = None) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Any, y: np.ndarray) -> Self:
-        return self
-
-    def transform(self, X: Any) -> Any:
-        return X
-
     def fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         rng = np.random.default_rng(self.random_state)
         votes = _ask_forest(dense(X[:, strongest_columns(X, y, _MOST_COLUMNS)]), y, rng)[1]

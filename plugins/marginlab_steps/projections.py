@@ -22,7 +22,7 @@ class PCA:
     """
 
     accepts_sparse = True
-    uses_labels = False
+    ignores_labels = True
 
     def __init__(self, components: int = 10, random_state: int | None = None) -> None:
         check_number("components", components, whole=True)

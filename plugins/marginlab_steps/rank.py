@@ -14,7 +14,7 @@ class Rank:
     """
 
     accepts_sparse = True
-    uses_labels = False
+    ignores_labels = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if sparse.issparse(X):

@@ -92,11 +92,11 @@ def test_clean_keeps_half_of_a_rare_class_that_is_always_outvoted():
 @pytest.mark.parametrize("X", [np.zeros((6, 2)), np.eye(2), np.arange(5.0)[:, None], np.eye(4, 400)])
 def test_degenerate_rows_give_finite_columns(step, X, form):
     y = np.arange(len(X)) % 2
-    fitted = step().fit(form(X), y)
-    out = dense(fitted.transform(form(X)))
-    assert len(out) == len(X) and out.size and np.isfinite(out).all()
     if step is Clean:
-        assert set(fitted.fit_resample(form(X), y)[1]) == {0, 1}
+        assert set(step().fit_resample(form(X), y)[1]) == {0, 1}
+        return
+    out = dense(step().fit(form(X), y).transform(form(X)))
+    assert len(out) == len(X) and out.size and np.isfinite(out).all()
 
 
 def test_the_shortlist_finds_a_telling_word_among_thousands():

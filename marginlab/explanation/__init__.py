@@ -1,0 +1,1 @@
+"""`explain`: why learners differ, where they do, and what each relies on."""
