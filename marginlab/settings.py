@@ -1,7 +1,7 @@
 """How a comparison is made: every option that can change a number, apart from how data is read."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from marginlab.options import option, require
 
@@ -16,6 +16,7 @@ class Settings:
     folds: int | None = option(None, "N", "Default: 10; fewer on tiny or large data.", int)
     repeats: int = option(1, "N", "Repeat cross-validation. Default: 1.", int)
     seed: int = option(0, "N", "For splits and learners. Default: 0.", int)
+    split: Any = option("auto", "HOW", "shuffled, blocks or time. Default: what suits the rows.")
     tune: bool = option(True, "", "Use each learner's own defaults.", bool)
     scale: Scale = option("standard", "HOW", "standard (the default), range (-1..1) or none.")
     metric: str = option(

@@ -34,6 +34,7 @@ class Dataset:
     times: a number a row that puts the rows in time order, from the column `time_name`.
     inferred: why "group" or "time" was taken from a column that the user did not name, by those keys.
     caveats: what limits any verdict on this data, such as a feature that nearly tells the class.
+    published: whether it is shipped data, which keeps its published protocol.
     """
 
     name: str
@@ -53,3 +54,4 @@ class Dataset:
     time_name: str | None = None
     inferred: Mapping[str, str] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()
+    published: bool = False

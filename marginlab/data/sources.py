@@ -28,7 +28,7 @@ def resolve_dataset(source: Any, reading: Reading, seed: int) -> Dataset:
     name = source.partition(":")[0].lower()
     spec = next((spec for spec in specs.values() if spec.name.lower() == name), None)
     if spec:
-        return replace(load(_make(spec, parse(source)[1], seed), reading), name=source)
+        return replace(load(_make(spec, parse(source)[1], seed), reading), name=source, published=True)
     if not os.path.exists(source) and not Path(name).suffix and os.sep not in source:
         nearby = [entry.name for entry in os.scandir() if entry.is_file()]
         hint = suggest(name, [*specs, *nearby]) or " `marginlab datasets` lists the names."

@@ -10,12 +10,15 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from marginlab.analysis.margins import disagreements, own
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
+from marginlab.evaluation.copies import row_keys, unrevealing
 from marginlab.evaluation.fold import Answer, Measurement, run_fold
-from marginlab.evaluation.splits import Splits, make_splits, row_keys, unrevealing
+from marginlab.evaluation.preprocessing import MOST_DENSE_CELLS, as_dense
+from marginlab.evaluation.splits import Splits, make_splits
 from marginlab.evaluation.training import training_rows
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.pool import Pool
@@ -86,7 +89,7 @@ def run_comparison(
 
     def jobs() -> Iterator[tuple[_Slot, Job[Answer] | None]]:
         for slot in slots:
-            yield slot, None if slot.results.failure else _job(slot, settings, threads)
+            yield slot, None if slot.results.failure else _job(slot, record.protocol, threads)
 
     try:
         for slot, outcome in pool.stream(jobs(), len(slots), partial(checkpoint.save, record)):
@@ -102,9 +105,16 @@ def run_comparison(
 
 
 def data_digest(data: Dataset) -> str:
-    digest = hashlib.sha256(repr((data.X.shape, [feature.levels for feature in data.features])).encode())
-    for array in (row_keys(data.X), data.y.astype("<i8")):
-        digest.update(array.tobytes())
+    """Hash a dataset's values and labels. Unless it is huge, sparse storage makes no difference."""
+    X: Any = data.X
+    digest = hashlib.sha256(repr((X.shape, [feature.levels for feature in data.features])).encode())
+    if sparse.issparse(X) and math.prod(X.shape) > MOST_DENSE_CELLS:
+        digest.update(row_keys(X).data)
+    else:
+        step = 2**20 // X.shape[1] + 1
+        for start in range(0, X.shape[0], step):  # Adding 0 makes -0.0 into 0.0.
+            digest.update((np.nan_to_num(as_dense(X[start : start + step]), nan=np.inf) + 0.0).tobytes())
+    digest.update(data.y.astype("<i8").tobytes())
     return digest.hexdigest()
 
 
@@ -123,6 +133,8 @@ def describe_dataset(
 ) -> DatasetRecord:
     """Make a dataset's record, with no fold run yet."""
     metric, task = choose_metric(settings, data.classes, data.y)
+    is_grouped = splits.kind in ("groups", "test")
+    units = splits.units if splits.clusters is None else splits.clusters
     return DatasetRecord(
         name=data.name,
         digest=data_digest(data),
@@ -132,19 +144,19 @@ def describe_dataset(
         features=[feature.name for feature in data.features],
         ignored=dict(data.ignored),
         notes=[*data.notes, *splits.notes],
-        group_name=data.group_name,
+        group_name=data.group_name if is_grouped else None,
         y=data.y.tolist(),
         lines=None if data.lines is None else data.lines.tolist(),
-        groups=None if data.groups is None else data.groups.tolist(),
+        groups=data.groups.tolist() if is_grouped and data.groups is not None else None,
         folds=splits.folds.tolist(),
         learners=[LearnerRecord(each.label, each.baseline, [None] * len(splits)) for each in learners],
         split=splits.kind,
-        units=splits.units.tolist() if len(np.unique(splits.units)) < len(data.y) else None,
+        units=units.tolist() if len(np.unique(units)) < len(data.y) else None,
         training_sizes=[len(splits.rows(split)[0]) for split in range(len(splits))],
         metric=metric,
         task=task,
         split_note=splits.explanation,
-        caveats=list(data.caveats),
+        caveats=[*data.caveats, *splits.caveats],
     )
 
 
@@ -156,11 +168,12 @@ def _plan(
     probe: Probe | None,
 ) -> tuple[Record, list[_Slot]]:
     """Each learner's first split comes early, so that a broken learner is found at once."""
-    record = Record(settings, versions(), [])
+    split_name = settings.split if isinstance(settings.split, str) else type(settings.split).__name__
+    record = Record(replace(settings, split=split_name), versions(), [])
     rows_before = [row for each in earlier for row in each.sound_folds().items()]
     done = {fold.key: fold for _, folds in rows_before for fold in folds}
     libraries = [record.versions[name] for name in _LIBRARIES]
-    method = repr((package_digest("marginlab"), libraries, replace(settings, folds=None, repeats=1)))
+    method = repr((package_digest("marginlab"), libraries, replace(record.protocol, folds=None, repeats=1)))
     fingerprints = [fingerprint(learner) for learner in learners]
     slots = []
     for data, name in zip(datasets, distinct_names(data.name for data in datasets), strict=True):

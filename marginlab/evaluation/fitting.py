@@ -9,9 +9,9 @@ import numpy as np
 
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
+from marginlab.evaluation.folds import inner_splits, subsample
 from marginlab.evaluation.model import Model, Transform, with_margins
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
-from marginlab.evaluation.splits import inner_splits, subsample
 from marginlab.evaluation.text import raw_text
 from marginlab.evaluation.training import Training
 from marginlab.evaluation.tuning import InnerFold, InnerLoop, tune

@@ -1,24 +1,42 @@
-"""Dealing rows into folds: shuffled, stratified, and with groups and exact copies kept together."""
+"""Choosing a split that suits the rows, and making it once for all learners."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
 from marginlab.data.dataset import Dataset
-from marginlab.errors import InputError
+from marginlab.errors import InputError, describe
+from marginlab.evaluation import dependence
+from marginlab.evaluation.copies import find_copies, join_groups
+from marginlab.evaluation.folds import Split, assign_folds, cut_blocks, cut_periods, past_and_future
+from marginlab.options import require
 from marginlab.results.record import TRAIN_ONLY, SplitKind
 from marginlab.settings import Settings
 
-FEW_VALUES = 20
-INNER_FOLDS = 5
+# Above this many rows, one test on a fifth of them says as much as cross-validation would.
+HOLD_OUT_ROWS = 100_000
+
+
+class Splitter(Protocol):
+    """Gives training rows and test rows, which need not cover the data. scikit-learn's splitters are such."""
+
+    def split(self, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Iterable[Split]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """folds: (repeats, rows), the fold in which each row is held out, or TRAIN_ONLY.
-    units: a number a row. Rows of one unit stay together, in the inner loop too.
+    """The splits of one dataset.
+
+    Attributes:
+        folds: Shape (repeats, rows): the fold in which each row is held out, or TRAIN_ONLY.
+        units: A number a row. Rows of one unit stay together, in inner folds too. For the kind "time",
+            units are numbered in time order.
+        explanation: Why the rows were not simply shuffled.
+        training: Each split's training rows, if they are not all the rows that it does not test.
+        clusters: The sets of rows that count as independent, if they are larger than the units.
     """
 
     folds: np.ndarray
@@ -26,154 +44,187 @@ class Splits:
     notes: tuple[str, ...] = ()
     kind: SplitKind = "shuffled"
     explanation: str = ""
+    training: tuple[np.ndarray, ...] = ()
+    clusters: np.ndarray | None = None
+    caveats: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.folds) * (int(self.folds.max()) + 1)
 
-    def rows(self, split: int) -> tuple[np.ndarray, np.ndarray]:
-        """The training rows and the held-out rows of one split."""
+    def rows(self, split: int) -> Split:
+        """Give the training rows and the held-out rows of one split."""
         repeat, fold = divmod(split, int(self.folds.max()) + 1)
-        return np.flatnonzero(self.folds[repeat] != fold), np.flatnonzero(self.folds[repeat] == fold)
+        held_out = self.folds[repeat] == fold
+        return self.training[split] if self.training else np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
 def make_splits(data: Dataset, settings: Settings) -> Splits:
-    copies = _copies(data.X)
-    units = _join(copies, data.groups)
-    if data.test_rows and settings.folds is None and settings.repeats == 1:
-        return _given_split(data, copies, units)
-    count = len(np.unique(units))
-    if data.groups is not None and count < min(5, len(np.unique(data.groups))):
-        # A row that recurs in every group would chain them all into one. The user's groups come first.
-        units, copies = data.groups, np.arange(len(data.y))
-        count = len(np.unique(units))
-    folds = settings.folds or min(default_folds(len(data.y)), max(2, count))
-    if folds > count:
-        kind = "groups" if data.groups is not None else "rows" if count == len(data.y) else "different rows"
-        advice = f" Use --folds {count} or fewer." if count >= 2 else ""
-        raise InputError(f"{data.name} has too few {kind} for {folds} folds: {count}.{advice}")
-    rng = np.random.default_rng(settings.seed)
-    dealt = np.array([assign_folds(data.y, units, folds, rng) for _ in range(settings.repeats)])
-    notes = []
-    if repeated := len(copies) - len(np.unique(copies)):
-        what = "1 row is an exact copy of another" if repeated == 1 else f"{repeated:,} rows are exact copies"
-        notes.append(f"{what}. Copies share a fold, so that no learner is tested on a row it has seen.")
-    return Splits(
-        dealt, units, (*notes, *_rare_classes(data, folds)), "shuffled" if data.groups is None else "groups"
+    """Split a dataset as the settings ask, or for `auto`, as its rows need."""
+    wanted, copies = settings.split, find_copies(data)
+    if not isinstance(wanted, str):
+        return _by_splitter(data, wanted, copies)
+    require(
+        wanted in ("auto", "shuffled", "blocks", "time"), "--split must be auto, shuffled, blocks or time."
     )
-
-
-def inner_splits(
-    y: np.ndarray, units: np.ndarray, in_time: bool, rng: np.random.Generator
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    count = min(INNER_FOLDS, len(np.unique(units)))
-    fold_of = assign_folds(y, units, count, rng)
-    for fold in range(count):
-        yield np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+    if data.times is not None and "time" not in data.inferred:
+        require(wanted != "shuffled", "--time and --split shuffled ask for different splits. Leave one out.")
+        wanted = "time" if wanted == "auto" else wanted
+    if wanted != "auto" and "group" in data.inferred:
+        data = replace(data, groups=None)
+    in_order = wanted in ("blocks", "time")
+    if (
+        data.test_rows
+        and settings.folds is None
+        and settings.repeats == 1
+        and not (in_order and data.published)
+    ):
+        return _given_test_set(data, copies)
+    if data.groups is not None:
+        require(not in_order, f"--group does not go with a split by {wanted}. Leave one out.")
+        return _by_groups(data, settings, copies)
+    in_file = np.arange(len(data.y))
+    in_time = in_file if data.times is None else np.argsort(data.times, kind="stable")
+    if in_order:
+        return _by_time(data, settings) if wanted == "time" else _by_blocks(data, settings, in_time, copies)
+    if wanted == "auto" and not data.published:
+        if data.times is not None and dependence.neighbours_depend(data, in_time):
+            why = f"Rows close in '{data.time_name}' depend on each other, so training comes before testing"
+            return _explained(_by_time(data, settings), why, data, in_time)
+        if dependence.neighbours_depend(data, in_file):
+            why = "Neighbouring rows depend on each other, so each fold is a block of them"
+            return _explained(_by_blocks(data, settings, in_file, copies), why, data, in_file)
+    return _shuffled(data, settings, copies, copies)
 
 
 def default_folds(rows: int) -> int:
-    """Ten, but fewer where folds would be nearly empty, or so large that fewer say as much."""
+    """Choose ten folds, or fewer where they would be nearly empty, or so large that fewer say as much."""
     return 5 if rows > 10_000 else min(10, max(2, rows // 3))
 
 
-def assign_folds(y: np.ndarray, units: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each row's fold. No fold is empty, provided that there are as many units as folds."""
-    _, units, sizes = np.unique(units, return_inverse=True, return_counts=True)
-    class_sizes = np.maximum(np.bincount(y), 1)
-    held = np.zeros((folds, len(class_sizes)))
-    fold_of = np.empty(len(y), dtype=np.int64)
-
-    # Units of several rows go first, largest first, each to the fold that has least of its classes.
-    by_unit, ends = np.argsort(units, kind="stable"), np.cumsum(sizes)
-    several = rng.permutation(np.flatnonzero(sizes > 1))
-    for unit in several[np.argsort(-sizes[several], kind="stable")]:
-        rows = by_unit[ends[unit] - sizes[unit] : ends[unit]]
-        counts = np.bincount(y[rows], minlength=len(class_sizes))
-        fold = np.lexsort((held.sum(axis=1), held @ (counts / class_sizes)))[0]
-        fold_of[rows] = fold
-        held[fold] += counts
-
-    # Single rows then level each class across the folds, as water fills a row of glasses.
-    single = rng.permutation(np.flatnonzero(sizes[units] == 1))
-    for label in np.unique(y[single]):
-        rows = single[y[single] == label]
-        turn = np.empty(folds)
-        turn[np.argsort(held.sum(axis=1), kind="stable")] = np.arange(folds) / folds
-        depth = min(len(rows), math.ceil(class_sizes[label] / folds) + 1)
-        levels = (held[:, label] + turn)[:, None] + np.arange(depth)
-        fold_of[rows] = np.argsort(levels, axis=None, kind="stable")[: len(rows)] // depth
-        held[:, label] += np.bincount(fold_of[rows], minlength=folds)
-    return fold_of
+def _shuffled(data: Dataset, settings: Settings, units: np.ndarray, copies: np.ndarray) -> Splits:
+    count = len(np.unique(units))
+    kind = "groups" if data.groups is not None else "rows" if count == len(data.y) else "different rows"
+    folds, rng = _count_folds(data, settings, count, kind), np.random.default_rng(settings.seed)
+    assigned = np.array([assign_folds(data.y, units, folds, rng) for _ in range(settings.repeats)])
+    if _is_held_out_once(data, settings) and count >= 100:
+        assigned = np.where(assigned == 0, 0, TRAIN_ONLY)
+    return Splits(assigned, units, (*_copies_note(copies), *_rare_classes(data, folds)))
 
 
-def subsample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """About `size` rows in their own order, stratified, with a rare class keeping up to ten."""
-    if len(y) <= size:
-        return np.arange(len(y))
-    classes = [rng.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
-    return np.sort(np.concatenate([rows[: max(10, round(len(rows) * size / len(y)))] for rows in classes]))
+def _by_groups(data: Dataset, settings: Settings, copies: np.ndarray) -> Splits:
+    assert data.groups is not None
+    units = join_groups(copies, data.groups)
+    if len(np.unique(units)) < min(5, len(np.unique(data.groups))):
+        # A row that recurs in every group would chain them all into one. The groups come first.
+        units, copies = data.groups, np.arange(len(data.y))
+    splits = replace(_shuffled(data, settings, units, copies), kind="groups")
+    if "group" not in data.inferred:
+        return splits
+    why = f"Rows with the same '{data.group_name}' share a fold: {data.inferred['group'].rstrip('.')}"
+    return _explained(splits, why, data, np.argsort(units, kind="stable"))
 
 
-def unrevealing(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """Held-out rows in the order of their values, since a sorted file's order gives the labels away."""
-    return rows[np.argsort(row_keys(data.X[rows]), kind="stable")]
+def _by_blocks(data: Dataset, settings: Settings, order: np.ndarray, copies: np.ndarray) -> Splits:
+    folds = _count_folds(data, settings, int(np.bincount(data.y).max()), "rows in a class")
+    is_once = _is_held_out_once(data, settings)
+    each = dependence.BLOCKS if is_once else math.ceil(dependence.BLOCKS / folds)
+    blocks = cut_blocks(data.y, order, folds * each, dependence.breaks(data, order))[copies]
+    assigned = np.unique(blocks // each, return_inverse=True)[1]
+    require(assigned.max() > 0, f"{data.name} has too few different rows for blocks. Use --split shuffled.")
+    assigned = np.where(assigned == assigned.max(), 0, TRAIN_ONLY) if is_once else assigned
+    notes = *_copies_note(copies), *_rare_classes(data, folds), *_no_repeats(settings)
+    return Splits(assigned[None], blocks, notes, "blocks")
 
 
-def row_keys(X: np.ndarray) -> np.ndarray:
-    """One sortable value a row, equal where rows are. Adding 0 makes -0.0 into 0.0."""
-    canonical = np.ascontiguousarray(np.nan_to_num(X, nan=np.inf) + 0.0)
-    return canonical.view(f"V{canonical.itemsize * X.shape[1]}").ravel()
+def _by_time(data: Dataset, settings: Settings) -> Splits:
+    times = np.arange(len(data.y)) if data.times is None else data.times
+    ranks = np.unique(times, return_inverse=True)[1]
+    count = _count_folds(data, settings, int(ranks.max()), "different times", least=1)
+    periods = cut_periods(ranks, 1, 0.8) if _is_held_out_once(data, settings) else cut_periods(ranks, count)
+    training = tuple(train for train, _ in past_and_future(data.y, ranks, periods))
+    past = np.mean(periods == TRAIN_ONLY)
+    clusters = periods if periods.max() >= 9 else cut_periods(ranks, 10, past)
+    return Splits(periods[None], ranks, _no_repeats(settings), "time", "", training, clusters - TRAIN_ONLY)
 
 
-def _copies(X: np.ndarray) -> np.ndarray:
-    """A number a row, shared by exact copies, unless so few rows are possible that chance explains them."""
-    possible = 1.0
-    for column in X.T:
-        possible *= _possible_values(np.unique(column))
-        if possible >= 100 * len(X):
-            _, first, inverse = np.unique(row_keys(X), return_index=True, return_inverse=True)
-            return first[inverse]
-    return np.arange(len(X))
-
-
-def _possible_values(distinct: np.ndarray) -> float:
-    """A few values are all there are. Many lie on a scale of even steps, or else are continuous."""
-    if len(distinct) < FEW_VALUES:
-        return len(distinct)
-    gaps = np.diff(distinct[~np.isnan(distinct)] / 2)
-    with np.errstate(all="ignore"):
-        steps = gaps / gaps.min()
-        return float(steps.sum()) + 1 if (abs(steps - steps.round()) < 0.1).all() else math.inf
-
-
-def _join(copies: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """The coarsest units that part neither copies nor groups."""
-    if groups is None:
-        return copies
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    groups = np.unique(groups, return_inverse=True)[1]
-    count = groups.max() + 1
-    links = coo_array((np.ones(len(groups)), (groups, groups[copies])), shape=(count, count))
-    return connected_components(links, directed=False)[1][groups]
-
-
-def _given_split(data: Dataset, copies: np.ndarray, units: np.ndarray) -> Splits:
-    train = len(data.y) - data.test_rows
-    notes = []
+def _given_test_set(data: Dataset, copies: np.ndarray) -> Splits:
+    train, units = len(data.y) - data.test_rows, copies
+    notes, caveats = [], []
     if seen := int((copies[train:] < train).sum()):
         notes.append(
             f"{seen:,} of the test rows are exact copies of training rows, which flatters every learner."
         )
-    if data.groups is not None and (both := np.intersect1d(data.groups[:train], data.groups[train:]).size):
-        raise InputError(
-            f"{data.name}: {both} groups of '{data.group_name}' are in both the training and the test rows. "
-            "Move each group to one side, or use --drop instead of --group."
-        )
+    if data.groups is not None:
+        units = join_groups(copies, data.groups)
+        if both := np.intersect1d(data.groups[:train], data.groups[train:]).size:
+            shared = f"{both} groups of '{data.group_name}' are in both the training and the test rows"
+            advice = "Move each group to one side, or use --drop instead of --group."
+            require("group" in data.inferred, f"{data.name}: {shared}. {advice}")
+            caveats.append(f"{shared}, so new groups may do worse.")
     for label in np.setdiff1d(data.y[train:], data.y[:train]):
         notes.append(f"Class {data.classes[label]} is only in the test rows, where it counts as an error.")
-    return Splits(np.where(np.arange(len(data.y)) < train, TRAIN_ONLY, 0)[None], units, tuple(notes), "test")
+    folds = np.where(np.arange(len(data.y)) < train, TRAIN_ONLY, 0)[None]
+    return Splits(folds, units, tuple(notes), "test", caveats=tuple(caveats))
+
+
+def _by_splitter(data: Dataset, splitter: Splitter, copies: np.ndarray) -> Splits:
+    """Take a splitter's splits. Unless they fall into whole repeats, a row is tested only the first time."""
+    name, rows = type(splitter).__name__, np.arange(len(data.y))
+    try:
+        pairs = [(rows[train], rows[test]) for train, test in splitter.split(data.X, data.y, data.groups)]
+    except Exception as error:
+        raise InputError(f"The splitter {name} cannot split {data.name}: {describe(error)}") from error
+    is_sound = all(len(a) and len(b) and not np.intersect1d(a, b).size for a, b in pairs)
+    require(bool(pairs) and is_sound, f"{name} must give training rows, and other rows to test.")
+    times_tested = np.bincount(np.concatenate([test for _, test in pairs]), minlength=len(rows))
+    repeats = int(times_tested.max())
+    for count in (len(pairs) // repeats, len(pairs)):
+        folds, training = np.full((math.ceil(len(pairs) / count), len(rows)), TRAIN_ONLY), []
+        for at, (train, test) in enumerate(pairs):
+            if len(new := test[folds[at // count, test] == TRAIN_ONLY]):
+                folds[at // count, new] = folds[at // count].max() + 1
+                training.append(train)
+        if ((folds != TRAIN_ONLY).sum(axis=0) == times_tested).all() and set(times_tested) <= {0, repeats}:
+            break
+    splits = Splits(folds, copies, (), "shuffled", f"The splits are those of {name}.", tuple(training))
+    if all(train.max() < test.min() for train, test in pairs):
+        return replace(
+            splits, kind="time", units=rows, clusters=folds[0] - TRAIN_ONLY if len(pairs) > 1 else None
+        )
+    if data.groups is not None:
+        return replace(splits, kind="groups", units=data.groups)
+    return splits
+
+
+def _explained(splits: Splits, why: str, data: Dataset, order: np.ndarray) -> Splits:
+    """Say why the rows were not shuffled, what shuffling would have claimed, and how to undo it."""
+    errors = dependence.flattery(data, order, splits.folds[0])
+    claim = f"Shuffling would credit a nearest-neighbour rule with {errors.shuffled:.1%} error"
+    undo = "--split shuffled undoes this."
+    return replace(splits, explanation=f"{why}. {claim}, against {errors.apart:.1%}. {undo}")
+
+
+def _count_folds(data: Dataset, settings: Settings, most: int, kind: str, least: int = 2) -> int:
+    folds = settings.folds or min(default_folds(len(data.y)), max(least, most))
+    advice = f" Use --folds {most} or fewer." if most >= 2 else ""
+    require(folds <= most, f"{data.name} has too few {kind} for {folds} folds: {most}.{advice}")
+    return folds
+
+
+def _is_held_out_once(data: Dataset, settings: Settings) -> bool:
+    return len(data.y) > HOLD_OUT_ROWS and settings.folds is None and settings.repeats == 1
+
+
+def _no_repeats(settings: Settings) -> tuple[str, ...]:
+    return ("--repeats does not apply, since this split has nothing to shuffle.",) * (settings.repeats > 1)
+
+
+def _copies_note(copies: np.ndarray) -> tuple[str, ...]:
+    repeated = int(np.count_nonzero(copies != np.arange(len(copies))))
+    what = "1 row is an exact copy of another" if repeated == 1 else f"{repeated:,} rows are exact copies"
+    return (f"{what}. Copies share a fold, so that no learner is tested on a row it has seen.",) * (
+        repeated > 0
+    )
 
 
 def _rare_classes(data: Dataset, folds: int) -> list[str]:

@@ -48,7 +48,11 @@ class Training:
 
 
 def training_rows(data: Dataset, split: Division, rows: np.ndarray, settings: Settings) -> Training:
-    """Take these rows for training. Units are numbered afresh, so that they say nothing of other rows."""
+    """Take these rows for training, shuffled, since a sorted file would mislead an online learner.
+
+    Units are numbered afresh, so that they say nothing of the rows that were left out.
+    """
+    rows = np.random.default_rng(settings.seed).permutation(rows)
     name, task = choose_metric(settings, data.classes, data.y)
     return Training(
         data.X[rows],

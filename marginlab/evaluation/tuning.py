@@ -138,11 +138,17 @@ def _race(inner: InnerLoop, candidates: list[Params]) -> Params:
     """Find the best candidate, the first on a tie. After each fold, those with little to gain drop out."""
     leader = candidates[0]
     for count in inner.rounds() if len(candidates) > 1 else ():
-        losses, _ = inner.losses(candidates, count)
+        losses, influences = inner.losses(candidates, count)
         if np.isnan(losses).all():
             continue
         at = int(np.nanargmin(losses))
         leader = candidates[at]
+        hope = np.linalg.norm(influences - influences[at], axis=1) - (losses - losses[at])
+        candidates = [
+            each for each, gain in zip(candidates, hope, strict=True) if gain >= WORTHWHILE or each is leader
+        ]
+        if len(candidates) == 1:
+            break
     return leader
 
 

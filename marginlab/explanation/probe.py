@@ -20,8 +20,8 @@ from marginlab.data.dataset import Dataset
 from marginlab.evaluation.comparison import Probe
 from marginlab.evaluation.decision import needs_decision
 from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.folds import assign_folds, subsample
 from marginlab.evaluation.model import Model
-from marginlab.evaluation.splits import assign_folds, subsample
 from marginlab.evaluation.training import Training
 from marginlab.plugin.metrics import choose_metric, make_metric
 from marginlab.plugin.models import Maker
@@ -107,7 +107,7 @@ def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Gener
     wanted = min(count, max(30, count // 3)) if is_costly else max(count, min(5 * count, _FEWEST_ROWS))
     rows = np.resize(rng.permutation(count), min(wanted, _MOST_ROWS))
     X, donors = prepare(X_test[rows]), donors[rng.integers(len(sample), size=len(rows))]
-    differs = sparse.csc_array(X != donors) if sparse.issparse(X) else X != donors
+    differs = sparse.csc_array(donors != X) if sparse.issparse(X) else donors != X
     changed = [np.flatnonzero(differs[:, outputs].sum(axis=1)) for _, _, outputs in parts]
 
     def mixed(at: int) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from marginlab.analysis.margins import UNITS
-from marginlab.evaluation.splits import INNER_FOLDS
+from marginlab.evaluation.folds import INNER_FOLDS
 from marginlab.report import numbers
 from marginlab.report.across import across
 from marginlab.report.details import details

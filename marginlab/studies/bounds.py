@@ -13,12 +13,13 @@ from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
 from marginlab.evaluation.comparison import describe_dataset, score_answer, versions
 from marginlab.evaluation.experiment import Experiment, make_experiment
-from marginlab.evaluation.splits import TRAIN_ONLY, Splits
+from marginlab.evaluation.splits import Splits
 from marginlab.execution.jobs import Outcome
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.learners import Learner, distinct_names, modules_to_preload
 from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
+from marginlab.results.record import TRAIN_ONLY
 from marginlab.results.runfile import FORMAT, read_saved, to_json
 from marginlab.results.summary import DatasetSummary, Result, summarise
 from marginlab.settings import Settings

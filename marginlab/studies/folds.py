@@ -6,7 +6,8 @@ import numpy as np
 
 from marginlab.data.dataset import Dataset
 from marginlab.evaluation.comparison import split_seed
-from marginlab.evaluation.splits import make_splits, unrevealing
+from marginlab.evaluation.copies import unrevealing
+from marginlab.evaluation.splits import make_splits
 from marginlab.evaluation.training import Training, training_rows
 from marginlab.report import numbers
 from marginlab.studies.findings import Runner

@@ -6,7 +6,8 @@ import numpy as np
 
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.evaluation.splits import make_splits, unrevealing
+from marginlab.evaluation.copies import unrevealing
+from marginlab.evaluation.splits import make_splits
 from marginlab.report import numbers
 from marginlab.results.record import SplitKind
 from marginlab.settings import Settings

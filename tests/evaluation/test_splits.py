@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from marginlab import Dataset, Feature, InputError, load_dataset
 from marginlab.evaluation.fitting import prepare
-from marginlab.evaluation.splits import assign_folds, make_splits, subsample
+from marginlab.evaluation.folds import assign_folds, subsample
+from marginlab.evaluation.splits import make_splits
 from marginlab.evaluation.training import training_rows
 from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.models import load_learner
