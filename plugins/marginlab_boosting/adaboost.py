@@ -16,6 +16,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from marginlab import UsageError
 from marginlab.analysis.claims import Bound
 from marginlab.compiled import compiled
 from marginlab.parameters import check_choice, check_number
@@ -28,12 +29,14 @@ from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
 LEAST_EDGE = 1e-10
 # No weight falls below this, so none underflows to 0 and takes its row out of the fit for good.
 LEAST_WEIGHT = 1e-100
+# With `subsample`, no weak learner is fitted on more rows than this.
+LARGEST_SAMPLE = 50_000
 
 
 def boost(
     learn: weak.WeakLearner, y: np.ndarray, weights: np.ndarray, rivals: int, learning_rate: float
 ) -> Iterator[tuple[Voter, float, float]]:
-    """Each round's voter, error and votes, while there is progress. `rivals` is K - 1, or 1 for M1."""
+    """Yield each round's voter, error and votes, while there is progress. `rivals` is K - 1, or 1 for M1."""
     chance = rivals / (rivals + 1)
     weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
     # A flawless voter would get infinite votes and silence the rest. It is charged half a row instead.
@@ -41,7 +44,7 @@ def boost(
     last_error = chance
     while True:
         voter, labels = learn(weights)
-        error = weighted_error(weights, labels, y)
+        error = weak.weighted_error(weights, labels, y)
         if error > chance - LEAST_EDGE or error == last_error == 0:
             return
         charged = error or half_a_row
@@ -52,17 +55,9 @@ def boost(
         last_error = error
 
 
-@compiled(fastmath={"reassoc"})
-def weighted_error(weights: np.ndarray, labels: np.ndarray, y: np.ndarray) -> float:
-    error = 0.0
-    for i in range(len(y)):
-        error += weights[i] * (labels[i] != y[i])
-    return error
-
-
 @compiled(error_model="numpy", fastmath={"reassoc"})
 def reweight(weights: np.ndarray, labels: np.ndarray, y: np.ndarray, votes: float) -> None:
-    """Shrinking the right rows by exp(-a) is the same as growing the wrong ones, and cannot overflow."""
+    """Move weight to the wrong rows, by shrinking the right ones by exp(-a), which cannot overflow."""
     shrink, total = math.exp(-votes), 0.0
     for i in range(len(y)):
         weights[i] *= shrink if labels[i] == y[i] else 1.0
@@ -72,10 +67,26 @@ def reweight(weights: np.ndarray, labels: np.ndarray, y: np.ndarray, votes: floa
 
 
 class AdaBoost(GrowingVote):
-    """Boosted stumps or trees, or boosted copies of `estimator`: a classifier, or its class's dotted path.
+    """Boosted stumps or trees, or boosted copies of any classifier.
 
-    After `fit`, round t has its voter in `estimators_[t]`, its weighted error in `estimator_errors_[t]` and
-    its votes in `estimator_weights_[t]`.
+    Args:
+        n_estimators: The most rounds.
+        max_depth: The trees' greatest depth. 1 is a stump, and None is no limit.
+        criterion: How a split is chosen: "gini", "entropy", or "error" for the least weighted error.
+        min_samples_leaf: The fewest rows in a leaf, whatever their weight.
+        algorithm: "SAMME" or "M1". They differ only for more than two classes.
+        learning_rate: A factor on each round's votes.
+        subsample: Below 1, each voter is fitted on at most this share of the rows, and at most 50,000, drawn
+            by weight. Its error, and the new weights, still come from all the rows.
+        estimator: In place of our trees, a classifier whose `fit` takes `sample_weight`, or its class's path.
+        random_state: Seeds `estimator`. Nothing else here uses random numbers.
+
+    Attributes:
+        classes_: The labels, sorted.
+        estimators_: Each round's voter, which predicts positions in `classes_`.
+        estimator_errors_: Each round's weighted error.
+        estimator_weights_: Each round's votes.
+        commonest_: The position of the class that is predicted if no round was played.
     """
 
     def __init__(
@@ -87,6 +98,7 @@ class AdaBoost(GrowingVote):
         min_samples_leaf: int = 1,
         algorithm: str = "SAMME",
         learning_rate: float = 1.0,
+        subsample: float = 1.0,
         estimator: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -96,10 +108,16 @@ class AdaBoost(GrowingVote):
         self.min_samples_leaf = min_samples_leaf
         self.algorithm = algorithm
         self.learning_rate = learning_rate
+        self.subsample = subsample
         self.estimator = estimator
         self.random_state = random_state
 
+    @property
+    def accepts_sparse(self) -> bool:
+        return self.estimator is None
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Boost on the rows X and their labels y, starting from `sample_weight` or from equal weights."""
         self._fit(X, y, sample_weight)
         if not self.estimators_:
             warnings.warn(self._why_constant(), stacklevel=2)
@@ -118,19 +136,25 @@ class AdaBoost(GrowingVote):
         return [training_bound(self, X, y)]
 
     def largest_margin(self, X: np.ndarray, y: np.ndarray) -> float | None:
-        """The most that any vote of these voters could make the least margin. It is known for stumps."""
+        """Find the most that any vote of stumps could make the least margin. For other voters, None."""
         return largest_stump_margin(X, y) if self.estimator is None and self.max_depth == 1 else None
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
         check_trees(self)
         check_choice("algorithm", self.algorithm, ("SAMME", "M1"))
         check_number("learning_rate", self.learning_rate)
+        check_number("subsample", self.subsample)
+        if self.subsample > 1:
+            raise UsageError(f"subsample is a share of the rows, so at most 1, not {self.subsample!r}.")
         X, y, weights = weighted_rows(*self._training_rows(X, y), sample_weight)
 
         class_weights = np.bincount(y, weights)
         K = max(int(np.count_nonzero(class_weights)), 2)
         rivals = K - 1 if self.algorithm == "SAMME" else 1
         learn = self._weak_learner(X, y, weights.sum())
+        if self.subsample < 1:
+            size = np.clip(self.subsample * len(y), 2.0, LARGEST_SAMPLE)
+            learn = weak.on_samples(learn, y, float(size), rivals / (rivals + 1) - LEAST_EDGE)
         rounds = list(islice(boost(learn, y, weights, rivals, self.learning_rate), self.n_estimators))
 
         self.commonest_ = int(class_weights.argmax())
@@ -138,7 +162,7 @@ class AdaBoost(GrowingVote):
         self.estimator_errors_ = np.array([error for _, error, _ in rounds])
         self.estimator_weights_ = np.array([votes for _, _, votes in rounds])
 
-    def _weak_learner(self, X: np.ndarray, y: np.ndarray, total_weight: float) -> weak.WeakLearner:
+    def _weak_learner(self, X: Any, y: np.ndarray, total_weight: float) -> weak.WeakLearner:
         if self.estimator is None:
             return weak.trees(X, y, self.max_depth, self.criterion, self.min_samples_leaf)
         by_path = isinstance(self.estimator, str)

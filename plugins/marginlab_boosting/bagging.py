@@ -11,13 +11,27 @@ from sklearn.utils import check_random_state
 from marginlab.analysis.claims import Bound
 from marginlab_boosting.bounds import vote_bounds
 from marginlab_boosting.checks import check_trees
-from marginlab_boosting.sweeps import sort_columns
-from marginlab_boosting.tree import grow_tree
+from marginlab_boosting.tree import Grower
 from marginlab_boosting.vote import GrowingVote
 
 
 class Bagging(GrowingVote):
-    """Trees are full grown unless `max_depth` is set. A row drawn twice counts once in a leaf's size."""
+    """An equal vote of trees, each grown on a bootstrap sample.
+
+    Args:
+        n_estimators: The number of trees.
+        max_depth: The trees' greatest depth. None is no limit.
+        criterion: How a split is chosen: "gini", "entropy" or "error".
+        min_samples_leaf: The fewest rows in a leaf. A row drawn twice counts once.
+        random_state: Seeds the samples.
+
+    Attributes:
+        classes_: The labels, sorted.
+        estimators_: The trees, which predict positions in `classes_`.
+        estimator_weights_: Each tree's votes, which are all 1.
+    """
+
+    accepts_sparse = True
 
     def __init__(
         self,
@@ -35,6 +49,7 @@ class Bagging(GrowingVote):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Grow the trees on samples of the rows X and their labels y."""
         self._fit(X, y)
         return self
 
@@ -47,11 +62,8 @@ class Bagging(GrowingVote):
     def _fit(self, X: Any, y: Any) -> None:
         check_trees(self)
         X, y = self._training_rows(X, y)
-        sweeps, random, n = sort_columns(X), check_random_state(self.random_state), len(y)
-        self.estimators_ = []
-        for _ in range(self.n_estimators):
-            draws = np.bincount(random.randint(n, size=n), minlength=n).astype(np.float64)
-            sample = sweeps.keeping(draws > 0)
-            tree, _ = grow_tree(sample, y, draws, self.max_depth, self.criterion, self.min_samples_leaf)
-            self.estimators_.append(tree)
+        grow, n = Grower(X, y, self.criterion, self.min_samples_leaf), len(y)
+        random = check_random_state(self.random_state)
+        draws = (np.bincount(random.randint(n, size=n), minlength=n) for _ in range(self.n_estimators))
+        self.estimators_ = [grow(counts.astype(np.float64), self.max_depth) for counts in draws]
         self.estimator_weights_ = np.ones(self.n_estimators)

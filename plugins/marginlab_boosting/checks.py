@@ -11,7 +11,7 @@ from marginlab_boosting.splits import CRITERIA
 
 
 def check_trees(model: Any) -> None:
-    """The parameters that boosting and bagging share."""
+    """Check the parameters that boosting and bagging share."""
     check_number("n_estimators", model.n_estimators, whole=True)
     check_number("min_samples_leaf", model.min_samples_leaf, whole=True)
     check_choice("criterion", model.criterion, CRITERIA)
@@ -19,8 +19,8 @@ def check_trees(model: Any) -> None:
         check_number("max_depth", model.max_depth, whole=True)
 
 
-def weighted_rows(X: np.ndarray, y: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, ...]:
-    """X, y and the weights, without the rows of weight 0, which must not even place a threshold."""
+def weighted_rows(X: Any, y: np.ndarray, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+    """Return X, y and the weights, without the rows of weight 0, which must not even place a threshold."""
     rows = len(y)
     if sample_weight is None:
         return X, y, np.ones(rows)

@@ -4,14 +4,14 @@ With p a set's class shares by weight, its impurity is 1 - sum(p^2) (Gini), -sum
 1 - max(p) (error). A split's gain is the node's impurity less the weighted mean of its two sides'.
 Of equal gains, the first column and then the lowest threshold wins.
 
-A sweep moves rows one by one from the inner side of the cut to the outer. Both searches return the best
-sweep, or -1 if no cut is allowed, and the last row that it moved.
+A sweep moves rows one by one from the inner side of the cut to the outer. Both searches return the position,
+among the node's entries, of the last row that the best cut moves, or -1 if no cut is allowed.
 """
 
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab_boosting.sweeps import ONE, Sweeps
+from marginlab_boosting.sweeps import END, ONE, ZERO, Sweeps, key_of, row_of
 
 CRITERIA = ("gini", "entropy", "error")
 GINI, ENTROPY, ERROR = range(3)
@@ -20,7 +20,7 @@ GINI, ENTROPY, ERROR = range(3)
 TIE = 1e-12
 
 
-@compiled(error_model="numpy", fastmath={"contract", "reassoc"})
+@compiled(error_model="numpy", fastmath={"contract", "reassoc"}, inline="always")
 def gain_of(outer: np.ndarray, w_outer: float, shares: np.ndarray, criterion: int) -> float:
     """The gain, up to a constant of the node. Weights are shares of the node's; `outer` has each class's."""
     w_inner = max(1.0 - w_outer, TIE)
@@ -45,27 +45,28 @@ def gain_of(outer: np.ndarray, w_outer: float, shares: np.ndarray, criterion: in
 @compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 def best_split(
     sweeps: Sweeps,
-    edges: np.ndarray,
+    entries: np.ndarray,
     label: np.ndarray,
     weight: np.ndarray,
     shares: np.ndarray,
     criterion: int,
     min_leaf: int,
-) -> tuple[int, int]:
-    """For any criterion. `label` indexes `shares`, and `weight` sums to 1 over the node's rows."""
-    values, column, descending, order, _ = sweeps
-    most_moved = np.uint64(edges[-1] - edges[-2]) - np.uint64(min_leaf)
+    rows: int,
+) -> int:
+    """Search by any criterion. `label` indexes `shares`, and `weight` sums to 1 over the node's rows."""
     outer, purity = np.empty(len(shares)), 0.0
     for share in shares:
         purity += share * share
-    best, best_sweep, best_row = -np.inf, -1, 0
-    for s in range(len(column)):
-        start, stop, j = np.uint64(edges[s]), np.uint64(edges[s + 1]), column[s]
+    best, best_last, i, stop = -np.inf, -1, ZERO, np.uint64(len(entries))
+    while i < stop:
+        start, following = i, entries[i]
+        s = sweeps.sweep[key_of(following)]
+        next_sweep, to_beat = sweeps.first_key[s + ONE], best + TIE
         outer[:] = w_outer = squares = overlap = 0.0
-        to_beat = best + TIE
-        for i in range(start, min(stop, start + most_moved)):
-            row = order[i]
-            k, w = label[row], weight[row]
+        while key_of(following) < next_sweep:
+            entry, i = following, i + ONE
+            following = entries[i] if i < stop else END
+            k, w = label[row_of(entry)], weight[row_of(entry)]
             squares += w * (2 * outer[k] + w)
             overlap += w * shares[k]
             outer[k] += w
@@ -74,43 +75,47 @@ def best_split(
             spread = squares - w_outer * (2 * overlap - w_outer * purity)
             if criterion == GINI and spread + TIE < to_beat * (w_outer - w_outer * w_outer):
                 continue
-            if (i + ONE < stop and values[j, row] == values[j, order[i + ONE]]) or i + ONE - start < min_leaf:
+            if key_of(entry) == key_of(following) or not min_leaf <= i - start <= rows - min_leaf:
                 continue
             gain = gain_of(outer, w_outer, shares, criterion)
             if gain > to_beat:
-                best, best_sweep, best_row = gain, s, row
-                to_beat = gain - TIE if descending[s] else gain + TIE
-    return best_sweep, best_row
+                best, best_last = gain, np.int64(i - ONE)
+                to_beat = gain - TIE if s % 2 else gain + TIE
+    return best_last
 
 
 @compiled(error_model="numpy", fastmath={"contract"})
 def best_gini_split_of_two(
-    sweeps: Sweeps, edges: np.ndarray, residual: np.ndarray, weight: np.ndarray, mean: float, min_leaf: int
-) -> tuple[int, int]:
-    """The same answer for Gini and two classes, where most of the time goes, from two running sums.
+    sweeps: Sweeps,
+    entries: np.ndarray,
+    residual: np.ndarray,
+    weight: np.ndarray,
+    mean: float,
+    min_leaf: int,
+    rows: int,
+) -> int:
+    """Search by Gini for two classes, where most of the time goes, with only two running sums.
 
     With residual = weight * (label - the node's mean label), the gain is 2 sum(residual)^2 / (w (1 - w)),
-    where the sum and the weight w are the outer side's.
+    where the sum and the weight w are the outer side's. No gain is left once both sides are pure.
     """
-    values, column, descending, order, _ = sweeps
-    most_moved = np.uint64(edges[-1] - edges[-2]) - np.uint64(min_leaf)
-    best, best_sweep, best_row = -1.0, -1, 0
-    for s in range(len(column)):
-        start, stop, j = np.uint64(edges[s]), np.uint64(edges[s + 1]), column[s]
+    best, best_last, i, stop = -1.0, -1, ZERO, np.uint64(len(entries))
+    while i < stop and best + TIE / 2 < mean * (1 - mean):
+        start, following = i, entries[i]
+        s = sweeps.sweep[key_of(following)]
+        next_sweep, to_beat = sweeps.first_key[s + ONE], best + TIE / 2
         excess = w_outer = 0.0
-        to_beat = best + TIE / 2
-        for i in range(start, min(stop, start + most_moved)):
-            row = order[i]
-            excess += residual[row]
-            w_outer += weight[row]
+        while key_of(following) < next_sweep:
+            entry, i = following, i + ONE
+            following = entries[i] if i < stop else END
+            excess += residual[row_of(entry)]
+            w_outer += weight[row_of(entry)]
             if excess * excess <= to_beat * (w_outer - w_outer * w_outer):
                 continue
-            if (i + ONE < stop and values[j, row] == values[j, order[i + ONE]]) or i + ONE - start < min_leaf:
+            if key_of(entry) == key_of(following) or not min_leaf <= i - start <= rows - min_leaf:
                 continue
             half_gain = excess * excess / (w_outer * max(1.0 - w_outer, TIE))
             if half_gain > to_beat:
-                best, best_sweep, best_row = half_gain, s, row
-                to_beat = best - TIE / 2 if descending[s] else best + TIE / 2
-        if best + TIE / 2 >= mean * (1 - mean):
-            break  # Both sides are pure.
-    return best_sweep, best_row
+                best, best_last = half_gain, np.int64(i - ONE)
+                to_beat = best - TIE / 2 if s % 2 else best + TIE / 2
+    return best_last

@@ -2,77 +2,120 @@
 
 To try every threshold on a column, walk its rows in order and keep running totals. We walk in from both
 ends and stop at the column's commonest value, whose rows are never visited: they are whatever is left.
-One such walk is a sweep. On counts and one-hot columns this skips nearly every row, and loses no threshold.
+One such walk is a sweep. On counts, one-hot columns and sparse matrices this skips nearly every row, and
+loses no threshold.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from marginlab.compiled import compiled
 
 # Positions are unsigned throughout, which spares numba its test for a negative index.
-ONE = np.uint64(1)
+ZERO, ONE = np.uint64(0), np.uint64(1)
+END = np.uint64(2**64 - 1)
 
 
 class Sweeps(NamedTuple):
-    """Sweep s visits the rows `order[edges[s]:edges[s + 1]]`, by their value in `values[column[s]]`.
+    """All the sweeps, end to end. Sweep 2j goes up column j, and sweep 2j + 1 comes down it.
 
-    `values` is X transposed. One last stretch of `order`, which is not a sweep, lists every row.
+    Attributes:
+        entries: One number for each row that a sweep visits: a key in its high half, and the row in its low
+            half. Keys number the distinct values in the order in which they are visited.
+        value: The value that each key stands for.
+        sweep: The sweep that each key belongs to.
+        first_key: Each sweep's first key, and then the number of keys.
+        commonest: The value at which each column's sweeps stop.
     """
 
-    values: np.ndarray
-    column: np.ndarray
-    descending: np.ndarray
-    order: np.ndarray
-    edges: np.ndarray
-
-    def keeping(self, kept: np.ndarray) -> "Sweeps":
-        """The same sweeps over only the rows that a mask keeps."""
-        stays = kept[self.order]
-        position = np.concatenate([[0], np.cumsum(stays)]).astype(np.uint32)
-        return self._replace(order=self.order[stays], edges=position[self.edges])
-
-
-def sort_columns(X: np.ndarray) -> Sweeps:
-    values = np.array(X.T, order="C")
-    column, descending, walks = [], [], []
-    for j, x in enumerate(values):
-        rows = np.argsort(x).astype(np.uint32)
-        ordered = x[rows]
-        runs = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-        commonest = np.diff(runs).argmax()
-        below, above = rows[: runs[commonest]], rows[runs[commonest + 1] :]
-        for walk, downwards in (below, False), (above[::-1], True):
-            if len(walk):
-                column.append(j)
-                descending.append(downwards)
-                walks.append(walk)
-    walks.append(np.arange(len(X), dtype=np.uint32))
-    edges = np.cumsum([0, *map(len, walks)], dtype=np.uint32)
-    return Sweeps(
-        values, np.array(column, np.uint32), np.array(descending, bool), np.concatenate(walks), edges
-    )
+    entries: np.ndarray
+    value: np.ndarray
+    sweep: np.ndarray
+    first_key: np.ndarray
+    commonest: np.ndarray
 
 
 @compiled()
-def divide(
-    order: np.ndarray, edges: np.ndarray, goes_right: np.ndarray, spare: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rearrange a node's sweeps into its left child's and then its right child's. Returns their edges."""
-    left, right = edges.copy(), np.zeros_like(edges)
-    front, aside = np.uint64(edges[0]), np.uint64(0)
-    for s in range(1, len(edges)):
-        for i in range(edges[s - 1], edges[s]):
-            # Writing to both places and advancing one is faster than a branch that cannot be predicted.
-            row = order[i]
-            order[front] = spare[aside] = row
-            step = np.uint64(goes_right[row])
-            aside += step
-            front += ONE - step
-        left[s], right[s] = front, aside
-    for i in range(aside):
-        order[front + i] = spare[i]
-    for s in range(len(edges)):
-        right[s] += front
-    return left, right
+def row_of(entry: int) -> Any:
+    return np.uint32(entry)
+
+
+@compiled()
+def key_of(entry: int) -> int:
+    return entry >> 32
+
+
+def sort_columns(X: Any) -> Sweeps:
+    """Make the sweeps of a dense or sparse matrix. Those of a sparse one stop at 0."""
+    p, size = X.shape[1], 0
+    entries, value, sweep = (np.empty(X.size, kind) for kind in (np.uint64, np.float64, np.uint32))
+    sweeps = Sweeps(entries, value, sweep, np.zeros(2 * p + 1, np.uint64), np.zeros(p))
+    if sparse.issparse(X):
+        stored = X.tocsc()
+        counts = np.diff(stored.indptr).astype(np.int64)
+        order = np.lexsort((stored.data, np.repeat(np.arange(p), counts)))
+        size = extend(sweeps, size, 0, stored.data[order], stored.indices[order].astype(np.int64), counts)
+    else:
+        for j, x in enumerate(map(np.array, X.T)):
+            sweeps.commonest[j] = mode(np.sort(x))
+            rows = np.flatnonzero(x != sweeps.commonest[j])
+            rows = rows[x[rows].argsort()]
+            size = extend(sweeps, size, j, x[rows], rows, np.array([len(rows)]))
+    return sweeps._replace(entries=entries[:size])
+
+
+@compiled()
+def extend(
+    sweeps: Sweeps, size: int, first: int, values: np.ndarray, rows: np.ndarray, counts: np.ndarray
+) -> int:
+    """Add the sweeps of columns from `first` on, given their sorted values. Returns the number of entries."""
+    keys, stop = np.int64(sweeps.first_key[2 * first]), 0
+    for j in range(first, first + len(counts)):
+        start, stop = stop, stop + counts[j - first]
+        for s, i, step in (2 * j, start, 1), (2 * j + 1, stop - 1, -1):
+            while start <= i < stop and step * values[i] < step * sweeps.commonest[j]:
+                if keys == sweeps.first_key[s] or values[i] != sweeps.value[keys - 1]:
+                    sweeps.value[keys], sweeps.sweep[keys] = values[i], s
+                    keys += 1
+                sweeps.entries[size] = (keys - 1) << 32 | rows[i]
+                size, i = size + 1, i + step
+            sweeps.first_key[s + 1] = keys
+    return size
+
+
+@compiled()
+def mode(ordered: np.ndarray) -> float:
+    """The commonest of some sorted values."""
+    commonest, count = ordered[0], 1
+    for i in range(1, len(ordered)):
+        if ordered[i] == ordered[i - count]:
+            commonest, count = ordered[i], count + 1
+    return commonest
+
+
+@compiled()
+def keep(entries: np.ndarray, kept: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Copy the entries of the kept rows to the start of `out`, and return that part of it."""
+    size = ZERO
+    for entry in entries:
+        # Always writing, and sometimes advancing, is faster than a branch that cannot be predicted.
+        out[size] = entry
+        size += np.uint64(kept[row_of(entry)])
+    return out[:size]
+
+
+@compiled()
+def divide(entries: np.ndarray, goes_right: np.ndarray, spare: np.ndarray) -> int:
+    """Put the left child's entries before the right child's, both in order. Returns the left's count."""
+    left = right = ZERO
+    for i in range(len(entries)):
+        entry = entries[i]
+        entries[left] = spare[right] = entry
+        step = np.uint64(goes_right[row_of(entry)])
+        right += step
+        left += ONE - step
+    for i in range(right):
+        entries[left + i] = spare[i]
+    return np.int64(left)

@@ -1,98 +1,106 @@
 """A decision tree on weighted rows, grown greedily as in CART (Breiman et al., 1984). A stump has depth 1."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from marginlab.compiled import compiled
 from marginlab_boosting.splits import CRITERIA, GINI, TIE, best_gini_split_of_two, best_split
-from marginlab_boosting.sweeps import Sweeps, divide
+from marginlab_boosting.sweeps import Sweeps, divide, keep, key_of, row_of, sort_columns
 
 # A row goes to node `left` if its value in `column` is at most `threshold`, and otherwise to `left + 1`.
-# A leaf has `left` 0, and predicts `label`.
+# A leaf predicts `label`. Its threshold is infinite and its `left` is itself, so rows stay there.
 NODE = np.dtype([("threshold", "f8"), ("column", "u4"), ("left", "u4"), ("label", "u4"), ("depth", "u4")])
 
 # A node is pure when the other classes hold less than this share of its weight: any gain would be a tie.
 PURE = 100 * TIE
+# Rows go down a tree this many at a time, so that the processor need not wait for each comparison.
+BLOCK = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
+    """A fitted tree, whose root is the first of its nodes."""
+
     nodes: np.ndarray
 
     @property
     def depth(self) -> int:
         return int(self.nodes["depth"].max())
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        labels = np.empty(len(X), np.int64)
-        descend(self.nodes, X, labels)
+    def predict(self, X: Any) -> np.ndarray:
+        """Label the rows of an array, or of a CSR matrix with sorted indices."""
+        labels = np.empty(X.shape[0], np.int64)
+        if isinstance(X, np.ndarray):
+            descend(self.nodes, X, labels)
+        else:
+            descend_sparse(self.nodes, X.data, X.indices, X.indptr, labels)
         return labels
 
 
 def stump(column: int, threshold: float, below: int, above: int) -> Tree:
-    return Tree(np.array([(threshold, column, 1, 0, 0), (0, 0, 0, below, 1), (0, 0, 0, above, 1)], NODE))
+    leaves = [(np.inf, 0, 1, below, 1), (np.inf, 0, 2, above, 1)]
+    return Tree(np.array([(threshold, column, 1, 0, 0), *leaves], NODE))
 
 
-def grow_tree(
-    sweeps: Sweeps, y: np.ndarray, weights: np.ndarray, max_depth: int | None, criterion: str, min_leaf: int
-) -> tuple[Tree, np.ndarray]:
-    """The tree, and its label for each row in `sweeps`. Those rows' weights must be positive."""
-    n = len(y)
-    depth, leaf = int(min(max_depth or n, n)), int(min(min_leaf, n))
-    # Compiled code fills arrays that we make: Ctrl-C becomes a SystemError if numba is returning one.
-    nodes, fitted = np.empty(2 * n, NODE), np.empty(n, np.int64)
-    size = grow(*sweeps, y, weights, depth, CRITERIA.index(criterion), leaf, nodes, fitted)
-    return Tree(nodes[:size].copy()), fitted
+class Grower:
+    """Grows any number of trees on one set of rows, which it sorts only once."""
+
+    def __init__(self, X: Any, y: np.ndarray, criterion: str, min_leaf: int) -> None:
+        sweeps, n = sort_columns(X), len(y)
+        # Compiled code fills arrays that we make: Ctrl-C becomes a SystemError if numba is returning one.
+        self.nodes, room = np.empty(2 * n, NODE), np.empty((2, max(len(sweeps.entries), n)), np.uint64)
+        self.fixed = *sweeps, y, CRITERIA.index(criterion), int(min(min_leaf, n)), self.nodes, room
+
+    def __call__(self, weights: np.ndarray, max_depth: int | None) -> Tree:
+        """Grow a tree on the rows whose weight is positive."""
+        size = grow(*self.fixed, weights, int(min(max_depth or len(weights), len(weights))))
+        return Tree(self.nodes[:size].copy())
 
 
 @compiled(error_model="numpy")
 def grow(
-    values: np.ndarray,
-    column: np.ndarray,
-    descending: np.ndarray,
-    order: np.ndarray,
-    edges: np.ndarray,
+    entries: np.ndarray,
+    value: np.ndarray,
+    sweep: np.ndarray,
+    first_key: np.ndarray,
+    commonest: np.ndarray,
     y: np.ndarray,
-    weights: np.ndarray,
-    max_depth: int,
     criterion: int,
     min_leaf: int,
     nodes: np.ndarray,
-    fitted: np.ndarray,
+    room: np.ndarray,
+    weights: np.ndarray,
+    max_depth: int,
 ) -> int:
-    """Fill in `nodes` and `fitted`, depth first. Returns the number of nodes."""
-    n = len(y)
-    sweeps = Sweeps(values, column, descending, order.copy(), edges)
-    goes_right, spare = np.empty(n, np.uint8), np.empty_like(order)
-    totals = np.empty(y.max() + 1)
+    """Fill in `nodes`, depth first. Returns the number of nodes."""
+    n, sweeps = len(y), Sweeps(entries, value, sweep, first_key, commonest)
+    goes_right, totals = weights > 0, np.empty(y.max() + 1)
     scratch = np.empty(n, np.uint32), np.empty(n), np.empty(n)
+    rows = np.arange(n).view(np.uint64)
+    rows = keep(rows, goes_right, rows)
+    if max_depth > 1 or len(rows) < n:
+        entries = keep(entries, goes_right, room[0])
 
-    pending, size = [(0, 0, edges)], 1
+    pending, size = [(0, 0, rows, entries)], 1
     while pending:
-        index, depth, edges = pending.pop()
-        rows = sweeps.order[edges[-2] : edges[-1]]
+        index, depth, rows, entries = pending.pop()
         label, pure = weigh_classes(rows, y, weights, totals)
         node = nodes[index]
-        node.threshold, node.column, node.left, node.label, node.depth = 0.0, 0, 0, label, depth
-
-        s = last = -1
-        if depth < max_depth and not pure and len(rows) >= 2 * min_leaf:
-            s, last = search(sweeps, edges, y, weights, totals, criterion, min_leaf, scratch)
-        if s < 0:
-            for row in rows:
-                fitted[row] = label
+        node.threshold, node.column, node.left, node.label, node.depth = np.inf, 0, index, label, depth
+        if depth == max_depth or pure or len(rows) < 2 * min_leaf:
             continue
-
-        x = values[column[s]]
-        node.threshold, node.column, node.left = halfway(x, rows, x[last], descending[s]), column[s], size
-        for row in rows:
-            goes_right[row] = x[row] > node.threshold
-        # Children at the depth limit will not be searched, so only their list of rows is divided.
-        needed = edges if depth + 1 < max_depth else edges[-2:]
-        left, right = divide(sweeps.order, needed, goes_right, spare)
-        pending.append((size + 1, depth + 1, right))
-        pending.append((size, depth + 1, left))
+        last = search(sweeps, rows, entries, y, weights, totals, criterion, min_leaf, scratch)
+        if last < 0:
+            continue
+        node.column, node.threshold = cut(sweeps, rows, entries, last, goes_right)
+        node.left = size
+        left_rows = divide(rows, goes_right, room[1])
+        # Children at the depth limit will not be searched, so their entries need not be divided.
+        left_entries = divide(entries, goes_right, room[1]) if depth + 1 < max_depth else 0
+        pending.append((size + 1, depth + 1, rows[left_rows:], entries[left_entries:]))
+        pending.append((size, depth + 1, rows[:left_rows], entries[:left_entries]))
         size += 2
     return size
 
@@ -116,37 +124,52 @@ def weigh_classes(
 @compiled(error_model="numpy")
 def search(
     sweeps: Sweeps,
-    edges: np.ndarray,
+    rows: np.ndarray,
+    entries: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
     totals: np.ndarray,
     criterion: int,
     min_leaf: int,
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
-) -> tuple[int, int]:
-    """The node's best split. Its classes are numbered afresh, since a deep node holds few of them."""
+) -> int:
+    """Find the node's best split. Its classes are numbered afresh, since a deep node holds few of them."""
     label, weight, residual = scratch
     scale = 1 / totals.sum()
     number, shares, present = np.empty(len(totals), np.uint32), np.empty(len(totals)), 0
     for k in range(len(totals)):
         number[k], shares[present] = present, totals[k] * scale
         present += totals[k] > 0
-    for row in sweeps.order[edges[-2] : edges[-1]]:
+    for row in rows:
         label[row], weight[row] = number[np.uint64(y[row])], weights[row] * scale
         residual[row] = weight[row] * (label[row] - shares[1])
     if criterion == GINI and present == 2:
-        return best_gini_split_of_two(sweeps, edges, residual, weight, shares[1], min_leaf)
-    return best_split(sweeps, edges, label, weight, shares[:present], criterion, min_leaf)
+        return best_gini_split_of_two(sweeps, entries, residual, weight, shares[1], min_leaf, len(rows))
+    return best_split(sweeps, entries, label, weight, shares[:present], criterion, min_leaf, len(rows))
 
 
 @compiled()
-def halfway(x: np.ndarray, rows: np.ndarray, edge: float, descending: bool) -> float:
-    """The threshold between `edge` and the next value that a sweep would meet among these rows."""
-    sign = -1.0 if descending else 1.0
-    beyond = np.inf
+def cut(
+    sweeps: Sweeps, rows: np.ndarray, entries: np.ndarray, last: int, goes_right: np.ndarray
+) -> tuple[int, float]:
+    """Mark each row's side of the cut that follows entry `last`. Returns the column and the threshold."""
+    column, descending = divmod(np.int64(sweeps.sweep[key_of(entries[last])]), 2)
+    up = np.searchsorted(entries, sweeps.first_key[2 * column] << 32)
+    down = np.searchsorted(entries, sweeps.first_key[2 * column + 1] << 32)
+    end = np.searchsorted(entries, sweeps.first_key[2 * column + 2] << 32)
     for row in rows:
-        beyond = min(beyond, sign * x[row] if sign * x[row] > sign * edge else np.inf)
-    return between(min(edge, sign * beyond), max(edge, sign * beyond))
+        goes_right[row] = not descending
+    for entry in entries[down if descending else up : last + 1]:
+        goes_right[row_of(entry)] = descending
+    # The next value is in this sweep, or is the commonest, or if no row here has that, ends the other sweep.
+    if last + 1 < (end if descending else down):
+        beyond = sweeps.value[key_of(entries[last + 1])]
+    elif end - up < len(rows):
+        beyond = sweeps.commonest[column]
+    else:
+        beyond = sweeps.value[key_of(entries[(down if descending else end) - 1])]
+    edge = sweeps.value[key_of(entries[last])]
+    return column, between(min(edge, beyond), max(edge, beyond))
 
 
 @compiled()
@@ -158,8 +181,30 @@ def between(low: float, high: float) -> float:
 
 @compiled()
 def descend(nodes: np.ndarray, X: np.ndarray, labels: np.ndarray) -> None:
-    for i in range(len(X)):
-        node = nodes[0]
-        while node.left:
-            node = nodes[node.left + np.uint32(X[i, node.column] > node.threshold)]
+    """Fill in each row's label, moving a block of rows down one level at a time."""
+    at, depth = np.empty(BLOCK, np.uint32), 0
+    for node in nodes:
+        depth = max(depth, node.depth)
+    for start in range(0, len(X), BLOCK):
+        block, out = X[start : start + BLOCK], labels[start : start + BLOCK]
+        at[:] = 0
+        for _ in range(depth):
+            for i in range(len(block)):
+                node = nodes[at[i]]
+                at[i] = node.left + (block[i, node.column] > node.threshold)
+        for i in range(len(block)):
+            out[i] = nodes[at[i]].label
+
+
+@compiled()
+def descend_sparse(
+    nodes: np.ndarray, values: np.ndarray, columns: np.ndarray, edges: np.ndarray, labels: np.ndarray
+) -> None:
+    """Fill in the label of each row of a CSR matrix."""
+    for i in range(len(labels)):
+        node, stored = nodes[0], columns[edges[i] : edges[i + 1]]
+        while node.threshold < np.inf:
+            place = np.searchsorted(stored, np.int64(node.column))
+            found = place < len(stored) and stored[place] == node.column
+            node = nodes[node.left + ((values[edges[i] + place] if found else 0.0) > node.threshold)]
         labels[i] = node.label

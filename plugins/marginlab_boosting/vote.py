@@ -6,11 +6,14 @@ from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginlab import NoMargins
+from marginlab.analysis.margins import gaps
 from marginlab.compiled import compiled
 from marginlab.parameters import check_number
 
@@ -18,12 +21,12 @@ NO_EDGE = "no weak learner beats chance"
 
 
 class Voter(Protocol):
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """For each row, a position in the vote's `classes_`."""
+    def predict(self, X: Any) -> np.ndarray:
+        """Give each row a position in the vote's `classes_`."""
 
 
 class Vote(ClassifierMixin, BaseEstimator):
-    """`estimators_[t]` gives the class it predicts `estimator_weights_[t]` votes, and most votes wins.
+    """A weighted vote: `estimators_[t]` gives the class it predicts `estimator_weights_[t]` votes.
 
     With no voters at all, the class at position `commonest_` is predicted.
     """
@@ -34,95 +37,120 @@ class Vote(ClassifierMixin, BaseEstimator):
     estimator_weights_: np.ndarray
     commonest_: int
 
+    @property
+    def accepts_sparse(self) -> bool:
+        return False
+
     def predict(self, X: Any) -> np.ndarray:
+        """Give each row the class with most votes, the first on a tie."""
         winners = self._shares(self._new_rows(X)).argmax(axis=1)
         return self.classes_[winners]
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The class margins. For two classes, only the second's: sum(a h(x)) / sum(a), with h = -1 or 1."""
+        """Give the class margins, or for two classes the second's: sum(a h(x)) / sum(a), with h = ±1."""
         margins = self._margins(self._new_rows(X))
         return margins[:, 1] if len(self.classes_) == 2 else margins
 
     def class_margins(self, X: Any) -> np.ndarray:
-        """For each row and class, the class's share of the vote less the largest other share."""
+        """Give, for each row and class, the class's share of the vote less the largest other share."""
         X = self._new_rows(X)
         if not self.estimators_:
             raise NoMargins(NO_EDGE)
         return self._margins(X)
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """What `predict` would give after each round."""
+        """Yield what `predict` would give after each round."""
         for tally, cast in self._tallies(self._new_rows(X)):
             yield self.classes_[shares_of(tally, cast).argmax(axis=1)]
 
     def staged_class_margins(self, X: Any) -> Iterator[np.ndarray]:
-        """What `class_margins` would give after each round."""
+        """Yield what `class_margins` would give after each round."""
         for tally, cast in self._tallies(self._new_rows(X)):
             yield margins_of(shares_of(tally, cast))
 
-    def _training_rows(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        X, y = validate_data(self, X, y, dtype=np.float64)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.accepts_sparse
+        return tags
+
+    def _training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        X, y = validate_data(self, X, y, dtype=np.float64, accept_sparse=self.accepts_sparse and "csr")
         check_classification_targets(y)
         self.classes_, positions = np.unique(y, return_inverse=True)
-        return X, positions.astype(np.int64)
+        return standard_layout(X), positions.astype(np.int64)
 
-    def _new_rows(self, X: Any) -> np.ndarray:
+    def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        X = validate_data(self, X, dtype=np.float64, accept_sparse=self.accepts_sparse and "csr", reset=False)
+        return standard_layout(X)
 
-    def _tallies(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
-        """After each round, the votes for each row and class (one array, updated) and their total a row."""
-        # A read-only or column-major matrix would have the trees' code compiled all over again.
-        X = np.require(X, requirements=["C", "W"])
-        tally, cast = np.zeros((len(X), len(self.classes_))), 0.0
+    def _tallies(self, X: Any) -> Iterator[tuple[np.ndarray, float]]:
+        """Yield after each round the votes for each row and class (one array, updated), and a row's total."""
+        tally, cast = np.zeros((X.shape[0], len(self.classes_))), 0.0
         for voter, votes in zip(self.estimators_, self.estimator_weights_.tolist(), strict=True):
             add_votes(tally, voter.predict(X), votes)
             cast += votes
             yield tally, cast
 
-    def _margins(self, X: np.ndarray) -> np.ndarray:
+    def _margins(self, X: Any) -> np.ndarray:
         return margins_of(self._shares(X))
 
-    def _shares(self, X: np.ndarray) -> np.ndarray:
+    def _shares(self, X: Any) -> np.ndarray:
         if not self.estimators_:
-            return np.eye(len(self.classes_))[np.full(len(X), self.commonest_)]
+            return np.eye(len(self.classes_))[np.full(X.shape[0], self.commonest_)]
         return shares_of(*deque(self._tallies(X), maxlen=1).pop())
 
 
 class GrowingVote(Vote):
     """A vote whose first t rounds do not depend on `n_estimators`, so one fit holds every shorter one."""
 
-    def predict_path(self, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
-        """Each candidate's predictions. Those that differ only in length share a fit."""
+    def margins_path(self, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
+        """Give the class margins on `X_new` of a fit to X and y with each candidate's parameters.
+
+        Candidates that differ only in length share a fit. The shape is (candidates, new rows, classes).
+        """
         lengths: list[Any] = [candidate.get("n_estimators", self.n_estimators) for candidate in candidates]
         others = [{**candidate, "n_estimators": None} for candidate in candidates]
-        predictions: dict[int, np.ndarray] = {}
+        margins: dict[int, np.ndarray] = {}
         for first, settings in enumerate(others):
             check_number("n_estimators", lengths[first], whole=True)
-            if first not in predictions:
+            if first not in margins:
                 alike = [i for i in range(len(others)) if others[i] == settings]
                 wanted = sorted({lengths[i] for i in alike})
                 model = clone(self).set_params(**{**settings, "n_estimators": wanted[-1]})
                 model._fit(X, y)
-                after = dict(zip(wanted, model._predict_after(X_new, wanted), strict=True))
-                predictions |= {i: after[lengths[i]] for i in alike}
-        return np.array([predictions[i] for i in range(len(candidates))])
+                after = dict(zip(wanted, model._margins_after(model._new_rows(X_new), wanted), strict=True))
+                margins |= {i: after[lengths[i]] for i in alike}
+        return np.array([margins[i] for i in range(len(candidates))])
+
+    def predict_path(self, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
+        """Give each candidate's predictions, in the shape (candidates, new rows)."""
+        return np.unique(y)[self.margins_path(X, y, X_new, candidates).argmax(axis=2)]
 
     def _fit(self, X: Any, y: Any) -> None:
-        """`fit`, without warnings: a poor candidate is no news."""
+        """Fit without warnings, since a poor candidate is no news."""
         raise NotImplementedError
 
-    def _predict_after(self, X: Any, lengths: list[int]) -> Iterator[np.ndarray]:
-        """Predictions at each of some rising lengths. A fit that ended early keeps its last vote."""
+    def _margins_after(self, X: Any, lengths: list[int]) -> Iterator[np.ndarray]:
+        """Yield the margins at each of some rising lengths. A fit that ended early keeps its last vote."""
         if not self.estimators_:
-            yield from [self.predict(X)] * len(lengths)
+            yield from [self._margins(X)] * len(lengths)
             return
-        tallies, done = self._tallies(self._new_rows(X)), 0
+        tallies, done = self._tallies(X), 0
         for length in lengths:
             for latest in islice(tallies, length - done):
                 tally, cast = latest
             done = length
-            yield self.classes_[shares_of(tally, cast).argmax(axis=1)]
+            yield margins_of(shares_of(tally, cast))
+
+
+def standard_layout(X: Any) -> Any:
+    """Put a matrix in the one dense or sparse layout for which the trees' code is compiled."""
+    if not sparse.issparse(X):
+        return np.require(X, requirements=["C", "W"])
+    X = sparse.csr_array((X.data.copy(), X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+    X.sum_duplicates()
+    return X
 
 
 @compiled()
@@ -132,12 +160,9 @@ def add_votes(tally: np.ndarray, labels: np.ndarray, votes: float) -> None:
 
 
 def shares_of(tally: np.ndarray, cast: float) -> np.ndarray:
-    """Rounded, so that a tied vote is a tie whatever the order of its sums."""
+    """Turn votes into shares, rounded so that a tied vote is a tie whatever the order of its sums."""
     return np.round(tally / cast, 13)
 
 
 def margins_of(shares: np.ndarray) -> np.ndarray:
-    if shares.shape[1] == 1:
-        return shares
-    second, first = np.sort(shares, axis=1)[:, -2:].T[:, :, None]
-    return shares - np.where(shares == first, second, first)
+    return gaps(shares) if shares.shape[1] > 1 else shares

@@ -3,6 +3,8 @@
 Each is a function from the rows' weights to a fitted voter and its labels for those rows.
 """
 
+import itertools
+import math
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,28 +16,70 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from marginlab import InputError, UsageError
-from marginlab_boosting.sweeps import sort_columns
-from marginlab_boosting.tree import grow_tree
+from marginlab.compiled import compiled
+from marginlab_boosting.tree import Grower
 from marginlab_boosting.vote import Voter
 
 WeakLearner = Callable[[np.ndarray], tuple[Voter, np.ndarray]]
 
+# The multiples of this spread more evenly over 0 to 1 than random numbers do.
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
-def trees(X: np.ndarray, y: np.ndarray, max_depth: int | None, criterion: str, min_leaf: int) -> WeakLearner:
-    """A flawless tree moves no weight, so the same tree would come back for ever, and a lone deep tree
-    predicts far worse than a vote. The tree after it is therefore cut one level shorter, which makes it err.
+
+@compiled(fastmath={"reassoc"})
+def weighted_error(weights: np.ndarray, labels: np.ndarray, y: np.ndarray) -> float:
+    error = 0.0
+    for i in range(len(y)):
+        error += weights[i] * (labels[i] != y[i])
+    return error
+
+
+def trees(X: Any, y: np.ndarray, max_depth: int | None, criterion: str, min_leaf: int) -> WeakLearner:
+    """Make a weak learner that grows our own trees.
+
+    A flawless tree moves no weight, so the same tree would come back for ever, and a lone deep tree predicts
+    far worse than a vote. The tree after it is therefore cut one level shorter, which makes it err.
     """
-    sweeps = sort_columns(X)
+    grow = Grower(X, y, criterion, min_leaf)
     depth = max_depth
 
     def learn(weights: np.ndarray) -> tuple[Voter, np.ndarray]:
         nonlocal depth
-        tree, labels = grow_tree(sweeps, y, weights, depth, criterion, min_leaf)
+        tree = grow(weights, depth)
+        labels = tree.predict(X)
         flawless = labels.tobytes() == y.tobytes()
         depth = max(tree.depth - 1, 1) if flawless else max_depth
         return tree, labels
 
     return learn
+
+
+def on_samples(learn: WeakLearner, y: np.ndarray, size: float, worst_error: float) -> WeakLearner:
+    """Make a weak learner that shows `learn` a new sample of at most `size` rows in each round.
+
+    Boosting soon puts nearly all the weight on a few rows, so the sample is mostly far smaller than that.
+    If its voter errs more than `worst_error` on all the rows, the sample misled, and all are used instead.
+    """
+    rounds, sample = itertools.count(), np.empty(len(y))
+
+    def learn_from_sample(weights: np.ndarray) -> tuple[Voter, np.ndarray]:
+        draw(weights, size, next(rounds) * GOLDEN_RATIO % 1, sample)
+        voter, labels = learn(sample)
+        return learn(weights) if weighted_error(weights, labels, y) > worst_error else (voter, labels)
+
+    return learn_from_sample
+
+
+@compiled()
+def draw(weights: np.ndarray, size: float, position: float, sample: np.ndarray) -> None:
+    """Fill in the weights of a systematic sample. Over all starting positions, their mean is `weights`.
+
+    Each row takes a stretch of a line as long as its chance, and is drawn if that holds a whole number.
+    """
+    least = 1 / size
+    for i in range(len(weights)):
+        start, position = position, position + min(weights[i] * size, 1.0)
+        sample[i] = max(weights[i], least) * (np.floor(position) - np.floor(start))
 
 
 @dataclass(frozen=True)
@@ -54,7 +98,10 @@ class Borrowed:
 
 
 def copies_of(template: Any, X: np.ndarray, y: np.ndarray, total: float, random_state: Any) -> WeakLearner:
-    """The weights handed over sum to `total`, since a sum of 1 would multiply a penalty such as 1/C by n."""
+    """Make a weak learner that fits a fresh copy of a classifier.
+
+    The weights handed over sum to `total`, since a sum of 1 would multiply a penalty such as 1/C by n.
+    """
     if not hasattr(template, "fit") or not has_fit_parameter(template, "sample_weight"):
         raise UsageError(f"estimator {type(template).__name__} cannot be boosted: it takes no sample_weight.")
     random, labels = check_random_state(random_state), np.unique(y)
@@ -71,7 +118,7 @@ def copies_of(template: Any, X: np.ndarray, y: np.ndarray, total: float, random_
 
 
 def named(path: str, max_depth: int | None) -> Any:
-    """The classifier at a dotted path. A path carries no parameters, so a tree is given our depth limit."""
+    """Make the classifier at a dotted path. A path has no parameters, so a tree gets our depth limit."""
     try:
         model = pkgutil.resolve_name(path)()
     except (ImportError, AttributeError, ValueError, TypeError) as error:

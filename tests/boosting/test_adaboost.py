@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_wine, make_hastie_10_2
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 from marginlab import InputError, NoMargins
-from marginlab_boosting import AdaBoost
+from marginlab_boosting import AdaBoost, reference
+from marginlab_boosting.plugin import adaboost_grid
 from marginlab_boosting.splits import CRITERIA
+from marginlab_boosting.weak import draw
 
 XOR = np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]]), np.array([0, 0, 1, 1])
 quick = settings(derandomize=True, deadline=None, max_examples=40)
@@ -49,6 +51,47 @@ def test_adaboost_is_the_textbook_loop(textbook, table, criterion, classes, dept
     assert model.estimator_weights_ == pytest.approx(votes)
     assert model.class_margins(X_new) == pytest.approx(np.array(margins))
     assert (model.predict(X_new) == shares.argmax(axis=1)).all()
+
+
+def test_stumps_of_least_error_are_the_plain_reference():
+    random = np.random.default_rng(1)  # No two stumps tie on these rows.
+    X = random.normal(size=(60, 3))
+    y = np.sign(X.sum(axis=1) + random.normal(size=60))
+    plain = reference.AdaBoost(20)
+    plain.fit(X, y)
+    model = AdaBoost(20, criterion="error").fit(X, y)
+    assert model.estimator_weights_ / 2 == pytest.approx([alpha for alpha, _ in plain.rounds])
+
+
+def test_a_sample_is_small_keeps_the_heavy_rows_and_has_the_right_weights_on_average():
+    weights = np.random.default_rng(0).pareto(1, 200)
+    weights /= weights.sum()
+    samples = np.empty((2000, 200))
+    for start, sample in zip(np.arange(2000) / 2000, samples, strict=True):
+        draw(weights, 50.0, start, sample)
+    assert (samples > 0).sum(axis=1).max() <= 50
+    assert (samples[:, weights > 1 / 50] == weights[weights > 1 / 50]).all()
+    assert samples.mean(axis=0) == pytest.approx(weights, abs=2e-5)
+
+
+def test_trees_on_samples_are_smaller_and_their_vote_is_as_accurate():
+    X, y = make_hastie_10_2(6000, random_state=0)
+    whole, sampled = (AdaBoost(100, 8, subsample=share).fit(X[:1000], y[:1000]) for share in (1, 0.5))
+    assert sampled.score(X[1000:], y[1000:]) > whole.score(X[1000:], y[1000:]) - 0.01
+    nodes = [sum(len(tree.nodes) for tree in model.estimators_) for model in (whole, sampled)]
+    assert nodes[1] < 0.8 * nodes[0]
+
+
+def test_a_misleading_sample_does_not_end_boosting(table):
+    assert len(AdaBoost(100, subsample=0.1).fit(*table(0)).estimators_) == 100
+
+
+@pytest.mark.parametrize(
+    ("rows", "fixed", "sampled"),
+    [(250, {}, False), (251, {"max_depth": 3}, True), (251, {"max_depth": 3, "n_estimators": 9}, False)],
+)
+def test_only_tuning_on_more_than_a_few_rows_uses_samples(rows, fixed, sampled):
+    assert ("subsample" in adaboost_grid(np.zeros((rows, 1)), fixed)) == sampled
 
 
 def test_two_class_scores_are_half_of_scikit_learns():
@@ -150,10 +193,15 @@ def test_renaming_classes_only_reorders_the_margins(table, seed, classes, depth,
 
 
 @quick
-@given(seed=st.integers(0, 10**6), depth=st.integers(1, 8), theta=st.sampled_from([0, 0.05, 0.2]))
-def test_training_margins_obey_the_bound_after_every_round(table, seed, depth, theta):
+@given(
+    seed=st.integers(0, 10**6),
+    depth=st.integers(1, 8),
+    theta=st.sampled_from([0, 0.05, 0.2]),
+    subsample=st.sampled_from([1, 0.5]),
+)
+def test_training_margins_obey_the_bound_after_every_round(table, seed, depth, theta, subsample):
     X, y = table(seed)
-    model = AdaBoost(40, depth).fit(X, y)
+    model = AdaBoost(40, depth, subsample=subsample).fit(X, y)
     e, a = model.estimator_errors_, model.estimator_weights_ / 2
     bounds = np.cumprod(np.exp(theta * a) * ((1 - e) * np.exp(-a) + e * np.exp(a)))
     for margins, bound in zip(model.staged_class_margins(X), bounds, strict=True):
@@ -206,6 +254,7 @@ class WrongLabels:
         ({"min_samples_leaf": True}, "min_samples_leaf must be a whole number"),
         ({"criterion": "gain"}, "gini, entropy or error"),
         ({"algorithm": "M2"}, "SAMME or M1"),
+        ({"subsample": 50}, "subsample is a share"),
         ({"learning_rate": "fast"}, "learning_rate must be"),
         ({"estimator": "sklearn.tree.Oak"}, "'sklearn.tree.Oak' cannot be made"),
         ({"estimator": "sklearn.neighbors.KNeighborsClassifier"}, "takes no sample_weight"),

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.tree import DecisionTreeClassifier
 
 from marginlab_boosting.splits import CRITERIA
-from marginlab_boosting.sweeps import sort_columns
-from marginlab_boosting.tree import grow_tree
+from marginlab_boosting.tree import Grower
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
@@ -19,18 +19,18 @@ from marginlab_boosting.tree import grow_tree
     criterion=st.sampled_from(CRITERIA),
     leaf=st.integers(1, 4),
     equal_weights=st.booleans(),
+    layout=st.sampled_from([np.asarray, sparse.csr_array]),
 )
 def test_the_tree_is_the_one_that_trying_every_cut_finds(
-    textbook, table, seed, rows, classes, depth, criterion, leaf, equal_weights
+    textbook, table, seed, rows, classes, depth, criterion, leaf, equal_weights, layout
 ):
     X, y = table(seed, rows, classes)
     weights = np.ones(rows) if equal_weights else np.random.default_rng(seed).exponential(size=rows)
-    tree, fitted = grow_tree(sort_columns(X), y, weights, depth, criterion, leaf)
+    tree = Grower(layout(X), y, criterion, leaf)(weights, depth)
     expected = textbook.tree(X, y, weights, depth, criterion, leaf)
     X_new = table(seed + 1)[0] + 0.001
-    assert (fitted == expected(X)).all()
-    assert (tree.predict(X) == fitted).all()
-    assert (tree.predict(X_new) == expected(X_new)).all()
+    assert (tree.predict(layout(X)) == expected(X)).all()
+    assert (tree.predict(layout(X_new)) == expected(X_new)).all()
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
@@ -38,14 +38,14 @@ def test_the_tree_labels_wine_as_scikit_learns_does(criterion):
     X, y = load_wine(return_X_y=True)
     weights = np.random.default_rng(0).exponential(size=len(y))
     theirs = DecisionTreeClassifier(criterion=criterion, max_depth=2, random_state=0).fit(X, y, weights)
-    assert (grow_tree(sort_columns(X), y, weights, 2, criterion, 1)[1] == theirs.predict(X)).all()
+    assert (Grower(X, y, criterion, 1)(weights, 2).predict(X) == theirs.predict(X)).all()
 
 
-def test_sweeps_kept_to_some_rows_grow_the_tree_of_those_rows(table):
+def test_rows_of_weight_zero_play_no_part(table):
     X, y = table(0, 80, 3)
     kept, weights = np.arange(80) % 3 > 0, np.linspace(1, 2, 80)
-    masked, _ = grow_tree(sort_columns(X).keeping(kept), y, weights, None, "gini", 2)
-    alone, _ = grow_tree(sort_columns(X[kept]), y[kept], weights[kept], None, "gini", 2)
+    masked = Grower(X, y, "gini", 2)(weights * kept, None)
+    alone = Grower(X[kept], y[kept], "gini", 2)(weights[kept], None)
     assert masked.nodes.tolist() == alone.nodes.tolist()
 
 
@@ -55,5 +55,5 @@ def test_sweeps_kept_to_some_rows_grow_the_tree_of_those_rows(table):
 )
 def test_any_two_different_numbers_can_be_told_apart(pair):
     X, y = np.array(pair)[:, None], np.array([0, 1])
-    tree, _ = grow_tree(sort_columns(X), y, np.ones(2), 1, "gini", 1)
+    tree = Grower(X, y, "gini", 1)(np.ones(2), 1)
     assert list(tree.predict(X)) == [0, 1]

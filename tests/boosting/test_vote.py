@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, ParameterGrid
@@ -35,15 +36,17 @@ def test_each_vote_is_tuned_inside_a_pipeline(model, grid):
     assert search.fit(*load_iris(return_X_y=True))[-1].best_score_ > 0.9
 
 
-@pytest.mark.parametrize("model", GROWING, ids=repr)
+@pytest.mark.parametrize("model", [*GROWING, AdaBoost(12, subsample=0.5)], ids=repr)
 @pytest.mark.parametrize("separable", [False, True])
 def test_the_path_is_what_refitting_each_candidate_gives(table, model, separable):
     (X, y), X_new = table(0, classes=3), table(1)[0]
     y = np.array(["a", "b", "c"])[(X[:, 0] > 0) * 1 if separable else y]
     grid = {"n_estimators": [7, 1, 30, 2], "max_depth": [1, 9], "criterion": ["gini", "error"]}
     candidates = [*ParameterGrid(grid), {}, {"max_depth": 2}, {"n_estimators": 7}]
-    refits = [clone(model).set_params(**candidate).fit(X, y).predict(X_new) for candidate in candidates]
-    assert (model.predict_path(X, y, X_new, candidates) == refits).all()
+    refits = [clone(model).set_params(**candidate).fit(X, y) for candidate in candidates]
+    margins, labels = model.margins_path(X, y, X_new, candidates), model.predict_path(X, y, X_new, candidates)
+    assert (margins == [refit.class_margins(X_new) for refit in refits]).all()
+    assert (labels == [refit.predict(X_new) for refit in refits]).all()
     assert not hasattr(model, "classes_")
 
 
@@ -60,16 +63,27 @@ def test_each_stage_is_the_fit_of_that_length(table, model):
         assert (margins == short.class_margins(X_new)).all()
 
 
+@pytest.mark.parametrize("model", [AdaBoost(12, 3, subsample=0.5), GROWING[1]], ids=repr)
+def test_sparse_rows_too_wide_to_be_dense_give_the_dense_margins(table, model):
+    (X, y), X_new = table(0, 20_000, classes=3), table(1)[0]
+    X, y = (X, y) if isinstance(model, AdaBoost) else (X[:200], y[:200])
+    wide, wide_new = (sparse.hstack([rows, sparse.csr_array((len(rows), 10**6))]) for rows in (X, X_new))
+    dense = clone(model).fit(X, y).class_margins(X_new)
+    assert clone(model).fit(wide, y).class_margins(wide_new) == pytest.approx(dense)
+
+
 def test_the_plugin_is_light_and_its_preload_leaves_nothing_to_compile():
     script = """
 import sys, marginlab_boosting.plugin, marginlab_baselines.plugin
 assert not {"numpy", "numba", "sklearn"} & set(sys.modules)
 import marginlab_boosting.warmup, numpy as np
 from numba.core.dispatcher import Dispatcher
-from marginlab_boosting import AdaBoost, Bagging, LPBoost, adaboost, tree, vote
+from marginlab_boosting import AdaBoost, Bagging, LPBoost, adaboost, sweeps, tree, vote, weak
+from scipy import sparse
 
 def signatures():
-    found = [f for m in (adaboost, tree, vote) for f in vars(m).values() if isinstance(f, Dispatcher)]
+    modules = adaboost, sweeps, tree, vote, weak
+    found = [f for m in modules for f in vars(m).values() if isinstance(f, Dispatcher)]
     return [len(f.signatures) for f in found]
 
 before = signatures()
@@ -77,6 +91,9 @@ X = np.asfortranarray(np.random.default_rng(0).random((30, 3)))
 X.flags.writeable = False
 for model in AdaBoost(5, np.int32(3), criterion="entropy", learning_rate=1), Bagging(5), LPBoost():
     model.fit(X, np.arange(30, dtype=np.int8) % 3).class_margins(X)
+wide = sparse.csr_array(X)
+wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+AdaBoost(5, subsample=np.float32(0.5)).fit(wide, np.arange(30) % 2).predict(wide)
 assert signatures() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
