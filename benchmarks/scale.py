@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from marginlab.execution.workers import cores
+from marginlab.execution.machine import cores
 
 LEARNER = """\
 class Threshold:

@@ -19,6 +19,7 @@ from marginlab.results.ranks import MeanRanks, standings
 from marginlab.results.record import Record
 from marginlab.results.runfile import Checkpoint, beside, read_record, to_json
 from marginlab.results.summary import DatasetSummary, summarise
+from marginlab.storage import reserve
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,9 +133,10 @@ def compare(
     experiment = make_experiment(data, learners, **options)
     outputs = [output] if isinstance(output, str | Path) else output
     paths = [Path(path).expanduser() for path in outputs]
-    run = run_experiment(experiment, paths, resume)
-    for path in paths:
-        run.save(path)
+    with reserve(paths):
+        run = run_experiment(experiment, paths, resume)
+        for path in paths:
+            run.save(path)
     return run
 
 

@@ -27,14 +27,14 @@ def examples(page):
 @pytest.fixture
 def warm_workers(shared_pool, monkeypatch):
     """Starting workers for each command would take longer than the commands. `grade` starts its own."""
-    start = pool.Workers
+    start = pool.start_executor
 
-    def workers(slots, preload, environment):
-        if environment is not None:
-            return start(slots, preload, environment)
-        return Mock(wraps=shared_pool.workers, slots=shared_pool.workers.slots, close=lambda: None)
+    def start_executor(resources, preload, say, environment):
+        if environment is not None or resources.executor != shared_pool.resources.executor:
+            return start(resources, preload, say, environment)
+        return Mock(wraps=shared_pool.executor, slots=shared_pool.slots, close=lambda: None)
 
-    monkeypatch.setattr(pool, "Workers", workers)
+    monkeypatch.setattr(pool, "start_executor", start_executor)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)

@@ -40,7 +40,11 @@ def grade(
     outputs: Annotated[
         list[Path] | None,
         typer.Option(
-            "-o", "--output", metavar="FILE", help="Save as .csv, .json, .html, .md or .tex. Repeatable."
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Save as .csv, .json, .html, .md or .tex. Repeatable.",
+            callback=o.reserve_outputs,
         ),
     ] = None,
 ) -> None:

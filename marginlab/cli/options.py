@@ -12,6 +12,7 @@ from marginlab.data.options import Reading
 from marginlab.execution.resources import Resources
 from marginlab.options import declared
 from marginlab.settings import Settings
+from marginlab.storage import reserve
 
 if TYPE_CHECKING:
     from marginlab.evaluation.experiment import Experiment
@@ -22,9 +23,15 @@ _HEADINGS: dict[type, str] = {Reading: "Reading the data", Settings: "Method", R
 _MAIN = {"target", "metric"}
 
 
-def option(*names: str, metavar: str | None = None, help: str, heading: str | None = None) -> Any:
+def option(*names: str, help: str, heading: str | None = None, **more: Any) -> Any:
     """Declare a command's own option. With a heading, only --help-all describes it."""
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False, rich_help_panel=heading)
+    return typer.Option(*names, help=help, show_default=False, rich_help_panel=heading, **more)
+
+
+def reserve_outputs(context: typer.Context, paths: list[Path] | None) -> list[Path] | None:
+    """Keep other runs from writing these files until the command ends."""
+    context.with_resource(reserve(paths or []))
+    return paths
 
 
 Data = Annotated[
@@ -51,6 +58,7 @@ Outputs = Annotated[
         "--output",
         metavar="FILE",
         help="Save as .json, .html, .md, .tex, .csv, .png, .svg or .pdf. Repeatable.",
+        callback=reserve_outputs,
     ),
 ]
 

@@ -85,7 +85,7 @@ def run_comparison(
     checkpoint = checkpoint or Checkpoint()
     record, slots = _plan(datasets, learners, settings, checkpoint.earlier, probe)
     slots = [slot for slot in slots if first is None or slot.split < first]
-    threads = max(1, pool.workers.slots // max(1, sum(not slot.learner.baseline for slot in slots)))
+    threads = max(1, pool.slots // max(1, sum(not slot.learner.baseline for slot in slots)))
 
     def jobs() -> Iterator[tuple[_Slot, Job[Answer] | None]]:
         for slot in slots:

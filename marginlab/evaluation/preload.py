@@ -7,7 +7,8 @@ import psutil
 
 from marginlab.evaluation.fold import run_fold
 from marginlab.evaluation.training import Training
-from marginlab.execution.jobs import Outcome, encode
+from marginlab.execution.jobs import Outcome
+from marginlab.execution.wire import encode
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.metrics import choose_metric, make_metric
 from marginlab.settings import Settings

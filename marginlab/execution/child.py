@@ -1,65 +1,151 @@
-"""The life of one job's process: take the work, set the limits, run it, and say what happened."""
+"""What happens inside a worker process: it loads its libraries, runs a job, and says how that went."""
 
 import contextlib
+import faulthandler
+import importlib
+import json
+import logging
 import os
 import pickle
-import resource
-import socket
 import sys
 import sysconfig
 import tempfile
 import traceback
+from collections.abc import Iterable, Iterator
+from io import FileIO
 from pathlib import Path
-from typing import Any
-
-import psutil
+from typing import Any, NamedTuple
 
 from marginlab.errors import InputError, LearnerFault, UsageError, describe, failure_kind
-from marginlab.execution.jobs import Outcome, encode
+from marginlab.execution import wire
+from marginlab.execution.jobs import Outcome
+
+PRELOAD_SECONDS = 120
 
 _NOT_THE_LEARNER = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<frozen")
 _CORE = str(Path(__file__).parents[1]) + os.sep
 
 
-def run_job(channel: socket.socket, scratch: str, memory_limit: float, threads: int) -> None:
-    os.environ.update(TMPDIR=scratch, MARGINLAB_THREADS=str(threads))
+class Pipes(NamedTuple):
+    """One end of the three pipes that join the command to a worker, with no process in between."""
+
+    jobs: FileIO
+    answers: FileIO
+    printed: FileIO
+
+    def close(self) -> None:
+        for pipe in self:
+            pipe.close()
+
+
+def take_standard_streams() -> Pipes:
+    """Move this process's three standard streams out of reach of `print` and `input`."""
+    pipes = Pipes(FileIO(os.dup(0), "r"), FileIO(os.dup(1), "w"), FileIO(os.dup(2), "w"))
+    with FileIO(os.devnull, "r+") as nowhere:
+        for descriptor in range(3):
+            os.dup2(nowhere.fileno(), descriptor)
+    return pipes
+
+
+def preload(modules: Iterable[str], news: FileIO) -> None:
+    """Import modules, reporting each. One that fails is skipped, and one that hangs ends the process."""
+
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash must not leave a core dump behind.
+
+    def report(*words: str) -> None:
+        faulthandler.dump_traceback_later(PRELOAD_SECONDS, exit=True)
+        wire.send(news, [word.encode() for word in words])
+
+    class Compiling(logging.Handler):
+        def emit(self, _: logging.LogRecord) -> None:
+            report("compiling")
+
+    # Heard through its log, because importing numba for learners that have no use for it slows every fork.
+    log, handler = logging.getLogger("marginlab.compiled"), Compiling()
+    log.setLevel(logging.DEBUG)
+    log.addHandler(handler)
+    for module in ("joblib", *modules):
+        report("loading", module)
+        with contextlib.suppress(BaseException):
+            importlib.import_module(module)
+    log.removeHandler(handler)
+    log.setLevel(logging.NOTSET)
+    faulthandler.cancel_dump_traceback_later()
+    wire.send(news, [b"ready"])
+
+
+def run_job(pipes: Pipes, scratch: str) -> None:
+    """Receive one job, run it with `scratch` as its temporary folder, and send its outcome."""
+    threads, pickled, *arrays = wire.receive(pipes.jobs)
+    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch))
     tempfile.tempdir = scratch
-    sys.dont_write_bytecode = True
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for descriptor in (1, 2):
+        os.dup2(pipes.printed.fileno(), descriptor)
     process = os.getpid()
-    outcome: Outcome[Any]
     try:
-        with channel.makefile("rb") as incoming:
-            sent = incoming.read()
-        # Each copy of the data that the engine itself makes is allowed for, on top of the limit.
-        _limit_memory(int(memory_limit * 2**30) + 8 * len(sent))
-        work = pickle.loads(sent)
-        del sent
-        reply = encode(Outcome("ok", work()))
+        with job_context(int(threads)):
+            answer = wire.encode(Outcome("ok", pickle.loads(pickled, buffers=arrays)()))
     except BaseException as error:
-        outcome = Outcome(
-            "misuse" if isinstance(error, UsageError) else "failed",
-            None,
-            explain(error),
-            kind=failure_kind(error),
-        )
-        if isinstance(error, MemoryError):
-            outcome = Outcome(
-                "failed", None, f"ran out of memory: the limit is {memory_limit:g} GB", kind="memory"
-            )
-        elif not isinstance(error, InputError | LearnerFault):
+        answer = wire.encode(failure(error))
+        if not isinstance(error, InputError | LearnerFault | MemoryError):
             _print_traceback(error)
+    if os.getpid() != process:  # A process that the learner forked has come back here too.
+        os._exit(0)
+    del pickled, arrays
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    pipes.printed.write(wire.END_OF_OUTPUT)
+    wire.send(pipes.answers, answer)
+
+
+@contextlib.contextmanager
+def job_context(threads: int) -> Iterator[None]:
+    """Give a job its share of the cores, and afterwards undo what loading a learner did to the process."""
+    import joblib
+
+    environment, path, modules = dict(os.environ), list(sys.path), set(sys.modules)
+    streams, bytecode = (sys.stdout, sys.stderr), sys.dont_write_bytecode
+    # LightGBM and every `n_jobs=-1` ask joblib how many cores there are, and so overrule OMP_NUM_THREADS.
+    for variable in ("MARGINLAB_THREADS", "LOKY_MAX_CPU_COUNT", "OMP_THREAD_LIMIT"):
+        os.environ[variable] = str(threads)
+    sys.dont_write_bytecode = True
+    try:
+        with joblib.parallel_config("sequential") if threads == 1 else contextlib.nullcontext():
+            yield
+    finally:
+        _forget_modules(sys.modules.keys() - modules, set(sys.path) - set(path))
+        sys.path[:], (sys.stdout, sys.stderr), sys.dont_write_bytecode = path, streams, bytecode
+        for variable in os.environ.keys() - environment:
+            del os.environ[variable]
+        os.environ.update(environment.items() - os.environ.items())
+
+
+def _forget_modules(names: set[str], folders: set[str]) -> None:
+    """Unload those of the modules that came from these folders: a learner's file and its neighbours."""
+    for name in names if folders else ():
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+        top = name.partition(".")[0]
+        if os.path.dirname(file) in folders or file.startswith(
+            tuple(os.path.join(f, top, "") for f in folders)
+        ):
+            del sys.modules[name]
+
+
+def failure(error: BaseException) -> Outcome[Any]:
+    """Describe the exception that ended a job."""
+    status: Any = "misuse" if isinstance(error, UsageError) else "failed"
+    if isinstance(error, MemoryError):
         traceback.clear_frames(error.__traceback__)
-        reply = encode(outcome)
-    if os.getpid() == process:  # A process that the learner forked may arrive here too.
-        for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(Exception):
-                stream.flush()
-        channel.sendall(reply)
+        return Outcome(status, message=f"ran out of memory: {explain(error)}", kind="memory")
+    return Outcome(status, message=explain(error), kind=failure_kind(error))
 
 
 def explain(error: BaseException) -> str:
-    """The cause of a failure in one line, with the innermost place in the learner's own code."""
+    """Give the cause of a failure in one line, with the innermost place in the learner's own code."""
     if isinstance(error, InputError | LearnerFault):
         return str(error)
     if isinstance(error, SyntaxError) and error.filename:
@@ -77,14 +163,25 @@ def _frames(error: BaseException) -> list[traceback.FrameSummary]:
 
 
 def _print_traceback(error: BaseException) -> None:
-    """The learner's frames, by file name alone, so that a shared report shows no path."""
+    """Print the learner's frames, by file name alone, so that a shared report shows no path."""
     with contextlib.suppress(Exception):
         for frame in _frames(error)[-8:]:
             if frame.line:
                 print(f"{Path(frame.filename).name} line {frame.lineno}, in {frame.name}: {frame.line}")
 
 
-def _limit_memory(extra: int) -> None:
-    limit = psutil.Process().memory_info().vms + extra
-    with contextlib.suppress(ValueError):  # A stricter limit is already in force.
-        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+def python_calling(function: str, *arguments: Any) -> list[str]:
+    """Make the command that calls `module:name` in a new Python. The user's script is not run again."""
+    module, name = function.split(":")
+    code = (
+        "import json, os, sys; sys.path[:], *arguments = json.loads(sys.argv.pop());"
+        f"from {module} import {name}; {name}(*arguments); os._exit(0)"
+    )
+    return [
+        sys.executable,
+        "-P",
+        "-u",
+        "-c",
+        code,
+        json.dumps([[*map(os.path.abspath, sys.path)], *arguments]),
+    ]

@@ -1,17 +1,12 @@
-"""What is sent to a worker, and what comes back.
+"""A job, its outcome, and the Executor that turns one into the other."""
 
-A job is pickled. Its answer is plain data, checked against the type that was expected and never unpickled,
-because unpickling would run a learner's code in the parent.
-"""
-
-import base64
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
-
-import msgspec
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from marginlab.errors import FailureKind
+from marginlab.execution.resources import Resources
 
 T = TypeVar("T")
 
@@ -21,10 +16,13 @@ Status = Literal["ok", "failed", "timeout", "misuse"]
 
 @dataclass(frozen=True)
 class Job(Generic[T]):
-    """`work()` runs in a process of its own and gives a `returns`: dataclasses, lists, float arrays.
+    """A piece of work that may run a learner's code.
 
-    reply_limit: the most bytes that its answer may take.
-    threads: the cores that it may use.
+    Attributes:
+        work: Called with no arguments. It is pickled, together with the data and the Learner that it holds.
+        returns: The type of its answer, made of dataclasses, lists and arrays. Arrays arrive as float64.
+        reply_limit: The most bytes that its answer may take.
+        threads: The cores that it may use.
     """
 
     work: Callable[[], T]
@@ -35,7 +33,14 @@ class Job(Generic[T]):
 
 @dataclass(frozen=True)
 class Outcome(Generic[T]):
-    """`output` is the start of what the job printed. `value` is there only if the status is ok."""
+    """How a job ended.
+
+    Attributes:
+        value: The answer, if the status is "ok".
+        message: Otherwise the cause in one line, and `kind` its category.
+        output: The start of what the job printed.
+        seconds: How long it ran, by the clock that its time limit uses.
+    """
 
     status: Status
     value: T | None = None
@@ -45,27 +50,18 @@ class Outcome(Generic[T]):
     kind: FailureKind | None = None
 
 
-def encode(outcome: Outcome[Any]) -> bytes:
-    return msgspec.json.encode(outcome, enc_hook=_from_numpy)
+class Executor(Protocol):
+    """Runs jobs under limits. Whatever a learner does, its job ends with an outcome."""
 
+    @property
+    def slots(self) -> int:
+        """The most jobs that run at once."""
 
-def decode(reply: bytes, returns: Any) -> Outcome[Any]:
-    try:
-        outcome = msgspec.json.decode(reply, type=Outcome[returns], dec_hook=_to_numpy)
-    except (ValueError, TypeError, KeyError, RecursionError, msgspec.MsgspecError):
-        outcome = Outcome("ok")
-    if outcome.status == "ok" and outcome.value is None:
-        return Outcome("failed", message="sent back an answer that cannot be read", kind="bad answer")
-    return outcome
+    def has_room(self, running: int) -> bool:
+        """Whether another job may be submitted while this many are unfinished."""
 
+    def submit(self, job: Job[T], resources: Resources) -> Future[Outcome[T]]:
+        """Start a job. The future raises InputError only if the executor itself can no longer work."""
 
-def _from_numpy(value: Any) -> Any:
-    if value.ndim == 0:
-        return value.item()
-    return {"shape": value.shape, "data": base64.b64encode(value.astype("<f8").tobytes()).decode()}
-
-
-def _to_numpy(_: type, value: dict[str, Any]) -> Any:
-    import numpy as np
-
-    return np.frombuffer(base64.b64decode(value["data"]), "<f8").reshape(value["shape"])
+    def close(self) -> None:
+        """Stop the jobs that are running, and return when no process is left."""

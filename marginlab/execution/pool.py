@@ -1,20 +1,19 @@
-"""Running many jobs, here or on a cluster, with a progress bar. Every job ends with an outcome."""
+"""Running many jobs on an executor, with a progress bar. Every job ends with an outcome."""
 
 import contextlib
-import signal
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
-import cloudpickle
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from marginlab.execution.cluster import Cluster
-from marginlab.execution.jobs import Job, Outcome, decode
+from marginlab.execution.fork import ForkExecutor
+from marginlab.execution.jobs import Executor, Job, Outcome
+from marginlab.execution.progress import Tally, show_progress
 from marginlab.execution.resources import Resources
-from marginlab.execution.workers import Order, Reply, Workers, cores
+from marginlab.execution.spawn import SpawnExecutor
 
 Key = TypeVar("Key")
 T = TypeVar("T")
@@ -22,70 +21,53 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Pool:
-    workers: Workers | Cluster
+    """An executor, with the limits and the progress bar's title for the jobs that are given to it."""
+
+    executor: Executor
     resources: Resources
     console: Console
+    title: str = "Fitting"
+
+    @property
+    def slots(self) -> int:
+        """The most jobs that run at once."""
+        return self.executor.slots
 
     def map(self, jobs: Sequence[Job[T]]) -> list[Outcome[T]]:
-        """The outcomes in the order of the jobs."""
+        """Run jobs, and return their outcomes in the same order."""
         outcomes = dict(self.stream(enumerate(jobs), len(jobs)))
         return [outcomes[index] for index in range(len(jobs))]
 
     def stream(
         self, jobs: Iterable[tuple[Key, Job[T] | None]], total: int, tick: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[Key, Outcome[T]]]:
-        """Outcomes as they arrive. A job is asked for only when a slot is free, and None skips one.
+        """Run jobs, and yield each one's key and outcome as it ends.
 
-        `tick` is called after each batch of outcomes, and twice a second while none arrives.
+        Args:
+            jobs: Keys with their jobs. One is asked for only when there is room for it, and None skips it.
+            total: How many there are.
+            tick: Called after each batch of outcomes, and several times a second while none arrives.
         """
         if not total:
             return
-        running: dict[Future[Reply], tuple[Key, Any]] = {}
-        with _progress(self.console) as progress:
-            task = progress.add_task("Starting", total=total)
-            self.workers.wait_until_ready(
-                _once(self.console, "Compiling the learners. This happens only once.")
-            )
-            progress.update(task, description="Fitting")
-            waiting = iter(jobs)
+        waiting, tally = iter(jobs), Tally(total)
+        running: dict[Future[Outcome[T]], Key] = {}
+        bar = self.resources.executor != "inline"  # It would draw over a debugger's prompt.
+        with show_progress(self.console, self.title, tally, bar) as redraw:
             while True:
-                while len(running) < self.workers.slots and (item := next(waiting, None)):
-                    key, job = item
-                    if job is None:
-                        progress.advance(task)
-                        continue
-                    limits = self.resources.time_limit, self.resources.memory_limit, job.reply_limit
-                    order = Order(cloudpickle.dumps(job.work), *limits, job.threads)
-                    running[self.workers.submit(order)] = key, job.returns
+                while self.executor.has_room(len(running)) and (item := next(waiting, None)):
+                    if item[1] is None:
+                        tally.total -= 1
+                    else:
+                        running[self.executor.submit(item[1], self.resources)] = item[0]
+                    del item  # The job's data is freed as soon as it has been sent.
                 if not running:
                     return
-                for done in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                    key, returns = running.pop(done)
-                    progress.advance(task)
-                    yield key, self._outcome(done.result(), returns)
+                redraw(len(running))
+                for done in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
+                    tally.finish(done.result().seconds)
+                    yield running.pop(done), done.result()
                 tick()
-
-    def _outcome(self, reply: Reply, returns: Any) -> Outcome[Any]:
-        outcome: Outcome[Any]
-        if reply.exit_code is None:
-            outcome = Outcome(
-                "timeout",
-                message=f"ran past the time limit of {self.resources.time_limit:g} s",
-                kind="timeout",
-            )
-        elif reply.exit_code < 0:
-            cause = signal.strsignal(-reply.exit_code) or "unknown"
-            outcome = Outcome(
-                "failed", message=f"crashed: {cause.lower()} (signal {-reply.exit_code})", kind="crash"
-            )
-        elif not reply.answer:
-            outcome = Outcome(
-                "failed", message=f"exited with status {reply.exit_code} before it answered", kind="exit"
-            )
-        else:
-            outcome = decode(reply.answer, returns)
-        output = reply.output.decode(errors="replace")
-        return replace(outcome, message=outcome.message[:500], output=output, seconds=reply.seconds)
 
 
 @contextlib.contextmanager
@@ -96,28 +78,33 @@ def open_pool(
     quiet: bool = False,
     environment: Mapping[str, str] | None = None,
 ) -> Iterator[Pool]:
-    """Workers that have loaded the `preload` modules. Leaving the block ends every process.
+    """Start the executor that the resources ask for. Leaving the block ends every process.
 
-    `environment` replaces the variables that this machine's workers start with.
+    Args:
+        preload: Modules that workers import ahead of any job.
+        quiet: Whether to show no progress.
+        environment: Replaces the variables that this machine's workers start with.
     """
-    workers = (
-        Cluster(resources.scheduler, preload)
-        if resources.scheduler
-        else Workers(resources.jobs or cores(), preload, environment)
-    )
-    try:
-        yield Pool(workers, resources, Console(stderr=True, quiet=quiet, force_jupyter=False))
-    finally:
-        workers.close()
+    console = Console(stderr=True, quiet=quiet, force_jupyter=False, highlight=False)
+    say_once = functools.cache(console.out)
+    with contextlib.closing(start_executor(resources, list(preload), say_once, environment)) as executor:
+        yield Pool(executor, resources, console)
 
 
-def _progress(console: Console) -> Progress:
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    return Progress(
-        *columns, console=console, transient=True, disable=not console.file.isatty(), refresh_per_second=4
-    )
+def start_executor(
+    resources: Resources,
+    preload: list[str],
+    say: Callable[[str], None],
+    environment: Mapping[str, str] | None,
+) -> Executor:
+    """Make the executor that the resources ask for."""
+    if resources.scheduler:
+        from marginlab.execution.cluster import DaskExecutor
 
+        return DaskExecutor(resources, preload, say)
+    if resources.executor == "inline":
+        from marginlab.execution.inline import InlineExecutor
 
-def _once(console: Console, message: str) -> Callable[[], None]:
-    unsaid = [message]
-    return lambda: console.print(unsaid.pop()) if unsaid else None
+        return InlineExecutor(preload)
+    start = ForkExecutor if resources.executor == "fork" else SpawnExecutor
+    return start(resources.jobs, preload, say, environment)

@@ -39,6 +39,7 @@ class Learner:
     baseline: bool = False
     guard: Callable[[], None] | None = None
     steps: tuple[StepSpec, ...] = ()
+    stateless: bool = False
 
 
 def resolve_learners(wanted: Any = None) -> list[Learner]:
@@ -82,6 +83,7 @@ def resolve_learner(wanted: Any) -> Learner:
             wanted.climb,
             preload,
             wanted.baseline,
+            stateless=wanted.stateless,
         )
     if isinstance(wanted, str | Path):
         return replace(_written(str(wanted)), label=str(wanted))

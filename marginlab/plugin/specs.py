@@ -22,6 +22,8 @@ class LearnerSpec:
     studies: for a study that should run it when no learner is named, how it is written and its place, as in
         `{"boundary": {"mine:depth=2": 5}}`.
     family: `"package.module:name"` of the problems and known slips by which `check --as` judges others' code.
+    stateless: its code changes nothing outside its own model, so the spawn executor may run it in the same
+        process as other such learners, which saves seconds.
     """
 
     name: str
@@ -35,6 +37,7 @@ class LearnerSpec:
     baseline: bool = False
     studies: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     family: str | None = None
+    stateless: bool = False
 
     def __post_init__(self) -> None:
         _check_text(self)
@@ -89,6 +92,7 @@ class StepSpec:
     cause: what it shows if it closes a gap, as words that follow "because", such as "the features are
         skewed". `explain` tries every step that has one.
     preload: a module that workers import once, ahead of all jobs.
+    stateless: as for a learner.
     """
 
     name: str
@@ -97,6 +101,7 @@ class StepSpec:
     cause: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
     preload: str | None = None
+    stateless: bool = False
 
     def __post_init__(self) -> None:
         _check_text(self)

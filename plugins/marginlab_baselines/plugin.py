@@ -31,7 +31,7 @@ def gradient_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
 
 
 def classic(name: str, summary: str, class_name: str, **settings: Any) -> LearnerSpec:
-    return LearnerSpec(name, summary, f"{CLASSIC}:{class_name}", preload=CLASSIC, **settings)
+    return LearnerSpec(name, summary, f"{CLASSIC}:{class_name}", preload=CLASSIC, stateless=True, **settings)
 
 
 @marginlab.hookimpl
@@ -87,6 +87,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "Always the commonest class: the row to beat",
             "marginlab_baselines.commonest:Commonest",
             preload="marginlab_baselines.commonest",
+            stateless=True,
             baseline=True,
         ),
     ]

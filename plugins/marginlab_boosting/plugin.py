@@ -31,6 +31,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             grid=adaboost_grid,
             climb="max_depth",
             preload="marginlab_boosting.warmup",
+            stateless=True,
             lineup=2,
             studies={
                 "rounds": {"adaboost:n_estimators=2000": 1},
@@ -44,6 +45,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "marginlab_boosting.bagging:Bagging",
             grid={"min_samples_leaf": (1, 3, 10)},
             preload="marginlab_boosting.warmup",
+            stateless=True,
             studies={"noise": {"bagging": 3}},
         ),
         LearnerSpec(
@@ -51,5 +53,6 @@ def marginlab_learners() -> list[LearnerSpec]:
             "The vote of stumps with the largest margin, by linear programming",
             "marginlab_boosting.lpboost:LPBoost",
             preload="marginlab_boosting.warmup",
+            stateless=True,
         ),
     ]

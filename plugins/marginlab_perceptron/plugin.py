@@ -28,6 +28,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             params={"average": True},
             grid=grid,
             preload="marginlab_perceptron.preload",
+            stateless=True,
             lineup=3,
             studies={"boundary": {"perceptron:kernel=linear": 1, "perceptron:kernel=poly,degree=2": 2}},
         )

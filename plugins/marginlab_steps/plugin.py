@@ -13,6 +13,7 @@ def marginlab_steps() -> list[StepSpec]:
             "ranks in place of values",
             "marginlab_steps.rank:Rank",
             cause="the features are skewed or have outliers",
+            stateless=True,
         ),
         StepSpec(
             "relevant",
@@ -20,12 +21,14 @@ def marginlab_steps() -> list[StepSpec]:
             "marginlab_steps.forest:Relevant",
             cause="many features are of little or no use",
             preload=FOREST,
+            stateless=True,
         ),
         StepSpec(
             "oblique",
             "sums of features added",
             "marginlab_steps.projections:Oblique",
             cause="the boundary slants across the features",
+            stateless=True,
         ),
         StepSpec(
             "clean",
@@ -33,11 +36,13 @@ def marginlab_steps() -> list[StepSpec]:
             "marginlab_steps.forest:Clean",
             cause="some labels are wrong or noisy",
             preload=FOREST,
+            stateless=True,
         ),
         StepSpec(
             "pca",
             "principal components in place of features",
             "marginlab_steps.projections:PCA",
             params={"components": 10},
+            stateless=True,
         ),
     ]

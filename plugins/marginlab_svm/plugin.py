@@ -32,6 +32,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             factory="marginlab_svm:SVM",
             grid=grid,
             preload="marginlab_svm.preload",
+            stateless=True,
             lineup=1,
             studies={
                 "capacity": {"svm:loss=squared_hinge": 1},

@@ -29,9 +29,9 @@ class Mine:
 """
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    file = tmp_path / "scheduler.json"
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    file = tmp_path_factory.mktemp("cluster") / "scheduler.json"
     shared = [
         "--host",
         "127.0.0.1",
@@ -66,7 +66,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cluster, run
     code.mkdir()
     (code / "mine.py").write_text(LEARNER.format(flag=str(flag)))
     (code / "neighbour.py").write_text("def side(X): return (X.sum(axis=1) > 0) * 1")
-    (code / "greedy.py").write_text("import numpy; numpy.empty(2**28)")
+    (code / "greedy.py").write_text("import numpy; numpy.ones(2**28)")
     learners = {"svm": "svm", "mine": code / "mine.py"}
     local = run_on(two_blobs, learners, folds=4)
     resolved = marginlab.plugin.learners.resolve_learners({**learners, "greedy": code / "greedy.py"})
@@ -82,8 +82,32 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cluster, run
         worker.kill()
 
     threading.Thread(target=kill_the_busy_worker, daemon=True).start()
-    remote = marginlab.compare(two_blobs, resolved, folds=4, scheduler=address, memory_limit=1)
+    remote = marginlab.compare(two_blobs, resolved, folds=4, scheduler=address, memory_limit=0.3)
     pd.testing.assert_frame_equal(remote.predictions(), local.predictions())
-    assert "the limit is 1 GB" in remote.datasets[0].results[2].message
+    assert "the limit is 0.3 GB" in remote.datasets[0].results[2].message
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
     assert not psutil.wait_procs(orphans, timeout=10)[1]
+
+
+def test_a_cluster_that_loses_its_last_worker_says_so_saves_and_stops(
+    cluster, two_blobs, tmp_path, monkeypatch
+):
+    address, workers = cluster
+    monkeypatch.setattr("marginlab.execution.cluster.PATIENCE_SECONDS", 1)
+    (tmp_path / "slow.py").write_text("import time; time.sleep(600)")
+    (tmp_path / "quick.py").write_text(
+        "class A:\n fit = print\n def predict(self, X): return (X[:, 0] > 0) * 1"
+    )
+    run_file = tmp_path / "run.json"
+
+    def kill_the_workers_once_a_job_is_saved():
+        while not run_file.exists():
+            time.sleep(0.05)
+        for worker in workers:
+            worker.kill()
+
+    threading.Thread(target=kill_the_workers_once_a_job_is_saved, daemon=True).start()
+    with pytest.raises(marginlab.InputError, match="lost its last worker"):
+        learners = [tmp_path / "quick.py", tmp_path / "slow.py"]
+        marginlab.compare(two_blobs, learners, folds=2, tune=False, scheduler=address, output=run_file)
+    assert '"status":"ok"' in run_file.read_text(encoding="utf-8")

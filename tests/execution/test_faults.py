@@ -1,17 +1,19 @@
-"""A faulty learner costs only its own row, which gives the cause."""
+"""A faulty learner costs only its own row, which gives the cause, on either executor."""
 
-from dataclasses import replace
+import os
 
 import psutil
 import pytest
 
 from marginlab import LearnerSpec
 from marginlab.execution.pool import open_pool
-from marginlab.execution.resources import Resources
-from marginlab.plugin.learners import modules_to_preload, resolve_learners
+from marginlab.execution.resources import DEFAULT_EXECUTOR, Resources
+
+EXECUTORS = sorted({DEFAULT_EXECUTOR, "spawn"})
+WINDOWS = os.name == "nt"
 
 TEMPLATE = """\
-import ctypes, os, pickle, signal, subprocess, sys, time
+import faulthandler, os, pickle, subprocess, sys, threading, time
 import numpy as np
 class Mine:
     def fit(self, X, y):
@@ -23,17 +25,23 @@ class Mine:
 {more}
 """
 UNPICKLABLE = "raise type('Odd', (Exception,), {'__reduce__': None, '__str__': None})()"
-FORGED = "[os.write(fd, pickle.dumps(1)) for fd in range(3, 20) if os.path.exists(f'/dev/fd/{fd}')]"
+FORGER = """\
+for descriptor in range(3, 20):
+    try: os.write(descriptor, pickle.dumps('an answer'))
+    except OSError: pass
+"""
+SLEEPER = "[sys.executable, '-S', '-c', 'import time; time.sleep(600)']"
+CRASH = "crashed: Windows exception 0xC0000005" if WINDOWS else "crashed: segmentation fault"
 FAULTS = {
     "raises": ({"fit": "1 / 0"}, "ZeroDivisionError: division by zero (raises.py line 5)"),
     "odd": ({"fit": UNPICKLABLE}, "Odd (odd.py line 5)"),
-    "hangs": ({"fit": "time.sleep(600)"}, "ran past the time limit of 3 s"),
-    "segfaults": ({"fit": "ctypes.string_at(0)"}, "crashed: segmentation fault"),
+    "hangs": ({"fit": "time.sleep(600)"}, "ran past the time limit of 2 s; raise it with --time-limit"),
+    "segfaults": ({"fit": "faulthandler._read_null() if os.name == 'nt' else faulthandler._sigsegv()"}, CRASH),
     "exits": ({"fit": "sys.exit(0)"}, "called sys.exit(0) (exits.py line 5)"),
     "vanishes": ({"fit": "os._exit(0)"}, "exited with status 0"),
     "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, "crashed: killed"),
-    "fills": ({"fit": "[np.empty(2**24) for _ in range(99)]"}, "ran out of memory: the limit is 0.5 GB"),
-    "forges": ({"fit": FORGED}, "an answer that cannot be read"),
+    "fills": ({"fit": "[np.ones(2**22) for _ in range(99)]"}, "0.2 GB; raise it with --memory-limit"),
+    "forges": ({"more": FORGER}, "an answer that cannot be read"),
     "column": ({"predict": "labels = labels[:, None]"}, "shape (45, 1), not (45,) (column.py line 6)"),
     "signs": ({"predict": "labels = 2 * labels - 1"}, "predict returned -1/+1 for labels 0/1"),
     "nothing": ({"predict": "labels = None"}, "predict returned None"),
@@ -44,21 +52,32 @@ HARMLESS = {
     "sound": {},
     "overwrites": {"fit": "X[:] = 0; y[:] = 0", "predict": "X[:] = np.nan"},
     "prints": {"fit": "print('\\x1b[2Jhello ' * 100_000)"},
-    "spawns": {"fit": "print(subprocess.Popen(['sleep', '600'], start_new_session=True).pid)"},
+    "spawns": {"fit": f"print(subprocess.Popen({SLEEPER}, start_new_session=sys.platform == 'linux').pid)"},
+    "idles": {"fit": "[threading.Thread(target=time.sleep, args=[9]).start() for _ in range(63)]"},
+    "reserves": {"fit": "self.unused = np.empty(2**27)"},
 }
 
 
-@pytest.fixture(scope="module")
-def outcome(run_on, shared_pool, two_blobs, tmp_path_factory):
+@pytest.fixture(scope="module", params=EXECUTORS)
+def outcome(request, run_on, two_blobs, tmp_path_factory):
+    """One comparison, in which a learner that sabotages NumPy runs first."""
     folder = tmp_path_factory.mktemp("learners")
-    parts = {name: part for name, (part, _) in FAULTS.items()} | HARMLESS
+    parts = {"poisons": {"more": "np.random.seed = np.bincount = None"}}
+    parts |= {name: part for name, (part, _) in FAULTS.items()} | HARMLESS
     for name, part in parts.items():
-        (folder / f"{name}.py").write_text(
-            TEMPLATE.format(**{"fit": "pass", "predict": "", "more": "", **part})
-        )
-    pool = replace(shared_pool, resources=Resources(time_limit=3, memory_limit=0.5))
-    run = run_on(two_blobs, {name: folder / f"{name}.py" for name in parts}, pool=pool, folds=2)
+        source = TEMPLATE.format(**{"fit": "pass", "predict": "", "more": "", **part})
+        (folder / f"{name}.py").write_text(source)
+    resources = Resources(jobs=2, time_limit=2, memory_limit=0.2, executor=request.param)
+    with open_pool(resources, ["marginlab.evaluation.preload"], quiet=True) as pool:
+        run = run_on(two_blobs, {name: folder / f"{name}.py" for name in parts}, pool=pool, folds=2)
     return run, {result.learner: result for result in run.datasets[0].results}
+
+
+@pytest.fixture(scope="module")
+def alone(run_on, two_blobs, tmp_path_factory):
+    file = tmp_path_factory.mktemp("alone") / "alone.py"
+    file.write_text(TEMPLATE.format(fit="pass", predict="", more=""))
+    return run_on(two_blobs, [file], folds=2).datasets[0].results[0]
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -70,9 +89,7 @@ def test_the_row_names_the_cause(outcome, name):
 
 
 @pytest.mark.parametrize("name", HARMLESS)
-def test_the_others_score_as_a_sound_learner_does_alone(outcome, run_on, two_blobs, tmp_path, name):
-    (tmp_path / "alone.py").write_text(TEMPLATE.format(fit="pass", predict="", more=""))
-    alone = run_on(two_blobs, [tmp_path / "alone.py"], folds=2).datasets[0].results[0]
+def test_the_others_score_as_a_sound_learner_does_alone(outcome, alone, name):
     assert (outcome[1][name].confusion, outcome[1][name].train_error) == (alone.confusion, alone.train_error)
 
 
@@ -88,13 +105,16 @@ def test_a_child_that_left_its_session_is_killed_too(outcome):
     assert not psutil.pid_exists(int(outcome[1]["spawns"].output))
 
 
-def test_a_plugin_that_crashes_while_preloading_costs_only_its_row(run_on, two_blobs, tmp_path, monkeypatch):
-    (tmp_path / "crashing_plugin.py").write_text("import ctypes; ctypes.string_at(0)")
+@pytest.mark.parametrize("executor", EXECUTORS)
+def test_a_plugin_that_ends_the_preloading_costs_only_its_row(
+    run_on, two_blobs, tmp_path, monkeypatch, executor
+):
+    (tmp_path / "crashing_plugin.py").write_text("import os; os._exit(7)")
     monkeypatch.syspath_prepend(tmp_path)
-    learners = [LearnerSpec("crash", "", "crashing_plugin:Model", preload="crashing_plugin")]
-    with open_pool(Resources(), modules_to_preload(resolve_learners(learners)), quiet=True) as pool:
+    learners = [LearnerSpec("crash", "", "crashing_plugin:Model")]
+    with open_pool(Resources(jobs=1, executor=executor), ["crashing_plugin"], quiet=True) as pool:
         crash, baseline = run_on(two_blobs, learners, pool=pool, folds=2).datasets[0].results
-    assert "segmentation fault" in crash.message
+    assert "exited with status 7" in crash.message
     assert baseline.status == "ok"
 
 

@@ -1,0 +1,77 @@
+"""The fork executor, for Linux: every job has a new process, which starts in milliseconds."""
+
+import os
+import threading
+from io import FileIO
+from multiprocessing.connection import Pipe
+from typing import Any
+
+from marginlab.errors import InputError
+from marginlab.execution.child import Pipes
+from marginlab.execution.local import LocalExecutor, Supervisor, pipes_of
+from marginlab.execution.orders import Order, Reply
+from marginlab.execution.server import send_descriptors
+
+
+class ForkExecutor(LocalExecutor):
+    """Starts the fork server at once, so that it loads its libraries while the command reads the data."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._supervisors: list[Supervisor] = []
+        self._idle: list[Supervisor] = []
+        self._is_ready = False
+        self._starting = threading.Lock()
+        self._start_server()
+
+    def _start_server(self) -> None:
+        with self._lock:
+            self._server, self._connection = self._launch("marginlab.execution.server:serve", self._preload)
+
+    def _close_server(self) -> None:
+        self._connection.close()
+        self._server.wait()
+        pipes_of(self._server).close()
+
+    def run(self, order: Order) -> Reply:
+        supervisor = self._idle_supervisor()
+        (job_in, job_out), (answer_in, answer_out), (printed_in, printed_out) = (os.pipe() for _ in range(3))
+        theirs = [job_in, answer_out, printed_out]
+        pipes = Pipes(FileIO(job_out, "w"), FileIO(answer_in), FileIO(printed_in))
+        supervisor.tell(order.limits, then=lambda: send_descriptors(supervisor.connection, theirs))
+        for descriptor in theirs:
+            os.close(descriptor)
+        reply = supervisor.run(order, pipes, if_lost=supervisor.close)
+        pipes.close()
+        if not supervisor.connection.closed:
+            self._idle.append(supervisor)
+        return reply
+
+    def _idle_supervisor(self) -> Supervisor:
+        with self._starting:
+            while not (self._is_ready or self._has_loaded(pipes_of(self._server))):
+                self._close_server()
+                self._start_server()
+        with self._lock:
+            if self._is_closed:
+                raise InputError("The workers have been stopped.")
+            self._is_ready = True
+            if self._idle:
+                return self._idle.pop()
+            ours, theirs = Pipe()
+            with theirs:
+                send_descriptors(self._connection, [theirs.fileno()])
+            self._supervisors.append(Supervisor(ours))
+            return self._supervisors[-1]
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for supervisor in self._supervisors:
+            supervisor.tell(None)
+        if not self._is_ready:
+            self._server.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for supervisor in self._supervisors:
+            supervisor.close()
+        self._close_server()
