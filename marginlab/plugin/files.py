@@ -11,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import cloudpickle
+
 from marginlab.errors import UsageError, suggest
 
 
@@ -64,9 +66,13 @@ def load_learner_file(file: LearnerFile) -> Any:
     path = _folder(file) / file.path.name
     sys.path.append(str(path.parent))  # Last, so that a neighbour called random.py hides nothing.
     name = "learner_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    if path.stem.isidentifier() and path.stem not in sys.modules:
+        found = importlib.util.find_spec(path.stem)  # Under its own name, processes that it starts find it.
+        name = path.stem if found and found.origin == str(path) else name
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    cloudpickle.register_pickle_by_value(module)
     spec.loader.exec_module(module)
     if file.member is None:
         return _only_learner(module, file)

@@ -31,12 +31,13 @@ for descriptor in range(3, 20):
     except OSError: pass
 """
 SLEEPER = "[sys.executable, '-S', '-c', 'import time; time.sleep(600)']"
+SEGFAULT = "faulthandler._raise_exception(0xC0000005)" if WINDOWS else "faulthandler._sigsegv()"
 CRASH = "crashed: Windows exception 0xC0000005" if WINDOWS else "crashed: segmentation fault"
 FAULTS = {
     "raises": ({"fit": "1 / 0"}, "ZeroDivisionError: division by zero (raises.py line 5)"),
     "odd": ({"fit": UNPICKLABLE}, "Odd (odd.py line 5)"),
     "hangs": ({"fit": "time.sleep(600)"}, "ran past the time limit of 2 s; raise it with --time-limit"),
-    "segfaults": ({"fit": "faulthandler._read_null() if os.name == 'nt' else faulthandler._sigsegv()"}, CRASH),
+    "segfaults": ({"fit": SEGFAULT}, CRASH),
     "exits": ({"fit": "sys.exit(0)"}, "called sys.exit(0) (exits.py line 5)"),
     "vanishes": ({"fit": "os._exit(0)"}, "exited with status 0"),
     "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, "crashed: killed"),
