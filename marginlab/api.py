@@ -1,16 +1,16 @@
 """`compare` and `Run`: the comparison as Python programs, and the command line, use it."""
 
 import importlib
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError, suggest
 from marginlab.evaluation.comparison import data_digest, run_comparison
 from marginlab.evaluation.experiment import Experiment, make_experiment
-from marginlab.execution.pool import open_pool
+from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
 from marginlab.report.comparison import comparison_document
 from marginlab.report.document import Document
@@ -24,6 +24,8 @@ from marginlab.storage import reserve
 if TYPE_CHECKING:
     import pandas as pd
     from sklearn.pipeline import Pipeline
+
+R = TypeVar("R", bound="Run")
 
 
 class Run(Reportable):
@@ -130,29 +132,53 @@ def compare(
     data: a name, a file, a DataFrame, `(X, y)`, an experiment file, or a list or dict of datasets.
     learners: names as `-l` takes them, classes or ready models, in a list or in a dict by label.
     """
-    experiment = make_experiment(data, learners, **options)
+    return run_and_save(partial(run_experiment, make_experiment(data, learners, **options)), output, resume)
+
+
+def run_and_save(
+    carry_out: Callable[[Sequence[Path], bool], R], output: str | Path | Sequence[str | Path], resume: bool
+) -> R:
+    """Reserve the outputs, carry out a run, and save it to each."""
     outputs = [output] if isinstance(output, str | Path) else output
     paths = [Path(path).expanduser() for path in outputs]
     with reserve(paths):
-        run = run_experiment(experiment, paths, resume)
+        run = carry_out(paths, resume)
         for path in paths:
             run.save(path)
     return run
 
 
 def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool) -> Run:
-    """Outputs are checked first. The first JSON one is kept up to date, and is what `resume` reads."""
+    """Make the comparison that an experiment describes."""
+
+    def work(data: list[Dataset], pool: Pool, checkpoint: Checkpoint) -> Run:
+        record = run_comparison(data, experiment.learners, experiment.settings, pool, checkpoint)
+        return Run(record, data, experiment.learners)
+
+    return run_on_workers(experiment, outputs, resume, work)
+
+
+def run_on_workers(
+    experiment: Experiment,
+    outputs: Sequence[Path],
+    resume: bool,
+    work: Callable[[list[Dataset], Pool, Checkpoint], R],
+    *preload: str,
+) -> R:
+    """Check the outputs, load the data and do the work.
+
+    The first JSON output is kept up to date meanwhile, and is what `resume` reads.
+    """
     Run.check_outputs(outputs, experiment.inputs())
     run_file = next((path for path in outputs if path.suffix.lower() == ".json"), None)
     if resume and not run_file:
         raise InputError("--resume needs the run file to carry on from, as in -o run.json --resume.")
     checkpoint = Checkpoint(run_file, resume)
-    with open_pool(experiment.resources, modules_to_preload(experiment.learners)) as pool:
+    with open_pool(experiment.resources, modules_to_preload(experiment.learners, *preload)) as pool:
         data = experiment.load()
         for module in ("scipy.special", "plotext"):  # For the report, while the workers load their own.
             importlib.import_module(module)
-        record = run_comparison(data, experiment.learners, experiment.settings, pool, checkpoint)
-    run = Run(record, data, experiment.learners)
+        run = work(data, pool, checkpoint)
     run.inputs = experiment.inputs()
     if run_file and beside(run_file).exists():
         run.save(run_file)

@@ -26,6 +26,7 @@ class Learner:
     origin: a `module:name` path, a file, a class, a factory or a ready model.
     params: what is set, and so never tuned.
     steps: what transforms the rows before it sees them, in order.
+    written: how `-l` would name it, if it can.
     guard: called in the job before any of the learner's code, to confine it.
     """
 
@@ -40,6 +41,7 @@ class Learner:
     guard: Callable[[], None] | None = None
     steps: tuple[StepSpec, ...] = ()
     stateless: bool = False
+    written: str = field(default="", compare=False)
 
 
 def resolve_learners(wanted: Any = None) -> list[Learner]:
@@ -86,7 +88,7 @@ def resolve_learner(wanted: Any) -> Learner:
             stateless=wanted.stateless,
         )
     if isinstance(wanted, str | Path):
-        return replace(_written(str(wanted)), label=str(wanted))
+        return replace(_written(str(wanted)), label=str(wanted), written=str(wanted))
     return _object(wanted)
 
 

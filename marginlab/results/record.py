@@ -176,8 +176,11 @@ class DatasetRecord:
 
     def predictions(self, learner: LearnerRecord) -> list[Predictions]:
         """Give a finished learner's predictions in each repeat, for the tested rows in their order."""
-        count = len(learner.folds) // len(self.folds)
-        held_out, parts = self.held_out(), [fold.as_predictions() for fold in learner.folds if fold]
+        return self.by_repeat([fold.as_predictions() for fold in learner.folds if fold])
+
+    def by_repeat(self, parts: list[Predictions]) -> list[Predictions]:
+        """Join the predictions of each split into those of each repeat, with the rows in their order."""
+        held_out, count = self.held_out(), len(parts) // len(self.folds)
         return [
             concatenate(parts[at : at + count]).take(np.argsort(np.concatenate(held_out[at : at + count])))
             for at in range(0, len(parts), count)

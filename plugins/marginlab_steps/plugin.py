@@ -32,7 +32,7 @@ def marginlab_steps() -> list[StepSpec]:
         ),
         StepSpec(
             "clean",
-            "doubtful training rows dropped",
+            "doubtful rows left out",
             "marginlab_steps.forest:Clean",
             cause="some labels are wrong or noisy",
             preload=FOREST,
