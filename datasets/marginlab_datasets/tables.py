@@ -32,4 +32,5 @@ def read(
         groups=X[:, 0].astype(np.intp) if grouped else None,
         group_name=names[0] if grouped else None,
         test_rows=test_rows,
+        published=True,
     )

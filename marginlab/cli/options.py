@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -109,7 +110,8 @@ def shared_options(*groups: type, without: Collection[str] = ()) -> Callable[[Co
 def experiment(data: Any, learners: Any, options: dict[str, Any]) -> "Experiment":
     """Make the Experiment that a command's arguments describe."""
     from marginlab.cli.console import name_broken_plugins
+    from marginlab.cli.prompt import ask_target
     from marginlab.evaluation.experiment import make_experiment
 
     name_broken_plugins()
-    return make_experiment(data, learners, **options)
+    return replace(make_experiment(data, learners, **options), ask=ask_target)

@@ -1,15 +1,16 @@
-"""What the text of one cell means: a gap, a number in some spelling, a date, or just a word."""
+"""What the text of one cell means: a missing value, a number in some spelling, a date, or just a word."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 SHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!"}
-# In lower case. The first are gaps anywhere, the next in a feature, the last only among numbers.
+# In lower case. The first mean "missing" anywhere, the next in a feature, the last only among numbers.
 BLANKS = frozenset({"", "?", "nan", "<na>", "<null>", "\\n", *SHEET_ERRORS})
 MARKERS = BLANKS | {"na", "n/a", "n.a.", "null"}
 GAPS = MARKERS | {"none", "missing", "nat", ".", "..", "-", "--", "---", "\u2013", "\u2014"}
+LABEL_NAMES = ("class", "label", "target", "y")
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])"
@@ -22,7 +23,9 @@ _DIGITS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?"),
 }
-_PLAIN = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)", re.I)
+_PLAIN = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,9})?|inf|infinity)", re.I)
+_DURATION = re.compile(r"(?:([0-9]{1,5}):)?([0-9]{1,5}):([0-5][0-9](?:[.,][0-9]+)?)")
+WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?((?:[^\W\d]|°)[^\d]{0,11}[23]?|(?<= )/ [0-9]+)")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
 _DAY = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)|(?:19|20)\d\d[-/](?:0\d|1[0-2])"
@@ -36,7 +39,7 @@ _DATE = re.compile(rf"{_WEEKDAY}(?:{_DAY})(?:(?:,? |t| at ){_TIME})?|{_TIME}", r
 
 
 def clean(text: str) -> str:
-    """Without what cannot be seen: outer and doubled spaces, control codes, accents stored apart."""
+    """Remove what cannot be seen: outer and doubled spaces, control codes, accents stored apart."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
@@ -44,6 +47,14 @@ def clean(text: str) -> str:
 
 def quote(text: str) -> str:
     return f"'{text if len(text) <= 40 else text[:37] + '...'}'"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(map(quote, names[:most])) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def number_text(number: float) -> str:
@@ -57,9 +68,11 @@ def is_plain_number(word: str) -> bool:
 
 
 def parse_number(word: str, decimal: str) -> tuple[float, str] | None:
-    """The value and its sign of currency or percent, if `word` is a number with this decimal mark."""
+    """Return the value and its sign of currency or percent, if `word` is a number with this decimal mark."""
     if is_plain_number(word) and (decimal == "." or "." not in word):
         return float(word), ""
+    if ":" in word and (match := _DURATION.fullmatch(word)):
+        return 3600 * int(match[1] or 0) + 60 * int(match[2]) + float(match[3].replace(",", ".")), ""
     if not word.isascii():
         word = "".join(unicodedata.normalize("NFKC", c) if c >= "\uff00" else c for c in word)
         word = word.replace("\u2212", "-").replace("\u2013", "-").replace("\u2019", "'")
@@ -84,7 +97,7 @@ def is_date(word: str) -> bool:
 
 
 def decimal_mark(words: Iterable[str]) -> str | None:
-    """The mark that most numbers show beyond doubt, as 1,5 and 1.234,5 do and 1,234 does not."""
+    """Find the mark that most numbers show beyond doubt, as 1,5 and 1.234,5 do and 1,234 does not."""
     commas_ahead = 0
     for word in islice((word for word in words if "," in word or "." in word), 1000):
         commas_ahead += (parse_number(word, ".") is None) - (parse_number(word, ",") is None)
@@ -92,5 +105,5 @@ def decimal_mark(words: Iterable[str]) -> str | None:
 
 
 def name_parts(name: str) -> list[str]:
-    """The lower-case words of a column's name: PassengerId and passenger_id give the same."""
+    """Split a column's name into lower-case words: PassengerId and passenger_id give the same."""
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -1,8 +1,9 @@
-"""A classification problem as the engine takes it: nothing imputed, expanded or scaled yet."""
+"""A classification problem with nothing imputed, expanded or scaled yet, and the Schema that read it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,26 +20,68 @@ class Feature:
     is_text: bool = False
 
 
+@dataclass(frozen=True)
+class NumberRule:
+    """How a column's numbers are written.
+
+    Attributes:
+        decimal: The decimal mark, or None for large whole numbers, which show none.
+        unit: Such as "kg", "%" or "$".
+        typical: The usual size of a value. It settles a cell such as 3,076 whose mark is not `decimal`.
+    """
+
+    decimal: str | None = "."
+    unit: str = ""
+    typical: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """Each column's role and parse rule, learnt from the training file and applied unchanged to other rows.
+
+    Attributes:
+        features, target, classes, sparse: As in the Dataset.
+        columns: The names of all the training file's columns, in order.
+        named: The file gave those names itself.
+        rules: For numeric features, by name.
+        first_index: For a LIBSVM file, the index of its first column.
+        encoding: That of text files which are not Unicode.
+    """
+
+    features: tuple[Feature, ...] = ()
+    target: str = "class"
+    classes: tuple[str, ...] = ()
+    sparse: bool = False
+    columns: tuple[str, ...] = ()
+    named: bool = True
+    rules: Mapping[str, NumberRule] = field(default_factory=dict)
+    first_index: int | None = None
+    encoding: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Rows with labels.
 
-    X: float64, a column a feature, NaN where a value is missing, never infinite.
-    y: positions in `classes`.
-    groups: a whole number a row. Rows of one group are never split between training and testing.
-    test_rows: how many of the last rows are a given test set.
-    lines: each row's line in its file, counted from 1. Test rows count in the test file.
-    ignored: the reason for each column that was left out.
-    notes: what the reader did or saw that a user should know, each with the option that changes it.
-    sources: the files that were read, the test file second.
-    times: a number a row that puts the rows in time order, from the column `time_name`.
-    inferred: why "group" or "time" was taken from a column that the user did not name, by those keys.
-    caveats: what limits any verdict on this data, such as a feature that nearly tells the class.
-    published: whether it is shipped data, which keeps its published protocol.
+    Attributes:
+        X: A float64 array with a column a feature, NaN where a value is missing and never infinite. Sparse
+            data is a SciPy `csr_array`, which holds only numbers and no NaN.
+        y: Positions in `classes`.
+        groups: A whole number a row. Rows of one group are never split between training and testing.
+        test_rows: How many of the last rows are a given test set.
+        lines: Each row's line in its file, counted from 1. Test rows count in the test file.
+        ignored: The reason for each column that was left out.
+        notes: What the reader did or saw that a user should know, each with the option that changes it.
+        sources: The files that were read: the training file, then any test file, then any file of labels.
+        times: A number a row that puts the rows in time order, from the column `time_name`.
+        inferred: Why "group" or "time" was taken from a column that the user did not name, by those keys.
+        caveats: What limits any verdict on this data, such as a feature that nearly tells the class.
+        published: The data has a published protocol, so no other split is chosen for it unasked.
+        schema: Reads new rows as these were read. It always has the Dataset's own features and classes.
     """
 
     name: str
-    X: np.ndarray
+    X: Any
     y: np.ndarray
     classes: tuple[str, ...]
     features: tuple[Feature, ...]
@@ -55,3 +98,8 @@ class Dataset:
     inferred: Mapping[str, str] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()
     published: bool = False
+    schema: Schema = Schema()
+
+    def __post_init__(self) -> None:
+        own: dict[str, Any] = {"features": self.features, "target": self.target, "classes": self.classes}
+        object.__setattr__(self, "schema", replace(self.schema, sparse=hasattr(self.X, "nnz"), **own))

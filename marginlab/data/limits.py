@@ -4,7 +4,8 @@ from marginlab.errors import InputError
 
 MAX_BYTES = 2 * 1024**3
 MAX_COLUMNS = 100_000
-MAX_CELLS = 250_000_000
+MAX_SPARSE_COLUMNS = 5_000_000
+MAX_VALUES = 250_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_CLASSES = 1_000
 
@@ -16,13 +17,9 @@ def check_bytes(name: str, size: int) -> None:
         )
 
 
-def check_shape(name: str, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(
-            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer features."
-        )
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{name} has {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} cells, "
-            "zeros included. Use fewer rows or columns."
-        )
+def check_shape(name: str, rows: int, columns: int, stored: int | None = None) -> None:
+    """Refuse a table that is too large. Of a sparse one, only the `stored` values count."""
+    if columns > (most := MAX_COLUMNS if stored is None else MAX_SPARSE_COLUMNS):
+        raise InputError(f"{name} has {columns:,} columns, and the limit is {most:,}. Use fewer features.")
+    if (values := rows * columns if stored is None else stored) > MAX_VALUES:
+        raise InputError(f"{name} has {values:,} values, and the limit is {MAX_VALUES:,}. Use fewer rows.")

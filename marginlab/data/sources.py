@@ -10,22 +10,32 @@ from marginlab.data.load import load
 from marginlab.data.options import Reading
 from marginlab.errors import InputError, describe, suggest
 from marginlab.lazy import resolve
+from marginlab.options import override
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed
 from marginlab.plugin.specs import DatasetSpec
 
 
 def load_dataset(source: Any, *, seed: int = 0, **reading: Any) -> Dataset:
-    """From a name, a file, a DataFrame or `(X, y)`. It takes target, test, group, keep, drop and sheet."""
-    return resolve_dataset(source, Reading(**reading), seed)
+    """Read a dataset.
+
+    Args:
+        source: A file, a shipped dataset's name, "openml:ID", a DataFrame, or an `(X, y)` pair.
+        seed: For a dataset that is generated.
+        **reading: `target`, `test`, `group`, `time`, `keep`, `drop`, `category`, `encoding` and `sheet`,
+            as on the command line.
+    """
+    return resolve_dataset(source, override(Reading(**reading), reading), seed)
 
 
 def resolve_dataset(source: Any, reading: Reading, seed: int) -> Dataset:
-    """A file comes before a registered dataset of the same name."""
+    """Read a source with its options. A file comes before a registered dataset of the same name."""
     if not isinstance(source, str) or os.path.isfile(source):
         return load(source, reading)
     specs = installed().datasets
     name = source.partition(":")[0].lower()
+    if name == "openml":
+        return load(_fetch_openml(source), reading, source)
     spec = next((spec for spec in specs.values() if spec.name.lower() == name), None)
     if spec:
         return replace(load(_make(spec, parse(source)[1], seed), reading), name=source, published=True)
@@ -49,3 +59,17 @@ def _make(spec: DatasetSpec, given: dict[str, Any], seed: int) -> Any:
         raise
     except Exception as error:
         raise InputError(f"The dataset {spec.name} failed to load: {describe(error)}") from error
+
+
+def _fetch_openml(source: str) -> Any:
+    from sklearn.datasets import fetch_openml
+
+    if not (number := source.partition(":")[2]).isdecimal():
+        raise InputError(f"{source}: give the dataset's number at OpenML, as in openml:61.")
+    try:
+        found = fetch_openml(data_id=int(number), n_retries=1)
+    except (OSError, ValueError, LookupError) as error:
+        raise InputError(
+            f"Cannot fetch {source} ({describe(error)}). Check the number and the network."
+        ) from None
+    return found.data if found.target is None else (found.data, found.target)

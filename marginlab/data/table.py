@@ -1,40 +1,39 @@
 """What every reader returns: named columns of numbers or words, with no role decided yet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from marginlab.data.cells import clean, number_text, quote
+from marginlab.data.cells import clean, listed, number_text, quote
 from marginlab.errors import InputError, suggest
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, with NaN for a gap; or, if there are `words`, positions among them, with "" for a gap.
+    """Numbers, with NaN where one is missing; or positions among `words`, with "" for a missing one.
 
-    kind: what the format declares it to be, if it does.
-    decimal: the decimal mark for words that could be read either way, such as 1,234.
-    markers: words that stood for a gap among the numbers, such as NA.
-    unnamed: the name was made up, for want of one.
+    Attributes:
+        kind: What the format declares it to be. A "formula" column has no saved values.
+        decimal: The decimal mark of the file that it came from, if that shows one.
+        unnamed: The name was made up, for want of one.
     """
 
     name: str
     values: np.ndarray
     words: tuple[str, ...] | None = None
-    kind: Literal["category", "number", "date"] | None = None
+    kind: Literal["category", "number", "text", "date", "formula"] | None = None
     decimal: str | None = "."
-    markers: frozenset[str] = frozenset()
     unnamed: bool = False
 
     def as_words(self) -> tuple[tuple[str, ...], np.ndarray]:
-        """The distinct cells as text, and each row's position among them."""
+        """Return the distinct cells as text, and each row's position among them."""
         if self.words is not None:
             return self.words, self.values
         numbers, codes = np.unique(self.values, return_inverse=True)
-        return tuple(number_text(number) for number in numbers.tolist()), codes
+        return tuple(map(number_text, numbers.tolist())), codes
 
     def take(self, rows: np.ndarray | slice) -> "Column":
         if self.words is None:
@@ -44,80 +43,96 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """Columns of equal length.
+class RawTable:
+    """Columns of equal length. `table[position]` is one of them.
 
-    lines: where each row stands in its source, counted from 1 in `unit`s.
-    named: the source gave the columns their names.
-    target: the position of the label, where the format fixes it.
-    first_index: in a LIBSVM file, the index of the first column.
+    Attributes:
+        columns: By position. Any that is not here holds numbers, and is that column of `sparse`.
+        lines: Where each row stands in its source, counted from 1 in `unit`s.
+        named: The source gave the columns their names.
+        target: The position of the label, where the format fixes it.
+        first_index: In a LIBSVM file, the index of the first column.
+        markers: Words that were read as missing numbers, such as NA.
+        reread: Gives columns of a text file again, as they were typed.
     """
 
     name: str
-    columns: tuple[Column, ...]
+    names: list[str]
+    columns: dict[int, Column]
     lines: np.ndarray
     unit: str = "line"
     named: bool = True
     target: int | None = None
+    sparse: Any = None
     first_index: int | None = None
+    markers: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
-    path: Path | None = None
+    paths: tuple[Path, ...] = ()
+    reread: Callable[[list[int], np.ndarray], dict[int, Column]] | None = None
 
-    def take(self, rows: np.ndarray | slice) -> "Table":
-        columns = tuple(column.take(rows) for column in self.columns)
-        return replace(self, columns=columns, lines=self.lines[rows])
+    @classmethod
+    def of(cls, name: str, columns: Sequence[Column | str], lines: np.ndarray, **rest: Any) -> "RawTable":
+        """Make a table in which each column has a name of its own. A bare name is a sparse column."""
+        names = _distinct([each if isinstance(each, str) else each.name for each in columns])
+        dense = {
+            at: replace(each, name=names[at], unnamed=each.unnamed or not each.name)
+            for at, each in enumerate(columns)
+            if isinstance(each, Column)
+        }
+        return cls(name, names, dense, lines, **rest)
+
+    def __getitem__(self, at: int) -> Column:
+        return self.columns.get(at) or Column(
+            self.names[at], self.sparse[:, [at]].toarray().ravel(), kind="number"
+        )
+
+    def take(self, rows: np.ndarray | slice) -> "RawTable":
+        columns = {at: column.take(rows) for at, column in self.columns.items()}
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], sparse=sparse)
+
+    def as_typed(self, positions: Iterable[int]) -> "RawTable":
+        """Return the table with these columns as the file spells them, and let go of the file's text."""
+        parsed = sorted(at for at in positions if self.reread and self[at].words is None)
+        typed = self.reread(parsed, self.lines) if self.reread and parsed else {}
+        changed = {at: replace(self[at], values=each.values, words=each.words) for at, each in typed.items()}
+        return replace(self, columns=self.columns | changed, reread=None)
 
     def place(self, row: int, column: Column) -> str:
         return f"{self.name}, {self.unit} {self.lines[row]}, column {quote(column.name)}"
 
     def find(self, key: str | int, option: str) -> int:
-        """A column's position, from its name, its name in another case, or its number."""
-        wanted = clean(str(key))
-        names = [column.name for column in self.columns]
+        """Find a column by its name, its name in another case, or its number from either end."""
+        wanted, names = clean(str(key)), self.names
         if wanted in names:
             return names.index(wanted)
-        alike = [index for index, name in enumerate(names) if name.casefold() == wanted.casefold()]
-        if len(alike) == 1:
+        if len(alike := [at for at, name in enumerate(names) if name.casefold() == wanted.casefold()]) == 1:
             return alike[0]
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            return int(wanted) - 1
+        if wanted.removeprefix("-").isdecimal() and 1 <= abs(number := int(wanted)) <= len(names):
+            return (number - (number > 0)) % len(names)
         hint = suggest(wanted, names) or f" Give a number from 1 to {len(names)}, or one of {listed(names)}."
         if all(part.strip() in names for part in wanted.split(",")):
             hint = f" Give each column its own {option}."
         raise InputError(f"{option}: {self.name} has no column {quote(wanted)}.{hint}")
 
 
-def word_column(name: str, codes: np.ndarray, texts: Iterable[str]) -> Column:
-    """A column from codes into raw texts. Texts that clean to the same word merge; code -1 is a gap."""
+def word_column(name: str, codes: np.ndarray, texts: Iterable[str], **rest: Any) -> Column:
+    """Make a column from codes into raw texts. Texts that clean to one word merge; code -1 is missing."""
     positions: dict[str, int] = {}
     merged = [positions.setdefault(clean(text), len(positions)) for text in texts]
     if (codes < 0).any():
         merged.append(positions.setdefault("", len(positions)))
-    return Column(name, np.array(merged, dtype=np.intp)[codes], tuple(positions))
+    return Column(name, np.array(merged, dtype=np.intp)[codes], tuple(positions), **rest)
 
 
-def with_names(columns: Sequence[Column]) -> tuple[Column, ...]:
-    """The same columns, each with a name of its own: "column 3" for none, "age (2)" for a second "age"."""
-    given = {column.name for column in columns}
-    last_copy: dict[str, int] = {}
-    result = []
-    for number, column in enumerate(columns, 1):
-        name = stem = column.name or f"column {number}"
-        if stem in last_copy or (not column.name and stem in given):
-            copy = last_copy.get(stem, 1) + 1
-            while (name := f"{stem} ({copy})") in given:
-                copy += 1
-            last_copy[stem] = copy
-        else:
-            last_copy[stem] = 1
-        result.append(column if name == column.name else replace(column, name=name, unnamed=not column.name))
-    return tuple(result)
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(quote(name) for name in names[:most]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _distinct(titles: list[str]) -> list[str]:
+    """Give "column 3" for no name, and "age (2)" for a second "age"."""
+    given, copies, names = set(titles), {}, []  # type: ignore[var-annotated]
+    for number, title in enumerate(titles, 1):
+        name = stem = title or f"column {number}"
+        while name in copies or (name != title and name in given):
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem} ({copies[stem]})"
+        copies[name] = 1
+        names.append(name)
+    return names

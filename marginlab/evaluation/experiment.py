@@ -1,14 +1,15 @@
 """What to compare, on what, and how. It comes from options or from one TOML file, an assignment's too."""
 
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from marginlab.data.options import Reading
+from marginlab.data.options import Reading, UnclearTarget
 from marginlab.errors import InputError, suggest
 from marginlab.execution.resources import Resources
 from marginlab.options import declared, override
@@ -21,17 +22,27 @@ from marginlab.settings import Settings
 if TYPE_CHECKING:
     from marginlab.data.dataset import Dataset
 
+# What a folder of datasets may also hold: hidden and temporary files, documentation and code.
+_NOT_DATA = re.compile(r"[.~].*|(readme|licen[cs]e)(\..*)?|.*\.(md|names|toml|py|ipynb)|thumbs\.db", re.I)
+
 
 @dataclass(frozen=True)
 class Source:
     data: Any
     reading: Reading = field(default_factory=Reading)
     name: str | None = None
+    in_folder: bool = False
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """`assignment` is the file's [assignment] table, which only grading reads."""
+    """What to run.
+
+    Attributes:
+        assignment: The file's [assignment] table, which only grading reads.
+        ask: Gives the target where a dataset leaves it unclear, or raises the error.
+        unreadable: After `load`, the message for each file of a folder that could not be read.
+    """
 
     sources: list[Source]
     learners: list[Learner]
@@ -39,20 +50,42 @@ class Experiment:
     resources: Resources
     file: Path | None = None
     assignment: dict[str, Any] = field(default_factory=dict)
+    ask: Callable[[UnclearTarget], str] | None = None
+    unreadable: dict[str, str] = field(default_factory=dict)
 
     def load(self) -> list["Dataset"]:
+        """Read the datasets. A folder's unreadable file is passed over, unless nothing else can be read."""
+        datasets = []
+        for source in self.sources:
+            try:
+                datasets.append(self._read(source))
+            except InputError as error:
+                if not source.in_folder:
+                    raise
+                self.unreadable[source.data.name] = str(error)
+        if self.unreadable and not datasets:
+            raise InputError(f"No file in the folder can be read. {next(iter(self.unreadable.values()))}")
+        return datasets
+
+    def _read(self, source: Source) -> "Dataset":
         # Imported late, so that workers start loading their libraries before this process loads pandas.
         from marginlab.data.sources import resolve_dataset
 
-        datasets = []
-        for source in self.sources:
+        try:
             data = resolve_dataset(source.data, source.reading, self.settings.seed)
-            datasets.append(replace(data, name=source.name) if source.name else data)
-        return datasets
+        except UnclearTarget as error:
+            if self.ask is None or source.in_folder:
+                raise
+            reading = replace(source.reading, target=self.ask(error))
+            data = resolve_dataset(source.data, reading, self.settings.seed)
+        return replace(data, name=source.name) if source.name else data
 
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        named = [self.file, *(each for s in self.sources for each in (s.data, s.reading.test))]
+        named = [
+            self.file,
+            *(each for s in self.sources for each in (s.data, s.reading.test, s.reading.target)),
+        ]
         files = [each.origin for each in self.learners if isinstance(each.origin, LearnerFile)]
         code = [file.path.parent / name for file in files for name in file.sources]
         return [*(Path(each).expanduser() for each in named if isinstance(each, str | Path)), *code]
@@ -75,6 +108,7 @@ def make_experiment(data: Any = None, learners: Any = None, **options: Any) -> E
     base = read_experiment(Path(files[0].data)) if files else Experiment([], [], Settings(), Resources())
     sources = [source for source in sources if not _is_experiment_file(source.data)] or base.sources
     sources = sources or [Source(name) for name in lineup(installed().datasets.values())]
+    sources = [each for source in sources for each in _files_of(source)]
     if not sources:
         raise InputError("No data was given, and no plugin offers any.")
     if "test" in given and len(sources) > 1:
@@ -101,6 +135,25 @@ def _sources(data: Any) -> list[Source]:
     if isinstance(data, list | tuple) and not is_pair:
         return [Source(each) for each in data]
     return [] if data is None else [Source(tuple(data) if is_pair else data)]
+
+
+def _files_of(source: Source) -> list[Source]:
+    """Give a source for each file of a folder. A shipped dataset comes before a folder of its name."""
+    if not isinstance(source.data, str | Path) or source.data in installed().datasets:
+        return [source]
+    if not source.data or not os.path.isdir(folder := Path(source.data).expanduser()):
+        return [source]
+    try:
+        files = sorted(
+            each for each in folder.iterdir() if each.is_file() and not _NOT_DATA.fullmatch(each.name)
+        )
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}. Check its permissions.") from None
+    if not files:
+        raise InputError(
+            f"The folder {folder} holds no data files. Name a file, or the folder that has them."
+        )
+    return [Source(file, source.reading, in_folder=True) for file in files]
 
 
 def _is_labels(value: Any) -> bool:
@@ -181,6 +234,8 @@ def _source(entry: Any, folder: Path) -> Source:
     registered = entry.data.partition(":")[0] in installed().datasets and not locate(entry.data).is_file()
     test = locate(entry.test) if entry.test else None
     reading = override(Reading(), _given(entry) | {"test": test})
+    if isinstance(reading.target, str) and locate(reading.target).is_file():
+        reading = replace(reading, target=str(locate(reading.target)))
     return Source(entry.data if registered else locate(entry.data), reading, entry.name)
 
 

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
-from marginlab.data.dataset import Dataset, Feature
-from marginlab.data.load import encode
+from marginlab.data.dataset import Dataset, Schema
+from marginlab.data.load import read_rows
 from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.preprocessing import fit_preprocessor
 from marginlab.evaluation.splits import make_splits
@@ -24,19 +24,19 @@ from marginlab.settings import Scale, Settings
 class Prepare(TransformerMixin, BaseEstimator):
     """The engine's preprocessing. It takes a DataFrame by column name, and an array by position."""
 
-    def __init__(self, features: tuple[Feature, ...], scale: Scale = "standard") -> None:
-        self.features = features
+    def __init__(self, schema: Schema, scale: Scale = "standard") -> None:
+        self.schema = schema
         self.scale = scale
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        categorical = np.array([feature.levels is not None for feature in self.features])
-        self.preprocess_ = fit_preprocessor(
-            encode(self.features, X), categorical, self.scale, texts_of(self.features)
-        )
+        rows = read_rows(self.schema, X)
+        categorical = np.array([feature.levels is not None for feature in rows.features])
+        self.preprocess_ = fit_preprocessor(rows.X, categorical, self.scale, texts_of(rows.features))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        return self.preprocess_(encode(self.features, X), texts_of(self.features))
+        rows = read_rows(self.schema, X)
+        return self.preprocess_(rows.X, texts_of(rows.features))
 
 
 class Labelled(ClassifierMixin, BaseEstimator):
@@ -65,7 +65,7 @@ class Labelled(ClassifierMixin, BaseEstimator):
 def refit(learner: Learner, data: Dataset, settings: Settings) -> Pipeline:
     """Tuned as in the comparison, but in this process, since the model has to end up here."""
     training = training_rows(data, make_splits(data, settings), np.arange(len(data.y)), settings)
-    first = Prepare(data.features, settings.scale)
+    first = Prepare(data.schema, settings.scale)
     states = random.getstate(), np.random.get_state()
     try:
         make = load_learner(learner, settings.seed)

@@ -1,5 +1,6 @@
 """What was read from a dataset, column by column."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,49 +14,66 @@ from marginlab.report.headline import title
 from marginlab.results.summary import Overview, overview
 from marginlab.settings import Settings
 
-_MOST_COLUMNS = 60
+_MOST_COLUMNS, _MOST_SPARSE_COLUMNS = 60, 1000
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSummary:
     name: str
     role: str
     missing: int | None
     values: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Inspection(Overview):
-    columns: list[Column]
+    columns: list[ColumnSummary]
 
 
-def inspect_dataset(data: Dataset) -> Inspection:
-    """Notes on the default splits are included, since they are facts about the data."""
-    read = overview(describe_dataset(data, make_splits(data, Settings()), [], Settings()))
-    return Inspection(**vars(read), columns=_columns(data))
+def inspect_dataset(data: Dataset, settings: Settings) -> Inspection:
+    """Describe a dataset's columns, and the split that a comparison would use."""
+    read = overview(describe_dataset(data, make_splits(data, settings), [], settings))
+    return Inspection(**vars(read), columns=[*_other_columns(data), *_features(data)])
 
 
-def inspection_document(datasets: list[Inspection], details: bool) -> Document:
-    return Document("What was read", [block for data in datasets for block in _blocks(data, details)])
+def inspection_document(datasets: list[Inspection], unreadable: Mapping[str, str], details: bool) -> Document:
+    blocks = [block for data in datasets for block in _blocks(data, details)]
+    failures = [Heading("Not read"), Notes(list(unreadable.values()))] if unreadable else []
+    return Document("What was read", [*blocks, *failures])
 
 
-def _columns(data: Dataset) -> list[Column]:
+def _other_columns(data: Dataset) -> list[ColumnSummary]:
     counts = np.bincount(data.y, minlength=len(data.classes))
     classes = numbers.listing((f"{name} ({n:,})" for name, n in zip(data.classes, counts, strict=True)), 12)
-    found = [Column(data.target, "target", 0, classes)]
-    if data.groups is not None:
-        found.append(
-            Column(data.group_name or "", "group", 0, numbers.count(len(np.unique(data.groups)), "group"))
-        )
-    found += [Column(name, "left out", None, reason) for name, reason in data.ignored.items()]
-    for feature, values in zip(data.features, data.X.T, strict=True):
-        present = values[~np.isnan(values)]
-        if feature.levels is not None:
-            role, described = "category", numbers.listing(feature.levels, 5)
+    found = [ColumnSummary(data.target, "target", 0, classes)]
+    for role, name, values in (("group", data.group_name, data.groups), ("time", data.time_name, data.times)):
+        if values is not None:
+            found.append(ColumnSummary(name or "", role, 0, numbers.count(len(np.unique(values)), role)))
+    shown = {column.name for column in found}
+    left_out = {name: reason for name, reason in data.ignored.items() if name not in shown}
+    return found + [ColumnSummary(name, "left out", None, reason) for name, reason in left_out.items()]
+
+
+def _features(data: Dataset) -> list[ColumnSummary]:
+    X = data.X
+    if not data.schema.sparse:
+        low, high, missing = np.fmin.reduce(X), np.fmax.reduce(X), np.isnan(X).sum(axis=0)
+    elif X.shape[1] <= _MOST_SPARSE_COLUMNS:
+        low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
+        missing = np.zeros(X.shape[1])
+    else:
+        names = f"{data.features[0].name} to {data.features[-1].name}"
+        values = f"{X.min():.6g} to {X.max():.6g}, with {X.nnz:,} that are not zero"
+        return [ColumnSummary(names, "number", 0, values)]
+    found = []
+    for feature, least, most, gaps in zip(data.features, low, high, missing, strict=True):
+        if feature.levels is None:
+            role, values = "number", "none" if np.isnan(least) else f"{least:.6g} to {most:.6g}"
+        elif feature.is_text:
+            role, values = "text", numbers.count(len(feature.levels), "different text")
         else:
-            role = "number"
-            described = f"{present.min():.6g} to {present.max():.6g}" if present.size else "none"
-        found.append(Column(feature.name, role, len(values) - len(present), described))
+            role, values = "category", numbers.listing(feature.levels, 5)
+        found.append(ColumnSummary(feature.name, role, int(gaps), values))
     return found
 
 

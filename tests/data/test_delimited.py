@@ -154,7 +154,7 @@ def test_long_files_keep_every_digit_and_a_late_fault_is_found(read, refusal):
 
 def test_tabs_win_over_the_spaces_and_commas_inside_cells(read):
     data = read("".join(f"{i}.5\tCall now, {i} left\t{'ab'[i % 2]}\n" for i in range(10)))
-    assert (data.X.shape, data.ignored) == ((10, 1), {"column 2": "free text"})
+    assert [feature.is_text for feature in data.features] == [False, True]
 
 
 def test_a_name_may_start_like_a_comment(read):

@@ -93,7 +93,7 @@ KINDS = st.lists(
 def test_a_table_in_any_form_reads_back_the_same(read, form, seed, rows, columns, kinds):
     frame = random_frame(seed, rows, columns, kinds)
     data = read(WRITERS[form](frame))
-    np.testing.assert_array_equal(data.X, frame.iloc[:, :-1])
+    np.testing.assert_array_equal(data.X.toarray() if data.schema.sparse else data.X, frame.iloc[:, :-1])
     assert data.y.tolist() == [sorted(kinds).index(kind) for kind in frame.kind]
 
 
@@ -133,7 +133,7 @@ def test_keel_names_its_own_target(read):
 
 def test_libsvm_files_share_their_columns_whatever_indices_each_uses(read):
     data = read("+1 0:5 2:1 # first\n-1 qid:3 1:2\n-1\n", test="1 1:7 3:9\n")
-    assert data.X.tolist() == [[5, 0, 1, 0], [0, 2, 0, 0], [0, 0, 0, 0], [0, 7, 0, 9]]
+    assert data.X.toarray().tolist() == [[5, 0, 1, 0], [0, 2, 0, 0], [0, 0, 0, 0], [0, 7, 0, 9]]
     assert (data.classes, data.y.tolist(), data.test_rows) == (("-1", "+1"), [1, 0, 0, 1], 1)
 
 
@@ -169,10 +169,9 @@ def test_a_value_in_a_far_corner_of_a_sheet_is_refused_before_it_fills_memory(re
         ("1 1:1\n0 2:1 2:3\n", "line 2: index 2 is given twice"),
         ("1,2 1:1\n0 1:2\n", "more than one label"),
         ("1 1:1\n0 2000000000:1\n", "2,000,000,000 columns"),
-        ("1 1:1\n0 99999:1\n" * 2000, "250,000,000 cells"),
         ("x," * 200_000 + "y\n", "200,001 columns"),
         ("x,class\n" + "".join(f"0.5,c{i % 1001}\n" for i in range(3003)), "1,001 classes"),
-        ('[{"a": 1}]', "is JSON"),
+        ('[{"a": 1},', "not JSON records"),
         ("<!DOCTYPE html>", "web page"),
         (gzip.compress(b"a,b\n" * 50)[:-9], "cut short"),
     ],

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import marginlab_datasets
 from marginlab import InputError
-from marginlab.data.load import encode, load
+from marginlab.data.load import load
 from marginlab.data.options import Reading
 
 TRAIN = "x,town,class\n1.5,Rome,<=50K\n2.5,Oslo,>50K\n3.5,Rome,<=50K\n4.5,Oslo,>50K\n"
@@ -39,7 +39,7 @@ def test_a_test_file_may_hold_one_row_with_or_without_a_header(read, test):
         ("x,town\n1,Rome\n2,Oslo\n", "no column 'class'"),
         ("x,town,class\n1,Rome,0\n2,Oslo,1\n", "same labels"),
         ("x,town,class\n1,Rome,>50K\n2,Rome,>50K\nbig,Rome,>50K\n", "test.csv, line 4, column 'x'"),
-        ("1,>50K\n2,>50K\n", "same columns"),
+        ("1,2,3,>50K\n2,3,4,>50K\n", "same columns"),
     ],
 )
 def test_a_test_file_that_does_not_fit_is_refused(refusal, test, words):
@@ -76,14 +76,6 @@ def test_a_frame_and_a_pair_give_the_same_dataset():
 def test_bad_data_in_memory_is_refused(source, words):
     with pytest.raises(InputError, match=words):
         load(source)
-
-
-def test_new_rows_are_coded_as_the_training_rows_were():
-    data = load((FRAME, LABELS))
-    np.testing.assert_array_equal(encode(data.features, FRAME.assign(extra=1).iloc[:, ::-1]), data.X)
-    np.testing.assert_array_equal(encode(data.features, [[2, "Bern", True]]), [[2, np.nan, 1]])
-    with pytest.raises(InputError, match="no column 'town'"):
-        encode(data.features, FRAME[["x", "on"]])
 
 
 def test_options_apply_to_a_dataset_and_keep_its_groups_and_split():

@@ -31,7 +31,7 @@ def cycle(*values):
         ("Serial No.", RNG.choice(10**6, N), "identifier"),
         ("customer", [f"C-{i}" for i in range(N)], "identifier"),
         ("ticket", [f"PC {i}" if i % 4 == 0 else 1000 + 7 * i for i in range(N)], "identifier"),
-        ("review", [f"It was, I think, {i} times too long" for i in range(N)], "free text"),
+        ("who", [f"Smith{i}, Mr. John Henry" for i in range(N)], "free text"),
         ("spare", [None] * N, "empty"),
         ("created", 1_700_000_000 + RNG.choice(10**6, N), "timestamp"),
         ("visit", 45292 + 5 * np.arange(N), "timestamp"),
@@ -76,23 +76,10 @@ def test_a_row_number_is_left_out_of_an_array_too_unless_it_is_the_only_feature(
     assert load((np.arange(N)[:, None], SORTED)).X.shape == (N, 1)
 
 
-def test_options_keep_or_drop_any_column_and_a_giveaway_is_pointed_out(read):
+def test_options_keep_or_drop_any_column_and_a_leak_is_pointed_out(read):
     data = read(csv(id=range(N), x=NOISE, z=NOISE, kind=SORTED), keep=("id",), drop=(3,))
     assert [feature.name for feature in data.features] == ["id", "x"]
-    assert any("'id' gives the label away" in note for note in data.notes)
-
-
-def test_a_giveaway_may_be_a_category_but_a_constant_in_sorted_rows_is_none(read):
-    ward = [f"{'pr' if kind == 'a' else 'qs'}"[i % 2] for i, kind in enumerate(SORTED)]
-    notes = read(csv(ward=ward, flat=[1] * N, x=NOISE, kind=SORTED)).notes
-    assert [note.split()[0] for note in notes if "away" in note] == ["'ward'"]
-
-
-def test_groups_are_no_feature_and_a_repeating_identifier_suggests_them(read):
-    text = csv(patient_id=np.arange(N) // 5, x=NOISE, kind=SORTED)
-    assert any("--group" in note for note in read(text).notes)
-    data = read(text, group="patient_id")
-    assert (data.groups.tolist(), data.X.shape) == ((np.arange(N) // 5).tolist(), (N, 1))
+    assert data.caveats[0].startswith("'id' alone tells the class")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ their column (a number among numbers, a word that recurs) and how many do not.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from statistics import median
@@ -14,12 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.data.cells import GAPS, decimal_mark, is_date, is_number, is_plain_number, quote
-from marginlab.data.table import Table, counted
+from marginlab.data.cells import GAPS, LABEL_NAMES, decimal_mark, is_date, is_number, is_plain_number, quote
+from marginlab.data.table import RawTable
 from marginlab.errors import InputError
 
 REACH = 60  # How many rows at either end may be something other than data.
-LABEL_NAMES = ("class", "label", "target", "y")
 _TOTAL = re.compile(
     r"(?:grand |sub-?|overall )?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt|mean|average|avg|median"
     r"|mittelwert|moyenne|std|sd|stdev|std\.? ?dev|min|max|minimum|maximum|count|合计|合計|итого)\b.{0,20}",
@@ -34,30 +33,28 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Layout:
-    """names: the header's cells, if there is one. body: the positions of the rows of data."""
+    """The header's cells if there is one, the positions of the rows of data, and each column's sample."""
 
     names: Row | None
     body: list[int]
-    numeric: list[bool]
+    numeric: dict[int, Counter[str]]
     decimal: str | None
     notes: tuple[str, ...]
 
 
 class _Profile:
-    """What the columns hold, by a sample of rows."""
+    """What the columns hold, by a sample of rows. Among new rows, a word that is rare proves nothing."""
 
-    def __init__(self, sample: list[Row]) -> None:
+    def __init__(self, sample: list[Row], are_new: bool) -> None:
+        self.are_new = are_new
         self.filled = median(_filled(row) for row in sample)
         self.counts: list[Counter[str]] = [Counter() for _ in range(max(map(len, sample)))]
         for row in sample:
             for count, cell in zip(self.counts, row, strict=False):
                 if cell.lower() not in GAPS:
                     count[cell] += 1
-        self.numeric = [_mostly(count, is_number) for count in self.counts]
-        self.typed = [
-            numeric or _mostly(count, is_date)
-            for numeric, count in zip(self.numeric, self.counts, strict=True)
-        ]
+        self.numeric = {at: count for at, count in enumerate(self.counts) if _mostly(count, is_number)}
+        self.typed = [at in self.numeric or _mostly(count, is_date) for at, count in enumerate(self.counts)]
 
     def is_wide(self, row: Row) -> bool:
         return _filled(row) > max(1, self.filled / 2)
@@ -66,68 +63,66 @@ class _Profile:
         return column < len(self.counts) and self.counts[column][cell] > 1
 
     def evidence(self, row: Row) -> tuple[int, int]:
-        """How many cells look like their column, and how many do not."""
+        """Count the cells that look like their column, and those that do not."""
         like = unlike = 0
         for cell, count, typed in zip(row, self.counts, self.typed, strict=False):
             if cell.lower() in GAPS:
                 continue
             if count[cell] > 1 or (typed and (is_number(cell) or is_date(cell))):
                 like += 1
-            elif typed or len(count) < min(count.total(), count.total() / 2 + 2):
+            elif typed or (not self.are_new and len(count) < min(count.total(), count.total() / 2 + 2)):
                 unlike += 1
         return like, unlike
 
-    def is_heading(self, row: Row) -> bool:
+    def is_heading(self, row: Row, is_first: bool) -> bool:
+        """Tell names from data. The first row needs less, and may be numbers: 0, 1, 2, or wavelengths."""
         like, unlike = self.evidence(row)
-        return unlike > like
-
-    def is_first_heading(self, row: Row) -> bool:
-        """The top row needs less: names can be numbers, such as 0, 1, 2 or years or wavelengths."""
-        like, unlike = self.evidence(row)
-        numbers = [float(cell) for cell in row if is_plain_number(cell)]
-        words = [(at, cell) for at, cell in enumerate(row) if cell and not is_plain_number(cell)]
-        if not numbers:
-            return unlike >= like
-        if any(self.recurs(at, cell) for at, cell in words):
-            return False
-        steps = {after - before for before, after in pairwise(numbers)}
+        if unlike > like or not is_first or self.are_new:
+            return unlike > like
+        numbers = {at: float(cell) for at, cell in enumerate(row) if is_plain_number(cell)}
+        words = {at: cell for at, cell in enumerate(row) if cell and at not in numbers}
+        if not numbers or any(self.recurs(at, cell) for at, cell in words.items()):
+            return not numbers and unlike == like
+        steps = {after - before for before, after in pairwise(numbers.values())}
         in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-        counts_up = steps == {1} and numbers[0] in (0, 1)
-        stands_out = in_order and all(
-            self.is_far(at, cell) for at, cell in enumerate(row) if is_plain_number(cell)
-        )
+        counts_up = steps == {1} and min(numbers.values()) in (0, 1)
+        stands_out = counts_up or (in_order and all(self.is_far(at, row[at]) for at in numbers))
         if unlike:
-            names_label = any(cell.lower() in LABEL_NAMES for _, cell in words)
-            return (
-                names_label or counts_up or stands_out or (in_order and (len(numbers) > 2 or unlike >= like))
-            )
+            names_label = any(cell.lower() in LABEL_NAMES for cell in words.values())
+            return names_label or stands_out or (in_order and (len(numbers) > 2 or unlike == like))
         is_new = not all(self.recurs(at, cell) for at, cell in enumerate(row))
-        return not words and len(numbers) > 2 and is_new and (counts_up or stands_out)
+        return not words and len(numbers) > 2 and is_new and stands_out
 
     def is_far(self, column: int, cell: str) -> bool:
-        """Whether a number lies further from the rest of its column than they lie from each other."""
+        """Tell whether a number lies further from the rest of its column than they lie from each other."""
         count = self.counts[column] if column < len(self.counts) else ()
         rest = [float(other) for other in count if other != cell and is_plain_number(other)]
         return len(rest) > 1 and not 2 * min(rest) - max(rest) <= float(cell) <= 2 * max(rest) - min(rest)
 
     def is_footer(self, row: Row) -> bool:
         cells = [(at, cell) for at, cell in enumerate(row) if cell]
-        if not cells:
-            return True
-        at, first = cells[0]
-        if self.recurs(at, first) or is_number(first):
-            return False
-        like, _ = self.evidence(row)
-        has_label = any(self.recurs(at, cell) and not is_number(cell) for at, cell in cells)
+        if not cells or self.recurs(*cells[0]) or is_number(first := cells[0][1]):
+            return not cells
         if _TOTAL.fullmatch(first):  # But Max may be somebody's name.
-            return not has_label or first.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
-        return not self.is_wide(row) and (like == 0 or first.endswith(":"))
+            is_data = any(self.recurs(at, cell) and not is_number(cell) for at, cell in cells)
+            is_data |= self.are_new and len(cells) >= self.filled
+            return not is_data or first.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
+        is_full = self.is_wide(row) or len(cells) == len(self.counts) or (self.are_new and len(cells) > 1)
+        return not is_full and (not self.evidence(row)[0] or first.endswith(":"))
 
 
 def find_table(
-    name: str, records: Sequence[Any], split: Callable[[Any], Row], lines: Sequence[int], unit: str
+    name: str,
+    records: Sequence[Any],
+    split: Callable[[Any], Row],
+    lines: Sequence[int],
+    unit: str,
+    expected: Collection[str] | None,
 ) -> Layout:
-    """`records` are the rows that are not blank, and `split` gives the clean cells of one."""
+    """Find the header and the rows of data among `records`, whose clean cells `split` gives.
+
+    `expected` holds the training file's column names, in lower case, if these are test rows or new rows.
+    """
     if not records:
         raise InputError(f"{name} is empty. Save or export it again.")
     size = max(12, min(200, 8_000 // len(split(records[len(records) // 2]))))
@@ -135,9 +130,9 @@ def find_table(
     sample = [split(records[index]) for index in picks]
     if len(sample) > 2:  # A header that is repeated further down must not pass for a common value.
         sample = [sample[0], *(row for row in sample[1:] if row != sample[0] or any(map(is_number, row)))]
-    profile = _Profile(sample)
+    profile = _Profile(sample, expected is not None)
     top = [split(record) for record in records[: min(REACH, size)]]
-    header, start = _find_header(top, lines, profile)
+    header, start = _find_header(top, lines, profile, expected or ())
 
     stop = len(records)
     while stop > max(start, len(records) - REACH) and profile.is_footer(split(records[stop - 1])):
@@ -148,41 +143,37 @@ def find_table(
     if not body:
         raise InputError(f"{name} has no rows of data. It needs a row an example and a column a feature.")
 
-    skipped = [index for index in (*range(start), *range(stop, len(records))) if index != header]
-    notes = []
-    if skipped:
-        shown = ", ".join(str(lines[index]) for index in skipped[:6]) + ", ..." * (len(skipped) > 6)
-        first = next(filter(None, split(records[skipped[0]])), "")
-        notes.append(f"Skipped as not data: {unit}{'s' * (len(skipped) > 1)} {shown} ({quote(first)}).")
-    if repeats := stop - start - len(body):
-        notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
-    decimal = decimal_mark(
-        cell
-        for count, numeric in zip(profile.counts, profile.numeric, strict=True)
-        if numeric
-        for cell in islice(count, 40)
-    )
-    names = None if header is None else _names(top, header, lines, profile)
-    numeric = [
-        each and not _respells(count) for each, count in zip(profile.numeric, profile.counts, strict=True)
-    ]
-    return Layout(names, body, numeric, decimal, tuple(notes))
+    skipped = {*range(start), *range(stop, len(records))} - {header}
+    if len(body) < stop - start:
+        skipped |= set(range(start, stop)) - set(body)
+    notes = skipped_note(unit, {lines[at]: next(filter(None, split(records[at])), "") for at in skipped})
+    decimal = decimal_mark(cell for count in profile.numeric.values() for cell in islice(count, 40))
+    names = None if header is None else top[header]
+    if names and header and lines[header - 1] + 1 == lines[header] and _filled(above := top[header - 1]) > 1:
+        names = [
+            name or "".join(above[at : at + 1]) for at, name in enumerate(names)
+        ]  # A header of two rows.
+    return Layout(names, body, profile.numeric, decimal, notes)
 
 
-def _respells(count: Counter[str]) -> bool:
-    """Whether a few values include two such as 1.1 and 1.10. Kept as typed, their merging can be reported."""
-    plain = [cell for cell in count if is_plain_number(cell)] if len(count) <= 20 else []
-    return len(set(map(float, plain))) < len(plain)
+def skipped_note(unit: str, texts: dict[int, str]) -> tuple[str, ...]:
+    """Say which lines were skipped, if any were. `texts` are by line number."""
+    shown = ", ".join(map(str, sorted(texts)[:6])) + f" and {len(texts) - 6:,} more" * (len(texts) > 6)
+    start = f"Skipped as not data: {unit}{'s' * (len(texts) > 1)}"
+    return (f"{start} {shown} ({quote(texts[min(texts)])}).",) if texts else ()
 
 
-def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tuple[int | None, int]:
-    """The row of names, if any, and the first row of data."""
+def _find_header(
+    top: list[Row], lines: Sequence[int], profile: _Profile, expected: Collection[str]
+) -> tuple[int | None, int]:
+    """Find the row of names, if there is one, and the first row of data."""
     wide = [index for index, row in enumerate(top) if profile.is_wide(row)] or [0]
-    headings: list[int] = []
+    known = [sum(cell.lower() in expected for cell in set(row)) for row in top]
+    headings = [known.index(max(known))] if 2 * max(known) > min(len(expected), profile.filled) else []
     rows_of_data = 0
-    for index in wide:
+    for index in () if headings else wide:
         opens_block = index == wide[0] or (not headings and lines[index] > lines[index - 1] + 1)
-        if profile.is_heading(top[index]) or (opens_block and profile.is_first_heading(top[index])):
+        if profile.is_heading(top[index], opens_block):
             # What passed for data was a preamble only if this row is set apart from it, or wider.
             apart = lines[index] > lines[index - 1] + 1 or _filled(top[index]) > _filled(top[index - 1])
             if rows_of_data and (profile.evidence(top[index])[0] or not apart):
@@ -196,7 +187,10 @@ def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tup
             break
     if not headings:
         start = wide[0]
-        while start and _is_sparse_data(top[start - 1], top[start], profile):
+        while start and len(top[start - 1]) == len(top[start]):  # Rows of data with most values missing.
+            like, unlike = profile.evidence(top[start - 1])
+            if unlike or not like:
+                break
             start -= 1
         return None, start
 
@@ -210,32 +204,18 @@ def _find_header(top: list[Row], lines: Sequence[int], profile: _Profile) -> tup
     while start < min(len(top) - 1, header + 3):  # Units, types or a rule of dashes.
         like, unlike = profile.evidence(top[start])
         is_rule = all(re.fullmatch(r"[-=:+]{3,}|", cell) for cell in top[start])
-        if not (is_rule or (unlike and not like) or unlike > 2 * like):
+        if not (is_rule or unlike > 2 * like):
             break
         start += 1
     return header, start
 
 
-def _is_sparse_data(row: Row, below: Row, profile: _Profile) -> bool:
-    like, unlike = profile.evidence(row)
-    return len(row) == len(below) and like > 0 and not unlike
-
-
-def _names(top: list[Row], header: int, lines: Sequence[int], profile: _Profile) -> Row:
-    """In a header of two rows, a column with no name in the lower row has it in the upper."""
-    names = top[header]
-    if header and lines[header - 1] + 1 == lines[header] and _filled(top[header - 1]) > 1:
-        above = top[header - 1]
-        return [name or (above[at] if at < len(above) else "") for at, name in enumerate(names)]
-    return names
-
-
-def tidy(table: Table) -> Table:
-    """Without nameless empty columns at the right, or a last row that only adds up the others."""
-    columns = list(table.columns)
-    while len(columns) > 1 and columns[-1].unnamed and columns[-1].as_words()[0] == ("",):
+def tidy(table: RawTable) -> RawTable:
+    """Remove nameless empty columns at the right, and a last row that only adds up the others."""
+    columns = list(table.columns.values())
+    while len(columns) > 1 and columns[-1].unnamed and columns[-1].words == ("",):
         columns.pop()
-    table = replace(table, columns=tuple(columns))
+    table = replace(table, names=table.names[: len(columns)], columns=dict(enumerate(columns)))
     numbers = [c.values for c in columns if c.words is None and np.isfinite(c.values[-1])]
     if len(table.lines) < 6 or not all(np.isclose(v[-1], np.nansum(v[:-1]), rtol=1e-4) for v in numbers):
         return table

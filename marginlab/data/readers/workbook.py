@@ -1,0 +1,85 @@
+"""Workbooks: xlsx, xlsb, xls and ods, through calamine."""
+
+import io
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from marginlab.data.cells import clean, listed, quote
+from marginlab.data.readers import xlsx
+from marginlab.data.readers.frames import cell_text, column_of
+from marginlab.data.readers.layout import find_table, tidy
+from marginlab.data.table import Column, RawTable
+from marginlab.errors import InputError, suggest
+
+
+def read_workbook(
+    name: str, data: bytes, sheet: str | int | None, expected: Collection[str] | None
+) -> RawTable:
+    try:
+        parts = xlsx.sheet_parts(data)
+        for part in parts.values():
+            xlsx.check_extent(name, data, part)
+        grids = _grids(name, data, sheet)
+    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:  # A panic in calamine is not an Exception.
+        raise InputError(
+            f"{name} is a damaged or password-protected workbook ({quote(clean(str(error)))}). "
+            "Open it and save it again, or export it as CSV."
+        ) from None
+    sizes = {title: sum(len(row) - row.count("") for row in grid) for title, grid in grids.items()}
+    if not any(sizes.values()):
+        raise InputError(f"{name} has no values in {listed(list(grids))}. Save it again, or use --sheet.")
+    # Notes and code books are small beside the data.
+    title = next(title for title, size in sizes.items() if 2 * size >= max(sizes.values()))
+    others = [other for other, size in sizes.items() if other != title and size > max(20, sizes[title] / 20)]
+    notes = (f"Read sheet {quote(title)}; --sheet picks another: {listed(others)}.",) if others else ()
+
+    numbers = [at for at, row in enumerate(grids[title], 1) if any(str(cell).strip() for cell in row)]
+    rows = [grids[title][at - 1] for at in numbers]
+    layout = find_table(name, rows, lambda row: [clean(cell_text(c)) for c in row], numbers, "row", expected)
+    cells = np.array([rows[index] for index in layout.body], dtype=object)
+    cells[cells == ""] = None
+    columns: dict[int, Column] = {}
+    for at, heading in enumerate(layout.names or [""] * cells.shape[1]):
+        column = column_of(heading, cells[:, at])
+        if column.words and not any(isinstance(each, float) and each % 1 for each in cells[:, at]):
+            column = replace(column, decimal=layout.decimal)
+        if columns or heading or column.words != ("",):
+            columns[at] = column
+    lines = np.array(numbers)[layout.body]
+    if title in parts:
+        columns, hidden = xlsx.unseen(data, parts[title], columns, lines)
+        notes += hidden
+    table = RawTable.of(name, list(columns.values()), lines, unit="row", named=bool(layout.names))
+    return tidy(replace(table, notes=notes + layout.notes))
+
+
+def _grids(name: str, data: bytes, wanted: str | int | None) -> dict[str, list[list[Any]]]:
+    """Read the cells of the sheet that was asked for, or else of every visible one."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    titles = [
+        sheet.name for sheet in sheets if wanted is not None or sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if wanted is not None:
+        keys = {str(at): each for at, each in enumerate(titles, 1)} | {
+            each.casefold(): each for each in titles
+        }
+        if (key := str(wanted).casefold()) not in keys:
+            hint = suggest(key, titles) or f" It has {listed(titles)}."
+            raise InputError(f"--sheet: {name} has no sheet {quote(str(wanted))}.{hint}")
+        titles = [keys[key]]
+    merges = b"opendocument" not in data[:200]  # calamine cannot tell the merged cells of an ods file.
+    grids = {}
+    for title in titles:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
+        grid = grids[title] = sheet.to_python(skip_empty_area=False)
+        for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
+            for row in grid[top + 1 : bottom + 1] if left == right and left < len(grid[0]) else ():
+                row[left] = grid[top][left]  # Only the first row of a merged cell stores its value.
+    return grids

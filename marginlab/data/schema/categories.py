@@ -1,0 +1,112 @@
+"""Classes and categories: which words mean "missing", which are one word misspelt, and their order."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from marginlab.data.cells import MARKERS, is_plain_number
+from marginlab.data.table import Column
+
+ANSWERS = {"yes", "no", "true", "false", "male", "female"}  # Their case never carries meaning.
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """codes: a position among `levels` for each row, or -1. respelt: words read as another level."""
+
+    levels: tuple[str, ...]
+    codes: np.ndarray
+    respelt: dict[str, str]
+
+
+def missing_words(column: Column, markers: Collection[str] = ()) -> set[str]:
+    """Find a training feature's words for a missing value. The file's numbers use `markers` for one."""
+    words = set(column.words or ())
+    gaps = {word for word in words if word.lower() in MARKERS and column.kind != "category"}
+    codes = [
+        word for word in words - gaps if re.fullmatch("[A-Z]{2,5}", word) and word.lower() not in ANSWERS
+    ]
+    is_region = "NA" not in markers or {len(word) for word in words - gaps} == {2}
+    return {""} | (gaps - {"NA"} if codes and is_region else gaps)  # North America, or Namibia.
+
+
+def learn_levels(column: Column, missing: Collection[str]) -> Coding:
+    """Code a training column. A rare spelling joins the common one, unless two are both common."""
+    words, positions = column.as_words()
+    totals = np.bincount(positions, minlength=len(words)).tolist()
+    counts = {word: n for word, n in zip(words, totals, strict=True) if n and word not in missing}
+    by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
+    sure, likely, case_matters = {}, {}, len(by_key) == 1
+    for key, (usual, *variants) in by_key.items() if column.kind != "category" else ():
+        for word in variants:
+            if isinstance(key, Decimal) and column.kind == "text":
+                continue  # As text, 1.1 and 1.10 are two codes.
+            if isinstance(key, Decimal) or key in ANSWERS or _differ_in_style(word, usual):
+                sure[word] = usual
+            elif counts[word] < counts[usual] and counts[word] <= max(2, counts[usual] / 5):
+                likely[word] = usual
+            else:
+                case_matters = True
+    return _coding(words, positions, (), counts, sure if case_matters else sure | likely)
+
+
+def apply_levels(column: Column, known: Sequence[str], missing: Collection[str] = MARKERS) -> Coding:
+    """Code other rows, each by its own cell. New levels follow the `known`; `missing` is in lower case."""
+    words, positions = column.as_words()
+    levels, by_key = set(known), _by_key(known)
+    new, respelt = [word for word in words if word not in levels and word.lower() not in missing], {}
+    for word in new:
+        same = by_key.get(_key(word), [])
+        if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1:
+            respelt[word] = same[0]
+    return _coding(words, positions, known, new, respelt)
+
+
+def apply_texts(column: Column, known: Sequence[str]) -> Coding:
+    """Code a column of sentences, in which nothing is respelt or missing."""
+    words, positions = column.as_words()
+    return _coding(words, positions, known, set(words) - set(known), {})
+
+
+def lookalikes(levels: Iterable[str]) -> list[str]:
+    """List the levels that differ from another only in case, a final full stop or a number's spelling."""
+    return [level for same in _by_key(levels).values() if len(same) > 1 for level in same]
+
+
+def _coding(
+    words: Sequence[str],
+    positions: np.ndarray,
+    known: Sequence[str],
+    new: Iterable[str],
+    respelt: dict[str, str],
+) -> Coding:
+    new = sorted(word for word in new if word not in respelt)
+    levels = (*known, *(sorted(new, key=Decimal) if all(map(is_plain_number, new)) else new))
+    places = {level: place for place, level in enumerate(levels)}
+    lookup = np.array([places.get(respelt.get(word, word), -1) for word in words], dtype=np.intp)
+    return Coding(levels, lookup[positions], respelt)
+
+
+def _key(word: str) -> str | Decimal:
+    """Return what two spellings of one level have in common."""
+    folded = unicodedata.normalize("NFKC", word).casefold()
+    folded = folded.removesuffix(".") or folded
+    return Decimal(folded) if is_plain_number(folded) else folded
+
+
+def _differ_in_style(word: str, other: str) -> bool:
+    """Pass, pass and PASS are one word. Not so hid and hId, or short codes such as Aa and AA."""
+    styles = word.lower(), word.upper(), word.title(), word.capitalize()
+    is_word = len(word) > 3 and re.search("[aeiouy]", word, re.I) is not None
+    return is_word and word in styles and other in styles and word[:2].lower() != word[0].lower() * 2
+
+
+def _by_key(words: Iterable[str]) -> dict[str | Decimal, list[str]]:
+    groups: dict[str | Decimal, list[str]] = {}
+    for word in words:
+        groups.setdefault(_key(word), []).append(word)
+    return groups

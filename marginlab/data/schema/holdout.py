@@ -1,0 +1,61 @@
+"""Adding a test table to a Dataset, by the Schema of its training rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from marginlab.data.cells import GAPS, listed, quote
+from marginlab.data.dataset import Dataset
+from marginlab.data.schema.apply import align, code_rows
+from marginlab.data.schema.categories import apply_levels
+from marginlab.data.schema.labels import label_notes
+from marginlab.data.schema.subjects import Subjects
+from marginlab.data.table import RawTable
+from marginlab.errors import InputError
+
+
+def with_test(data: Dataset, test: RawTable, groups: Subjects | None) -> Dataset:
+    """Append the labelled rows of `test`. In time they follow every training row."""
+    test, places = align(data.schema, test, [data.group_name or ""])
+    for name in (data.target, *([data.group_name] if groups and not groups.why else [])):
+        if name not in places:
+            raise InputError(f"{test.name} has no column {quote(name or '')}. A test file needs it too.")
+    labels = apply_levels(test[places[data.target]], data.classes, GAPS)
+    y, new = labels.codes[labels.codes >= 0], labels.levels[len(data.classes) :]
+    if not len(y):
+        raise InputError(f"{test.name} has no labels in {quote(data.target)}. A test file needs the classes.")
+    if len(new) > 1 and y.min() >= len(data.classes):
+        raise InputError(
+            f"{test.name} has the labels {listed(new, 4)}, but {data.name} has {listed(data.classes, 4)}. "
+            "Use the same labels in both."
+        )
+    notes = label_notes(test, labels)
+    notes += [f"Only {test.name} has the class {listed(new)}, so every learner gets it wrong."] * bool(new)
+    test = test if len(y) == len(test.lines) else test.take(labels.codes >= 0)
+    rows = code_rows(data.schema, test, places)
+    if data.schema.sparse:
+        from scipy.sparse import vstack
+    else:
+        from numpy import vstack  # type: ignore[no-redef]
+
+    codes = None
+    if groups and data.groups is not None:
+        codes = data.groups.max() + 1 + np.arange(len(y))
+        if data.group_name in places:
+            named = apply_levels(groups.of(test[places[data.group_name]]), groups.levels).codes
+            is_known = (named >= 0) & (named < len(groups.levels))
+            codes = np.where(is_known, named, np.where(named < 0, codes + named.max() + 1, codes[0] + named))
+        codes = np.concatenate([data.groups, codes])
+    return replace(
+        data,
+        X=vstack([data.X, rows.X]),
+        y=np.concatenate([data.y, y]),
+        classes=labels.levels,
+        features=rows.features,
+        groups=codes,
+        test_rows=len(y),
+        lines=np.r_[data.lines, test.lines],
+        notes=(*data.notes, *(f"{test.name}: {note}" for note in test.notes + rows.notes), *notes),
+        sources=data.sources[:1] + test.paths + data.sources[1:],
+        times=None if data.times is None else np.r_[data.times, np.full(len(y), data.times.max() + 1)],
+    )

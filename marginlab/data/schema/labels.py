@@ -1,0 +1,81 @@
+"""Reading the target of the training rows, and refusing one that holds no classes."""
+
+import numpy as np
+
+from marginlab.data import limits
+from marginlab.data.cells import BLANKS, GAPS, counted, is_number, is_plain_number, listed, quote
+from marginlab.data.dataset import NumberRule
+from marginlab.data.schema.categories import Coding, learn_levels, lookalikes, missing_words
+from marginlab.data.schema.numbers import read_numbers
+from marginlab.data.schema.roles import FORMULAS, Role
+from marginlab.data.schema.target import FEW, formula_error
+from marginlab.data.table import Column, RawTable
+from marginlab.errors import InputError
+
+
+def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -> tuple[Coding, list[str]]:
+    """Code the labels, with notes. The file's numbers use `markers` for a missing value."""
+    column = table[target]
+    if role.unfit == FORMULAS:
+        raise formula_error(table, target)
+    if column.words is None and role.values is None:
+        read_numbers(table, column, NumberRule())  # Refuses an infinite label.
+    words = {word for word in column.words or () if word.lower() not in GAPS}
+    if len(words) > FEW and role.values is not None and not all(map(str.isdigit, words)):
+        column = Column(column.name, role.values)  # So that amounts such as $20 are seen to be continuous.
+
+    # NA or None can be a class. It is missing where the labels are numbers, or the features use it so.
+    doubtful = {word for word in column.words or () if word.lower() in GAPS} - (
+        {"-"} if "+" in words else set()
+    )
+    if len(words) < 2 or not all(map(is_number, words)):
+        others = [each for at, each in table.columns.items() if at != target and doubtful]
+        used = markers.union(*(missing_words(each, markers) for each in others))
+        doubtful = {word for word in doubtful if word.lower() in BLANKS or word in used}
+    coding = learn_levels(column, {""} | (set() if column.kind == "category" else doubtful))
+    _check(table, column, coding.levels, coding.codes[coding.codes >= 0])
+    notes = label_notes(table, coding)
+    if alike := lookalikes(coding.levels):
+        notes.append(f"The labels {listed(alike)} look alike, and are kept as different classes.")
+    if kept := [label for label in coding.levels if label.lower() in GAPS and label[0].isalpha()]:
+        notes.append(f"Read as a class, not as a missing label: {listed(kept)}. An empty cell marks that.")
+    return coding, notes
+
+
+def label_notes(table: RawTable, coding: Coding) -> list[str]:
+    """Say which labels were respelt, and which rows have none."""
+    notes = []
+    if respelt := [f"{quote(a)} as {quote(b)}" for a, b in coding.respelt.items()]:
+        notes.append(
+            f"Read the label {', '.join(respelt[:4])}{', ...' * (len(respelt) > 4)} in {table.name}."
+        )
+    if len(missing := table.lines[coding.codes < 0]):
+        rows = f"{counted(len(missing), 'row')} of {table.name}"
+        notes.append(f"Left out {rows} with no label (the first is {table.unit} {missing[0]}).")
+    return notes
+
+
+def _check(table: RawTable, column: Column, classes: tuple[str, ...], y: np.ndarray) -> None:
+    about, count = f"{table.name}: the target {quote(column.name)}", len(classes)
+    instead = "choose another column with --target."
+    if count < 2:
+        holds = f"has only one class, {quote(classes[0])}, and training needs two" if count else "is empty"
+        raise InputError(f"{about} {holds}. Add rows of each class, or {instead}")
+    if count == len(y) < len(table.lines) / 2:
+        raise InputError(f"{about} names each class once, and is empty elsewhere. Fill it in on every row.")
+    if column.kind != "category" and all(map(is_plain_number, classes)):
+        values = np.array(classes, dtype=float)
+        is_thin = np.median(np.bincount(y)) < 5 or (count > 100 and np.ptp(values) >= count)
+        if count > min(FEW, max(2, len(y) / 2)) if (values % 1).any() else count > FEW and is_thin:
+            raise InputError(
+                f"{about} is continuous, with {count:,} different values: that is regression, and "
+                f"marginlab does classification. Cut it into classes, or {instead}"
+            )
+    if count > max(FEW, len(y) / 2):
+        raise InputError(
+            f"{about} has {count:,} values in {len(y):,} rows, so they are not classes: {instead}"
+        )
+    if count > limits.MAX_CLASSES:
+        raise InputError(
+            f"{about} has {count:,} classes, and the limit is {limits.MAX_CLASSES:,}. Merge some."
+        )

@@ -1,0 +1,34 @@
+"""What a user should know about the columns of a Dataset that has been read."""
+
+import numpy as np
+
+from marginlab.data.cells import counted, listed, quote
+from marginlab.data.dataset import Dataset
+from marginlab.data.schema.learn import DROPPED
+
+
+def column_notes(data: Dataset) -> list[str]:
+    """Name the columns that were left out, read as text, or have missing values."""
+    unused = {
+        name: why for name, why in data.ignored.items() if name not in (data.group_name, data.time_name)
+    }
+    unfit = [f"{quote(name)} ({why})" for name, why in unused.items() if why != DROPPED]
+    more = f" and {len(unfit) - 6} more" * (len(unfit) > 6)
+    notes = [f"Left out {', '.join(unfit[:6])}{more}; --keep COLUMN uses one."] if unfit else []
+    if texts := [feature.name for feature in data.features if feature.is_text]:
+        notes.append(f"Read {listed(texts, 3)} as text, whose words are the features; --drop leaves it out.")
+    if data.schema.sparse:
+        return notes
+    gaps, least = np.isnan(data.X).sum(axis=0), np.fmin.reduce(data.X, axis=0)
+    if names := [data.features[at].name for at in np.flatnonzero(gaps)]:
+        where = listed(names) if len(names) <= 3 else counted(len(names), "column")
+        count = counted(int(gaps.sum()), "missing value")
+        notes.append(f"{count} in {where}, filled in from each fold's training rows.")
+    # Surveys write -999 for no answer. It may also be a measurement, so it is read as it stands.
+    suspects = np.flatnonzero(np.isin(least, (-99, -999, -9999)))
+    if coded := [
+        a for a in suspects if not ((data.X[:, a] < least[a] / 2) & (data.X[:, a] > least[a])).any()
+    ]:
+        where = f"{least[coded[0]]:g} in {listed([data.features[at].name for at in coded], 3)}"
+        notes.append(f"{where} was read as a number. If it means missing, empty those cells.")
+    return notes

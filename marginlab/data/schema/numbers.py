@@ -1,0 +1,96 @@
+"""Learning how a column writes its numbers, and reading any cell by that rule."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from marginlab.data.cells import GAPS, WITH_UNIT, decimal_mark, is_number, parse_number, quote
+from marginlab.data.dataset import NumberRule
+from marginlab.data.table import Column, RawTable
+from marginlab.errors import InputError
+
+
+def common_unit(words: list[str]) -> str:
+    """Find the unit of 12 kg and 7 kg, if every word has the same one."""
+    units = {
+        match[2] if (match := WITH_UNIT.fullmatch(word)) and not is_number(word) else "" for word in words
+    }
+    return units.pop() if len(units) == 1 and len(words) > 2 else ""
+
+
+def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarray]:
+    """Return a training column's rule and its values. What could be read in two ways is refused."""
+    words = [word for word in column.words or () if word.lower() not in GAPS]
+    unit = common_unit(words[:2000])
+    words = [word.removesuffix(unit).rstrip() for word in words]
+    decimal = decimal_mark(words) or column.decimal
+    if decimal is None and (unclear := [word for word in words if len(set(_readings(word, "."))) > 1]):
+        if len(unclear) < len(words):
+            cells = [cell for cell in column.words or () if cell.startswith(unclear[0])]
+            raise _refusal(
+                table, column, cells, "could have decimals or thousands. Save it without the mark."
+            )
+        decimal = "," if "," in unclear[0] else "."  # Every value has the mark, so it only sets the unit.
+    signs = {word: each[0][1] for word in words if (each := _readings(word, decimal or ".")) and each[0][0]}
+    usual = Counter(filter(None, signs.values())).most_common(1)
+    rule = NumberRule(decimal or ".", usual[0][0] if usual else unit, np.inf)
+    if rule.unit == "%" and (bare := [word for word, sign in signs.items() if not sign]):
+        rarer = min(bare, [word for word, sign in signs.items() if sign], key=len)
+        raise _refusal(table, column, rarer, "is in another unit than the rest of the column. Use one unit.")
+
+    values = read_numbers(table, column, rule)
+    sizes = np.sort(np.abs(values[:: 1 + len(values) // 500]))
+    sizes = sizes[sizes > 0]
+    typical = float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
+    if (sizes % 1).any() and not any(("." if decimal == "," else ",") in word for word in words):
+        return replace(rule, typical=typical), values
+    # Among whole numbers, or where thousands were marked, the other mark always stands for thousands.
+    return replace(rule, decimal=None if decimal is None and typical >= 1000 else rule.decimal), values
+
+
+def read_numbers(table: RawTable, column: Column, rule: NumberRule) -> np.ndarray:
+    """Give a number a row, NaN for a missing one. Each depends on its own cell and the rule alone."""
+    values = column.values
+    if column.words is not None:
+        found = {word: _read(word, rule) for word in column.words}
+        if stray := [word for word, each in found.items() if each is None]:
+            advice = "Correct it, empty it or --drop the column."
+            raise _refusal(table, column, stray, f"is not a number like the rest of the column. {advice}")
+        if rule.unit and (odd := [w for w, each in found.items() if each and each[1] not in ("", rule.unit)]):
+            raise _refusal(
+                table, column, odd, "is in another unit than the rest of the column. Use one unit."
+            )
+        values = np.array([each[0] for each in found.values() if each])[values]
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"{table.place(int(infinite.argmax()), column)}: the value is infinite. "
+            "Give a number or leave the cell empty, or --drop the column."
+        )
+    return values
+
+
+def _read(word: str, rule: NumberRule) -> tuple[float, str] | None:
+    if word.lower() in GAPS:
+        return np.nan, ""
+    bare = word if rule.unit == "%" else word.removesuffix(rule.unit).rstrip()
+    readings = _readings(bare, rule.decimal or ".")
+    if len(readings) < 2 or (rule.decimal and rule.decimal in bare):
+        return readings[0] if readings else None
+    small, large = sorted(readings, key=lambda each: abs(each[0]))
+    return large if small[0] * large[0] < rule.typical * rule.typical else small
+
+
+def _readings(word: str, decimal: str) -> list[tuple[float, str]]:
+    """Read a word with this decimal mark, and then with the other if it holds either."""
+    marks = (".," if decimal == "." else ",.") if "." in word or "," in word else decimal
+    return [found for mark in marks if (found := parse_number(word, mark))]
+
+
+def _refusal(table: RawTable, column: Column, words: list[str], problem: str) -> InputError:
+    wrong, typed = set(words), column.words or ()
+    rows = np.flatnonzero(np.array([word in wrong for word in typed])[column.values])
+    more = f" (and {len(rows) - 1:,} more)" * (len(rows) > 1)
+    return InputError(
+        f"{table.place(rows[0], column)}: {quote(typed[column.values[rows[0]]])}{more} {problem}"
+    )
