@@ -180,7 +180,7 @@ def run_on_workers(
             importlib.import_module(module)
         run = work(data, pool, checkpoint)
     run.inputs = experiment.inputs()
-    run.record.unreadable = experiment.unreadable
+    run.record.unreadable.update(experiment.unreadable)
     if run_file and beside(run_file).exists():
         run.save(run_file)
         beside(run_file).unlink()
