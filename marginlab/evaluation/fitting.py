@@ -125,17 +125,24 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
             estimator.settle(rows.X.copy())
         X = preprocessor(training.X, training.texts) if preprocessor else raw_text(training.X, training.texts)
         X = rows.transform(X)
+    given = len(y)
+    X, y = _at_most(make.learner.max_rows or given, X, y, make.seed)
+    sampled = {"trained on": f"{len(y):,} of {given:,} rows"} if len(y) < given else {}
     converged = contract.fit_converges(estimator, X, y)
 
-    measured = subsample(y, MEASURED_ROWS, np.random.default_rng(make.seed))
-    X, y = (X, y) if len(measured) == len(y) else (X[measured], y[measured])
+    X, y = _at_most(MEASURED_ROWS, X, y, make.seed)
     predictor = with_margins(estimator, X, present, len(training.task.classes))
     trained = present[y], decide(predictor.on_training(X))
-    facts = contract.facts(estimator) | ({} if converged else {"converged": False})
+    facts = contract.facts(estimator) | sampled | ({} if converged else {"converged": False})
     notes = list(preparation.notes)
     return Model(
         preprocessor, training.texts, rows.steps, predictor, decide, trained, params, edges, facts, notes
     )
+
+
+def _at_most(size: int, X: Any, y: np.ndarray, seed: int) -> tuple[Any, np.ndarray]:
+    rows = subsample(y, size, np.random.default_rng(seed))
+    return (X, y) if len(rows) == len(y) else (X[rows], y[rows])
 
 
 def _make_step(spec: StepSpec, seed: int) -> Any:

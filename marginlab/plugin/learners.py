@@ -11,6 +11,7 @@ from typing import Any
 import cloudpickle
 
 from marginlab.errors import InputError, describe, suggest
+from marginlab.parameters import check_number
 from marginlab.plugin.files import LearnerFile, read_learner_file
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed, lineup
@@ -41,6 +42,7 @@ class Learner:
     guard: Callable[[], None] | None = None
     steps: tuple[StepSpec, ...] = ()
     stateless: bool = False
+    max_rows: int | None = None
     written: str = field(default="", compare=False)
 
 
@@ -86,6 +88,7 @@ def resolve_learner(wanted: Any) -> Learner:
             preload,
             wanted.baseline,
             stateless=wanted.stateless,
+            max_rows=wanted.max_rows,
         )
     if isinstance(wanted, str | Path):
         return replace(_written(str(wanted)), label=str(wanted), written=str(wanted))
@@ -112,7 +115,12 @@ def _written(text: str) -> Learner:
                 f"Unknown step '{name}'.{suggest(name, steps) or ' `marginlab learners` lists them.'}"
             )
     name, params = parse(text)
-    return replace(_named(name), params=params)
+    learner = _named(name)
+    if learner.max_rows and "max_rows" in params:
+        learner = replace(learner, max_rows=params.pop("max_rows"))
+        if learner.max_rows is not None:
+            check_number("max_rows", learner.max_rows, whole=True)
+    return replace(learner, params=params)
 
 
 def with_step(step: StepSpec, learner: Learner) -> Learner:
@@ -152,7 +160,8 @@ def fingerprint(learner: Learner) -> str:
     for step in learner.steps:
         digest.update(cloudpickle.dumps((step.factory, sorted(step.params.items()))))
         modules |= {step.factory.partition(":")[0]} if isinstance(step.factory, str) else set()
-    digest.update(repr((sorted(learner.params.items()), dict(learner.defaults), learner.climb)).encode())
+    settings = sorted(learner.params.items()), dict(learner.defaults), learner.climb, learner.max_rows
+    digest.update(repr(settings).encode())
     for package in sorted({module.partition(".")[0] for module in modules} - _SHARED_LIBRARIES - {"numpy"}):
         digest.update(package_digest(package))
     return digest.hexdigest()

@@ -24,6 +24,8 @@ class LearnerSpec:
     family: `"package.module:name"` of the problems and known slips by which `check --as` judges others' code.
     stateless: its code changes nothing outside its own model, so the spawn executor may run it in the same
         process as other such learners, which saves seconds.
+    max_rows: given more training rows than this, it is fitted on a stratified sample, and the report says so.
+        A user changes it like a parameter, as in `knn:max_rows=None`.
     """
 
     name: str
@@ -38,6 +40,7 @@ class LearnerSpec:
     studies: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     family: str | None = None
     stateless: bool = False
+    max_rows: int | None = None
 
     def __post_init__(self) -> None:
         _check_text(self)

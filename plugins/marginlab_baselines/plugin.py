@@ -9,6 +9,8 @@ from marginlab import LearnerSpec
 CLASSIC = "marginlab_baselines.classic"
 # With none at all, LDA ignores a column that is constant within each class: the best column there can be.
 LEAST_SHRINKAGE = 1e-10
+# The slower learners take a few minutes on this many rows, which is within a job's default time limit.
+MAX_ROWS = 100_000
 
 
 def knn_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
@@ -57,7 +59,14 @@ def marginlab_learners() -> list[LearnerSpec]:
             "GaussianNB",
             grid={"var_smoothing": [1e-9, 1e-3, 0.1, 1.0, 10.0]},
         ),
-        classic("knn", "k nearest neighbours", "KNN", grid=knn_grid),
+        classic(
+            "knn",
+            "k nearest neighbours",
+            "KNN",
+            params={"algorithm": "brute"},
+            grid=knn_grid,
+            max_rows=MAX_ROWS,
+        ),
         classic(
             "logistic",
             "Logistic regression",
@@ -71,8 +80,15 @@ def marginlab_learners() -> list[LearnerSpec]:
             "MLP",
             params={"learning_rate_init": 0.01, "max_iter": 1000},
             grid={"alpha": [0.001, 0.1, 1.0]},
+            max_rows=MAX_ROWS,
         ),
-        classic("forest", "Random forest", "RandomForestClassifier", grid={"max_features": ["sqrt", 0.5]}),
+        classic(
+            "forest",
+            "Random forest",
+            "RandomForestClassifier",
+            grid={"max_features": ["sqrt", 0.5]},
+            max_rows=MAX_ROWS,
+        ),
         LearnerSpec(
             "gradient-boosting",
             "Histogram gradient boosting",

@@ -52,6 +52,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "lpboost",
             "The vote of stumps with the largest margin, by linear programming",
             "marginlab_boosting.lpboost:LPBoost",
+            max_rows=3000,  # The program's time grows nearly as the cube of the rows.
             preload="marginlab_boosting.warmup",
             stateless=True,
         ),
