@@ -1,158 +1,325 @@
-"""How often the verdict names a false difference, how often the interval covers, and the test's power.
+"""How often the verdict names a false difference, how often an interval covers, and the verdict's power.
 
-Splits and verdicts are the product's own. The learners are small numpy ones, so that thousands of whole
-comparisons take minutes. Each sees its own columns, all drawn alike, so they are truly equal.
+Folds, thresholds, calibration, metrics and verdicts are the product's own. Most learners are small NumPy
+ones, so that thousands of whole comparisons take minutes. Each sees its own columns, all drawn alike, so
+they are truly equal.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marginlab.analysis import verdict
-from marginlab.data.dataset import Dataset, Feature
-from marginlab.evaluation.splits import make_splits
-from marginlab.settings import Settings
+from marginlab import Metric, Predictions, Task
+from marginlab.analysis.margins import gaps, two_sided
+from marginlab.analysis.predictions import concatenate
+from marginlab.analysis.scoring import HeldOut, Scored, measure, score, with_flat_scores
+from marginlab.analysis.verdict import judge
+from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
+from marginlab.evaluation.folds import assign_folds
+from marginlab.plugin.metrics import make_metric
 
 COLUMNS = 5
-FRESH_ROWS = 400
+FRESH_ROWS = 2000
+INNER_FOLDS = 3
+RUN = 20  # Rows in a group, or in a stretch of time, that share a quirk.
 
-# (training rows by learner, their labels, new rows by learner) -> predictions by learner
-Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-
-
-def nearest_mean(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
-    first, second = (X[:, y == label].mean(axis=1, keepdims=True) for label in (0, 1))
-    return (((new - (first + second) / 2) * (second - first)).sum(axis=2) > 0).astype(int)
+# (training rows by learner, their labels, new rows by learner, classes) -> scores (learners, rows, classes)
+Rule = Callable[[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray]
 
 
-def nearest_neighbour(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return y[((X**2).sum(axis=2)[:, None] - 2 * new @ X.transpose(0, 2, 1)).argmin(axis=2)]
+def _means(X: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
+    members = np.eye(classes)[y].T
+    return members @ X / np.maximum(members.sum(axis=1, keepdims=True), 1)
+
+
+def _nearness(means: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return new @ means.transpose(0, 2, 1) - (means**2).sum(axis=2)[:, None] / 2
+
+
+def nearest_mean(X: np.ndarray, y: np.ndarray, new: np.ndarray, classes: int) -> np.ndarray:
+    return _nearness(_means(X, y, classes), new)
+
+
+def tuned(X: np.ndarray, y: np.ndarray, new: np.ndarray, classes: int) -> np.ndarray:
+    """The nearest mean in the two columns that look best: a choice that all folds tend to share."""
+    means = _means(X, y, classes)
+    spread = means.var(axis=1, keepdims=True)
+    return _nearness(means * (spread >= np.sort(spread)[..., -2:-1]), new)
+
+
+def nearest_neighbour(X: np.ndarray, y: np.ndarray, new: np.ndarray, classes: int) -> np.ndarray:
+    nearness = _nearness(X, new)
+    return np.stack([nearness[..., y == k].max(axis=2, initial=-99) for k in range(classes)], axis=2)
+
+
+def ours(*names: str) -> Rule:
+    """The product's own learners, on two classes."""
+
+    def rule(X: np.ndarray, y: np.ndarray, new: np.ndarray, classes: int) -> np.ndarray:
+        from marginlab_boosting import AdaBoost
+        from marginlab_perceptron import Perceptron
+        from marginlab_svm import SVM
+
+        makers = {
+            "svm": lambda seed: SVM(),
+            "adaboost": lambda seed: AdaBoost(n_estimators=20),
+            "perceptron": lambda seed: Perceptron(random_state=seed),
+            "one pass": lambda seed: Perceptron(
+                kernel="linear", max_iter=1, average=False, random_state=seed
+            ),
+        }
+        models = [makers[name](k).fit(X[k], y) for k, name in enumerate(names)]
+        return np.array([two_sided(model.decision_function(new[k])) / 2 for k, model in enumerate(models)])
+
+    return rule
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """`signal` is the distance between the class means, and `lead` how much further the first learner's
-    are."""
+    """A kind of data, of split and of learner.
+
+    Attributes:
+        signal: How far a class's mean is from the first class's.
+        lead: How much further it is for the first learner.
+        shared: The share of the noise that all learners see, so that they make the same mistakes.
+        minority: The last class's share of the rows. By default classes are even.
+        split: shuffled, groups, blocks, time or test.
+    """
 
     name: str
+    metrics: tuple[str, ...] = ("error",)
     rows: int = 200
-    learners: int = 3
+    learners: int = 2
+    classes: int = 2
     signal: float = 0.0
     lead: float = 0.0
-    minority: float = 0.5
+    shared: float = 0.0
+    minority: float | None = None
+    folds: int = 10
     repeats: int = 1
-    balanced: bool = False
-    test_rows: int = 0
+    split: str = "shuffled"
     rule: Rule = nearest_mean
+
+    @property
+    def is_dependent(self) -> bool:
+        return self.split in ("groups", "blocks", "time")
+
+
+TWO = ("error", "auc")
+ALL = (*TWO, "balanced", "average-precision", "f1", "mcc", "log-loss", "cost")
+EQUAL = (
+    Scenario("label-free, 3 learners", TWO, learners=3),
+    Scenario("label-free, 1-NN", TWO, rule=nearest_neighbour),
+    Scenario("label-free, 12 rows", rows=12, folds=4),
+    Scenario("label-free, 30 rows, 10 repeats", rows=30, repeats=10),
+    Scenario("label-free, 10 positives", minority=0.05),
+    Scenario("label-free, 2% positives", TWO, rows=1200, minority=0.02),
+    Scenario("label-free, 30 learners", TWO, learners=30, folds=5),
+    Scenario("label-free, 10 groups", TWO, split="groups"),
+    Scenario("label-free, 20 groups", TWO, rows=400, split="groups"),
+    Scenario("label-free, time", TWO, rows=600, folds=5, split="time"),
+    Scenario("label-free, 5% positives, tuned", ALL, rows=500, minority=0.05, folds=5, rule=tuned),
+    Scenario(
+        "label-free, our three", TWO, 100, 3, shared=1, folds=5, rule=ours("svm", "adaboost", "perceptron")
+    ),
+    Scenario("equal, tuned", ALL, signal=0.7, folds=5, rule=tuned),
+    Scenario("equal, 5% positives, tuned", ALL, rows=1000, signal=1, minority=0.05, folds=5, rule=tuned),
+    Scenario("equal, 3 classes, one of 10%", ALL, rows=300, classes=3, signal=1, minority=0.1, folds=4),
+    Scenario("equal, 2 repeats", ALL, rows=100, signal=1, folds=4, repeats=2),
+    Scenario("equal, 1-NN, 10 repeats", rows=100, signal=2, repeats=10, rule=nearest_neighbour),
+    Scenario("equal, 30 learners", learners=30, signal=2),
+    Scenario("equal, one test set", ALL, rows=600, signal=1.5, minority=0.2, split="test"),
+    Scenario("equal, 6 groups", TWO, rows=120, signal=2, folds=6, split="groups"),
+    Scenario("equal, 20 groups", ALL, rows=400, signal=1, folds=5, split="groups"),
+    Scenario("equal, blocks", ALL, rows=600, signal=1.5, minority=0.3, folds=5, split="blocks"),
+    Scenario("equal, time", ALL, rows=600, signal=1.5, minority=0.3, folds=5, split="time"),
+    *(
+        Scenario(f"equal, our {name}", TWO, rows=100, signal=1.5, folds=5, rule=ours(name, name))
+        for name in ("svm", "adaboost", "perceptron")
+    ),
+    Scenario("equal, one-pass perceptrons", TWO, 10_000, signal=2, shared=1, rule=ours(*["one pass"] * 2)),
+)
+UNEQUAL = (
+    Scenario("200 rows", learners=3, signal=2, lead=1.2),
+    Scenario("1,000 rows", TWO, rows=1000, learners=3, signal=2, lead=0.5),
+    Scenario("1,000 rows, shared mistakes", TWO, rows=1000, learners=3, signal=2, lead=0.5, shared=0.6),
+)
 
 
 @dataclass(frozen=True)
 class Rates:
-    """named: draws in which a report calls any learner worse than another, or an equal baseline beaten."""
+    """Shares of the draws on which the metric gave a verdict.
+
+    Attributes:
+        named: Those that call a learner worse than its equal or, with a lead, name the true winner.
+        covered: Those whose interval holds the learner's mean score on fresh rows.
+        gap: The first learner's true lead.
+    """
 
     named: float
     covered: float
     gap: float
+    draws: int
 
 
-EQUAL = (
-    Scenario("label-free"),
-    Scenario("label-free, 1-NN", rule=nearest_neighbour),
-    Scenario("label-free, 3 repeats", repeats=3),
-    Scenario("label-free, 10 repeats", repeats=10),
-    Scenario("label-free, 12 rows", rows=12),
-    Scenario("label-free, 30 rows", rows=30),
-    Scenario("label-free, 30 rows, 10 repeats", rows=30, repeats=10),
-    Scenario("label-free, 5% minority", minority=0.05),
-    Scenario("label-free, 15% minority", minority=0.15),
-    Scenario("label-free, 2% minority", rows=1000, minority=0.02),
-    Scenario("label-free, 5% minority, balanced", minority=0.05, balanced=True),
-    Scenario("label-free, 30 learners", learners=30),
-    Scenario("equal", signal=2),
-    Scenario("equal, 2 learners", signal=2, learners=2),
-    Scenario("equal, 1-NN", signal=2, rule=nearest_neighbour),
-    Scenario("equal, 10 repeats", signal=2, repeats=10),
-    Scenario("equal, two 1-NN, 10 repeats", 100, 2, signal=2, repeats=10, rule=nearest_neighbour),
-    Scenario("equal, 30 rows", signal=2, rows=30),
-    Scenario("equal, 5% minority, balanced", signal=2, minority=0.05, balanced=True),
-    Scenario("equal, 30 learners", signal=2, learners=30),
-    Scenario("equal, one test set", signal=2, rows=600, test_rows=200),
-)
-UNEQUAL = (
-    Scenario("200 rows, small lead", signal=2, lead=0.5),
-    Scenario("200 rows, large lead", signal=2, lead=1.2),
-    Scenario("200 rows, large lead, 3 repeats", signal=2, lead=1.2, repeats=3),
-    Scenario("1,000 rows, small lead", rows=1000, signal=2, lead=0.5),
-    Scenario("1,000 rows, large lead", rows=1000, signal=2, lead=1.2),
-)
-
-
-def simulate(scenario: Scenario, draws: int, seed: int = 0) -> Rates:
-    """The truth that an interval should cover is the error on fresh rows, averaged over folds and draws."""
+def simulate(scenario: Scenario, draws: int, seed: int = 0) -> dict[str, Rates]:
+    """Run whole comparisons, and give the rates for each metric that gave a verdict."""
+    named, intervals, truths = defaultdict(list), defaultdict(list), defaultdict(list)
     rng = np.random.default_rng(seed)
-    named, intervals, truths = 0, [], []
-    for draw in range(draws):
-        X, y = _sample(scenario, scenario.rows, rng)
-        features = tuple(Feature(str(column)) for column in range(COLUMNS))
-        data = Dataset("", X[0], y, ("a", "b"), features, test_rows=scenario.test_rows)
-        splits = make_splits(data, Settings(repeats=scenario.repeats, seed=draw))
-        predictions = np.zeros((scenario.learners + 1, scenario.repeats, scenario.rows), dtype=int)
-        for split in range(len(splits)):
-            train, test = splits.rows(split)
-            repeat = split * scenario.repeats // len(splits)
-            predictions[:-1, repeat, test] = scenario.rule(X[:, train], y[train], X[:, test])
-            predictions[-1, repeat, test] = np.bincount(y[train]).argmax()
-        fresh, labels = _sample(scenario, FRESH_ROWS, rng)
-        weights = 1 / np.bincount(labels)[labels] if scenario.balanced else None
-        truths.append(np.average(scenario.rule(X[:, train], y[train], fresh) != labels, 1, weights))
-        tested = splits.folds[0] >= 0
-        held = verdict.HeldOut(y[tested], splits.folds[:, tested], balanced=scenario.balanced)
-        rows = list(predictions[:, :, tested])
-        named += _names_a_difference(scenario, verdict.judge(held, rows))
-        intervals += [verdict.interval(held, each) for each in rows[1:-1][:3]]
-    first, *others = np.mean(truths, axis=0)
-    low, high = np.array(intervals).T
-    truth = np.mean(others)
-    return Rates(named / draws, float(np.mean((low <= truth) & (truth <= high))), float(truth - first))
+    for _ in range(draws):
+        for name, scores, truth in draw(scenario, rng):
+            truths[name].append(truth)
+            if scores[0].held.is_calibrated(scores[0].metric):
+                named[name].append(names_a_difference(scenario, scores))
+                intervals[name].append(scores[1].interval)
+    rates = {}
+    for name, outcomes in named.items():
+        (first, second), (low, high) = np.nanmean(truths[name], axis=0), np.transpose(intervals[name])
+        covered = np.mean((low <= second) & (second <= high))
+        rates[name] = Rates(float(np.mean(outcomes)), float(covered), abs(first - second), len(outcomes))
+    return rates
 
 
-def _sample(scenario: Scenario, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Labels are drawn too, again until each class has three rows in the part that is trained on."""
-    y = np.zeros(rows, dtype=int)
-    while np.bincount(y[: max(12, rows - scenario.test_rows)], minlength=2).min() < 3:
-        y = (rng.random(rows) < scenario.minority).astype(int)
-    X = rng.normal(size=(scenario.learners, rows, COLUMNS))
-    X[:, :, 0] += scenario.signal * y
-    X[0, :, 0] += scenario.lead * y
-    return X, y
-
-
-def _names_a_difference(scenario: Scenario, judgement: verdict.Judgement) -> bool:
-    learners, baseline = range(scenario.learners), scenario.learners
+def names_a_difference(scenario: Scenario, scores: list[Scored]) -> bool:
+    judgement = judge(scores, baseline=scenario.learners)
     if scenario.lead:
-        return judgement.beats(0, 1)
-    rivals = [*learners] if scenario.signal else [*learners, baseline]
-    return any(judgement.beats(first, second) for first in learners for second in rivals)
+        return judgement.winner == 0
+    false_rival = judgement.best != scenario.learners and "worse" in judgement.verdicts[:-1]
+    return false_rival or (not scenario.signal and any(judgement.beats_baseline))
+
+
+def draw(scenario: Scenario, rng: np.random.Generator) -> Iterator[tuple[str, list[Scored], list[float]]]:
+    """Make one comparison, whose fits all its metrics share.
+
+    Yields:
+        A metric's name, the scores of the learners and then the baseline, and what two learners' fits from
+        one of the folds score on fresh rows.
+    """
+    count = scenario.classes
+    task = Task(tuple(map(str, range(count))), 1 if count == 2 else None, (*[1.0] * (count - 1), 5.0))
+    metrics = {name: make_metric(name, task) for name in scenario.metrics}
+    X, y, units = _sample(scenario, scenario.rows, rng)
+    fresh, fresh_y, _ = _sample(scenario, FRESH_ROWS, rng)
+    folds = _folds(scenario, y, units, rng)
+    probed, tested = rng.integers(folds.max() + 1), folds[0] >= 0
+    parts, truths = defaultdict(list), {}
+    for repeat, fold in np.ndindex(len(folds), folds.max() + 1):
+        test = folds[repeat] == fold
+        train = folds[repeat] < fold if scenario.split == "time" else ~test
+        is_probed, size = (repeat, fold) == (0, probed), test.sum()
+        new = np.concatenate([X[:, test], fresh], axis=1) if is_probed else X[:, test]
+        answers = _fit(scenario, metrics, X[:, train], y[train], units[train], new)
+        for name, said in answers.items():
+            parts[name, repeat].append([each.take(slice(size)) for each in said] if is_probed else said)
+            if is_probed:
+                truths[name] = [
+                    _truth(
+                        metrics[name],
+                        fresh_y,
+                        each.take(slice(size, None)),
+                        size if scenario.is_dependent else FRESH_ROWS,
+                    )
+                    for each in said[:2]
+                ]
+    held = HeldOut(y[tested], folds[:, tested], (folds[0] if scenario.split == "time" else units)[tested])
+    places = np.argsort(np.argsort(held.folds, kind="stable"))
+    for name, metric in metrics.items():
+        by_learner = [
+            [concatenate([said[k] for said in parts[name, r]]).take(rows) for r, rows in enumerate(places)]
+            for k in range(scenario.learners + 1)
+        ]
+        by_learner[-1] = [with_flat_scores(held, each, count) for each in by_learner[-1]]
+        yield name, [score(held, metric, each) for each in by_learner], truths[name]
+
+
+def _truth(metric: Metric, y: np.ndarray, said: Predictions, fold_size: int) -> float:
+    """Measure fresh rows. The AUC of dependent rows is averaged over folds, and depends on their size."""
+    if metric.pools_scores:
+        return metric.value(y, replace(said, margins=said.probabilities))
+    return measure(HeldOut(y, (np.arange(len(y)) // fold_size)[None]), metric, [said])
+
+
+def _fit(
+    scenario: Scenario,
+    metrics: dict[str, Metric],
+    X: np.ndarray,
+    y: np.ndarray,
+    units: np.ndarray,
+    new: np.ndarray,
+) -> dict[str, list[Predictions]]:
+    """Predict new rows with each learner and the baseline, under each metric's decision."""
+    count, rows = scenario.classes, new.shape[1]
+    raw = [_predictions(each) for each in scenario.rule(X, y, new, count)]
+    commonest = np.bincount(y).argmax()
+    answers = dict.fromkeys(metrics, (*raw, Predictions(np.full(rows, commonest))))
+    if deciding := [name for name, metric in metrics.items() if needs_decision(metric)]:
+        scores = np.empty((len(X), len(y), count))
+        for held in np.arange(INNER_FOLDS)[:, None] == units % INNER_FOLDS:
+            scores[:, held] = scenario.rule(X[:, ~held], y[~held], X[:, held], count)
+        inner = [*map(_predictions, scores), Predictions(np.full(len(y), commonest))]
+        for name in deciding:
+            decisions = [fit_decision(metrics[name], metrics[name].task, y, each) for each in inner]
+            answers[name] = tuple(map(Decision.__call__, decisions, answers[name]))
+    return {name: list(said) for name, said in answers.items()}
+
+
+def _predictions(scores: np.ndarray) -> Predictions:
+    return Predictions(scores.argmax(axis=1), gaps(scores))
+
+
+def _sample(scenario: Scenario, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Draw features, labels and units. Dependent rows come in runs, which share a shift and most labels."""
+    count, shape = scenario.classes, (scenario.learners, rows, COLUMNS)
+    last = scenario.minority or 1 / count
+    shares = [*[(1 - last) / (count - 1)] * (count - 1), last]
+    is_dependent = scenario.is_dependent
+    # Runs differ in length. Blocks and time do not know where they end.
+    runs = (
+        np.sort(rng.choice(rows // RUN, rows, p=rng.dirichlet([4] * (rows // RUN))))
+        if is_dependent
+        else np.arange(rows)
+    )
+    y = np.zeros(rows, dtype=int)
+    while np.bincount(y, minlength=count).min() < 3:
+        y = rng.choice(count, rows, p=shares)
+        if is_dependent:
+            y = np.where(rng.random(rows) < 0.7, rng.choice(count, rows, p=shares)[runs], y)
+    X = math.sqrt(1 - scenario.shared) * rng.normal(size=shape)
+    X += math.sqrt(scenario.shared) * rng.normal(size=shape[1:])
+    if is_dependent:
+        X = 0.7 * (X + rng.normal(size=shape)[:, runs])
+    means = np.eye(count, COLUMNS, -1)[y]
+    X += scenario.signal * means
+    X[0] += scenario.lead * means
+    if scenario.split == "blocks":
+        runs = np.arange(rows) * scenario.folds // rows
+    return X, y, np.arange(rows) // RUN if scenario.split == "time" else runs
+
+
+def _folds(scenario: Scenario, y: np.ndarray, units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold in each repeat, or -1 for a row that is only trained on."""
+    if scenario.split == "test":
+        return np.where(np.arange(len(y)) < len(y) * 2 // 3, -1, 0)[None]
+    if scenario.split == "time":
+        return (np.arange(len(y)) * (scenario.folds + 1) // len(y) - 1)[None]
+    return np.array([assign_folds(y, units, scenario.folds, rng) for _ in range(scenario.repeats)])
 
 
 def main(draws: int = 1000) -> bool:
-    """True unless a rate misses its target by more than two standard errors of the simulation."""
-    slack = 2 * math.sqrt(0.05 * 0.95 / draws)
+    """Print every rate, and say whether all meet their targets to within two standard errors."""
     sound = True
     print(f"{draws} draws each. Targets: false differences at most 5%, coverage at least 94%.")
-    for scenario in EQUAL:
-        rates = simulate(scenario, draws)
-        sound &= rates.named <= 0.05 + slack and rates.covered >= 0.94 - slack
-        print(
-            f"{scenario.name:<36} false difference {rates.named:5.1%}  coverage {rates.covered:5.1%}",
-            flush=True,
-        )
-    for scenario in UNEQUAL:
-        rates = simulate(scenario, draws)
-        print(
-            f"{scenario.name:<36} true gap {100 * rates.gap:4.1f} points  found {rates.named:5.1%}",
-            flush=True,
-        )
+    for scenario in (*EQUAL, *UNEQUAL):
+        for name, rates in simulate(scenario, draws).items():
+            slack = 2 * math.sqrt(0.05 * 0.95 / rates.draws)
+            if scenario.lead:
+                found = f"true gap {100 * rates.gap:4.1f} points  winner named {rates.named:5.1%}"
+            else:
+                met = rates.named <= 0.05 + slack and rates.covered >= 0.94 - slack
+                found = f"false {rates.named:5.1%}  coverage {rates.covered:6.1%}" + "  MISSED" * (not met)
+                sound &= met
+            print(f"{scenario.name:<33}{name:<19}{rates.draws:5} verdicts  {found}", flush=True)
     return sound

@@ -15,7 +15,7 @@ from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learn
 from marginlab.report.comparison import comparison_document
 from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
-from marginlab.results.ranks import MeanRanks, standings
+from marginlab.results.ranks import MeanRanks, mean_ranks
 from marginlab.results.record import Record
 from marginlab.results.runfile import Checkpoint, beside, read_record, to_json
 from marginlab.results.summary import DatasetSummary, summarise
@@ -49,12 +49,12 @@ class Run(Reportable):
     @cached_property
     def datasets(self) -> list[DatasetSummary]:
         """Each dataset's winner and results, with the same names as in the JSON."""
-        return [summarise(data, self.record.protocol.metric) for data in self.record.datasets]
+        return [summarise(data) for data in self.record.datasets]
 
     @cached_property
     def across(self) -> MeanRanks | None:
         """Ranks and tests across datasets, if there are several."""
-        return standings(self.record)
+        return mean_ranks(self.datasets)
 
     @property
     def any_learner_ran(self) -> bool:

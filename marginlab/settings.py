@@ -6,7 +6,6 @@ from typing import Any, Literal, get_args
 from marginlab.options import option, require
 
 Scale = Literal["standard", "range", "none"]
-Metric = str
 
 
 @dataclass(frozen=True)

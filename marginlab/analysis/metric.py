@@ -37,6 +37,8 @@ class Metric:
         lower_is_better: Its direction.
         needs: What it reads. Scores are the predictions' margins, which compare only within one fit, so a
             metric of scores is averaged over folds. Any other is measured on all held-out rows together.
+        pools_scores: For a metric of scores that is biased on few rows. When it judges, its scores are
+            probabilities calibrated on inner folds, which do compare, and all folds are measured together.
         tunes_threshold: Whether the decision threshold is chosen for it, on inner folds.
         percent: Whether to show it as a percentage, and its gaps in points.
         limits: The least and the greatest value that it can take.
@@ -47,6 +49,7 @@ class Metric:
     title: str = ""
     lower_is_better: bool = False
     needs: Needs = "labels"
+    pools_scores: bool = False
     tunes_threshold: bool = False
     percent: bool = False
     limits: tuple[float, float] = (-np.inf, np.inf)

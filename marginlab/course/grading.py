@@ -22,7 +22,7 @@ from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.checks import CHECKS
 from marginlab.plugin.learners import Learner, distinct_names, from_file, modules_to_preload
 from marginlab.results.record import LearnerRecord
-from marginlab.results.summary import held_out
+from marginlab.results.summary import scored
 from marginlab.settings import Settings
 
 # The fork server is not confined, so a submission does not choose freely what it imports ahead of time.
@@ -97,7 +97,7 @@ def grade(
             data = [_named_by_test_file(each) for each in experiment.load()]
             _require_guard(guard, pool)
             record = run_comparison(data, experiment.learners, settings, reference_pool)
-        standards = [set_standard(each, settings.metric, assignment.rubric) for each in record.datasets]
+        standards = [set_standard(each, assignment.rubric) for each in record.datasets]
         many = any(len(each.classes) > 2 for each in data)
         names = [name for name in CHECKS if many or name != "many classes"]
         brief = replace(
@@ -183,11 +183,7 @@ def _unloadable(submission: Submission, names: Sequence[str]) -> list[Finding]:
 
 
 def _tiers(standards: Sequence[Standard], learners: Sequence[Sequence[LearnerRecord]]) -> list[int]:
-    predictions = [
-        [standard.data.by_row(record)[0] for standard, record in zip(standards, records, strict=True)]
-        for records in learners
-    ]
-    return tiers([held_out(standard.data, standard.metric) for standard in standards], predictions)
+    return tiers([list(map(scored, (standard.data for standard in standards), each)) for each in learners])
 
 
 def _pseudonyms(download: Download, standards: Sequence[Standard]) -> list[str]:

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marginlab.analysis import verdict
 from marginlab.authoring.checking import Finding, tally
 from marginlab.course.assignment import ErrorRule, MarginRule, Rubric
 from marginlab.errors import InputError
 from marginlab.report import numbers
 from marginlab.results.record import DatasetRecord, Fold, LearnerRecord
-from marginlab.results.summary import held_out
-from marginlab.settings import Metric
+from marginlab.results.summary import scored
 
 # A vote among duels and the worst duel may differ on a few rows.
 MOST_DISAGREEING = 0.1
@@ -63,7 +61,6 @@ class Standard:
     """What the references did on one dataset."""
 
     data: DatasetRecord
-    metric: Metric
     errors: dict[str, float]
     baseline: float
 
@@ -71,16 +68,16 @@ class Standard:
         return next(learner for learner in self.data.learners if learner.label == label)
 
 
-def set_standard(data: DatasetRecord, metric: Metric, rubric: Rubric) -> Standard:
+def set_standard(data: DatasetRecord, rubric: Rubric) -> Standard:
     """A reference that cannot do its part stops the grading, before any submission runs."""
     for learner in data.learners:
         if learner.failure:
             raise InputError(
                 f"The reference {learner.label} failed on {data.name}: {learner.failure.message}"
             )
-    errors = {learner.label: _error(data, learner, metric) for learner in data.learners}
+    errors = {learner.label: scored(data, learner).value for learner in data.learners}
     baseline = next((errors[learner.label] for learner in data.learners if learner.baseline), 1.0)
-    standard = Standard(data, metric, errors, baseline)
+    standard = Standard(data, errors, baseline)
     if rubric.margins:
         folds = [fold for fold in standard.reference(rubric.margins.reference).folds if fold]
         if tuned := list(folds[0].fit.params):
@@ -96,10 +93,6 @@ def set_standard(data: DatasetRecord, metric: Metric, rubric: Rubric) -> Standar
     return standard
 
 
-def _error(data: DatasetRecord, learner: LearnerRecord, metric: Metric) -> float:
-    return float(verdict.score(held_out(data, metric), data.by_row(learner)[0]))
-
-
 def attempt(standard: Standard, learner: LearnerRecord | None) -> Attempt:
     name = standard.data.name
     if learner is None:
@@ -107,7 +100,7 @@ def attempt(standard: Standard, learner: LearnerRecord | None) -> Attempt:
     if fold := learner.failure:
         return Attempt(name, fold.status, None, fold.message, fold.output, _cause(fold))
     output = next((fold.output for fold in learner.folds if fold and fold.output), "")
-    return Attempt(name, "ok", _error(standard.data, learner, standard.metric), output=output)
+    return Attempt(name, "ok", scored(standard.data, learner).value, output=output)
 
 
 def _cause(fold: Fold) -> str:
@@ -141,7 +134,7 @@ def marks(
             if record is None or record.failure:
                 earned = 0.0, attempt(standard, record).cause
             elif isinstance(rule, ErrorRule):
-                earned = _for_error(rule, standard, _error(standard.data, record, standard.metric))
+                earned = _for_error(rule, standard, scored(standard.data, record).value)
             else:
                 earned = _for_margins(rule, standard.reference(rule.reference), record)
             give(f"{name} on {standard.data.name}", rule.points / len(standards), *earned)

@@ -2,36 +2,31 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from marginlab.analysis import statistics, verdict
-from marginlab.analysis.verdict import HeldOut
+from marginlab.analysis.scoring import Scored
+from marginlab.analysis.verdict import contrast, worse_than_best
 
 
-def tiers(held: Sequence[HeldOut], predictions: Sequence[Sequence[np.ndarray]]) -> list[int]:
-    """Each learner's tier, from 1. `predictions[learner][dataset]` is (repeats, rows).
+def tiers(scores: Sequence[Sequence[Scored]]) -> list[int]:
+    """Give each learner's tier, from 1, from its score on each dataset: `scores[learner][dataset]`.
 
-    The lowest mean error that is left leads a tier. Everyone joins it whom the leader beats on no dataset,
-    with Holm's correction over the leader's comparisons. So the work grows with the class, not its square.
+    The best mean score that is left leads a tier, and everyone joins it whom the verdict's rule does not
+    call worse. So the work grows with the class, not its square.
     """
-    means = [sum(map(verdict.score, held, each)) for each in predictions]
+    means = [sum(each.metric.loss(each.value) for each in row) for row in scores]
     left = sorted(range(len(means)), key=means.__getitem__)
     found = [0] * len(means)
     while left:
         leader, *others = left
-        pairs = [
-            (other, verdict.judge(rows, [ours, theirs]).pairs[0, 1])
-            for other in others
-            for rows, ours, theirs in zip(held, predictions[leader], predictions[other], strict=True)
-        ]
-        adjusted = statistics.holm([pair.p for _, pair in pairs])
-        beaten = {
-            other
-            for (other, pair), p in zip(pairs, adjusted, strict=True)
-            if p < statistics.ALPHA and pair.difference < 0
-        }
+        worse = worse_than_best([_p_worse(scores[other], scores[leader]) for other in others])
+        beaten = {other for other, is_worse in zip(others, worse, strict=True) if is_worse}
         tier = max(found) + 1
         for learner in set(left) - beaten:
             found[learner] = tier
         left = [learner for learner in others if learner in beaten]
     return found
+
+
+def _p_worse(learner: Sequence[Scored], leader: Sequence[Scored]) -> float:
+    """Test whether a learner is behind on any dataset, adjusting for how many there are."""
+    pairs = [contrast(*pair) for pair in zip(learner, leader, strict=True) if pair[0].interval]
+    return len(pairs) * min(pair.p if pair.loss > 0 else 1.0 for pair in pairs) if pairs else 1.0

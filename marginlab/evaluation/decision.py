@@ -21,17 +21,22 @@ class Decision:
         offsets: What is added to each class's score. With two classes their difference is the threshold.
         constant: The class to predict always, for a learner with no scores that does no better.
         calibration: A slope, then an intercept for each class, that turn scores into log probabilities.
+        recalibrates: Whether those scores are the learner's own log probabilities, and not its margins.
     """
 
     offsets: np.ndarray | None = None
     constant: int | None = None
     calibration: np.ndarray | None = None
+    recalibrates: bool = False
 
     def __call__(self, predictions: Predictions) -> Predictions:
         """Apply the threshold to labels and margins, and calibrate the probabilities."""
         if self.constant is not None:
             return replace(predictions, labels=np.full(len(predictions), self.constant))
-        if self.calibration is not None and (evidence := _evidence(predictions)) is not None:
+        if (
+            self.calibration is not None
+            and (evidence := _evidence(predictions, self.recalibrates)) is not None
+        ):
             predictions = replace(predictions, probabilities=_softmax(evidence, self.calibration))
         if self.offsets is None or predictions.margins is None:
             return predictions
@@ -40,9 +45,14 @@ class Decision:
         return replace(predictions, labels=scores.argmax(axis=1), margins=margins)
 
 
+def calibrates(metric: Metric) -> bool:
+    """Tell whether a metric asks for calibrated probabilities."""
+    return metric.needs == "probabilities" or metric.pools_scores
+
+
 def needs_decision(metric: Metric) -> bool:
-    """Whether a metric needs predictions on inner folds, even of a learner that has nothing to tune."""
-    return metric.tunes_threshold or metric.needs == "probabilities"
+    """Tell whether a metric needs predictions on inner folds, even of a learner that has nothing to tune."""
+    return metric.tunes_threshold or calibrates(metric)
 
 
 def fit_decision(metric: Metric, task: Task, y: np.ndarray, inner: Predictions) -> Decision:
@@ -54,9 +64,9 @@ def fit_decision(metric: Metric, task: Task, y: np.ndarray, inner: Predictions) 
         y: The labels of training rows.
         inner: Predictions for those rows, each by a fit that did not see it.
     """
-    decision = Decision()
-    if metric.needs == "probabilities" and (evidence := _evidence(inner)) is not None:
-        decision = Decision(calibration=_platt_scaling(evidence, y))
+    decision, recalibrates = Decision(), inner.probabilities is not None
+    if calibrates(metric) and (evidence := _evidence(inner, recalibrates)) is not None:
+        decision = Decision(calibration=_platt_scaling(evidence, y), recalibrates=recalibrates)
     if not metric.tunes_threshold:
         return decision
     if inner.margins is not None:
@@ -113,10 +123,11 @@ def _hull_thresholds(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
     return np.r_[levels[0] - beyond, (levels[1:] + levels[:-1]) / 2, levels[-1] + beyond][corners]
 
 
-def _evidence(predictions: Predictions) -> np.ndarray | None:
-    """Give what is calibrated: log probabilities if the learner has any, and otherwise its scores."""
-    if predictions.probabilities is not None:
-        return np.log(np.nan_to_num(predictions.probabilities) + _LEAST_PROBABILITY)
+def _evidence(predictions: Predictions, of_probabilities: bool) -> np.ndarray | None:
+    """Give what is to be calibrated, log probabilities or scores, if the predictions have it."""
+    if of_probabilities:
+        given = predictions.probabilities
+        return None if given is None else np.log(np.nan_to_num(given) + _LEAST_PROBABILITY)
     if predictions.margins is None:
         return None
     scores = np.minimum(predictions.margins, 0)

@@ -8,18 +8,15 @@ from marginlab.report.document import Block, Heading, Notes, Ranks, Table, Text
 from marginlab.report.headline import metric_name
 from marginlab.results.ranks import MeanRanks
 from marginlab.results.summary import DatasetSummary
-from marginlab.settings import Metric
 
 _MOST_PAIRS = 10
 
 
-def across(
-    standings: MeanRanks, datasets: Sequence[DatasetSummary], metric: Metric, every_pair: bool
-) -> Iterator[Block]:
+def across(standings: MeanRanks, datasets: Sequence[DatasetSummary], every_pair: bool) -> Iterator[Block]:
     verdict = _verdict(standings, len(datasets))
     yield Heading(f"Across {len(datasets)} datasets")
     yield Text(verdict, "strong")
-    yield _errors(standings, datasets, metric, verdict)
+    yield _errors(standings, datasets, verdict)
     leader = next(iter(standings.mean_ranks))
     pairs = [
         p for p in standings.pairs if every_pair or len(standings.pairs) <= _MOST_PAIRS or p.first == leader
@@ -71,14 +68,14 @@ def _verdict(standings: MeanRanks, datasets: int) -> str:
     return f"No clear winner. {leader} ranks best, but cannot be told from {numbers.listing(rivals)}."
 
 
-def _errors(standings: MeanRanks, datasets: Sequence[DatasetSummary], metric: Metric, verdict: str) -> Table:
+def _errors(standings: MeanRanks, datasets: Sequence[DatasetSummary], verdict: str) -> Table:
     names = [result.learner for result in datasets[0].results]
     rows: list[list[str | Text]] = []
     for data in datasets:
         cells = [
             Text(result.status, "bad")
-            if (score := result.score(metric)) is None
-            else Text(numbers.percent(score), "strong" if result.learner == data.winner else "")
+            if (score := result.score) is None
+            else Text(numbers.score(score, data.percent), "strong" if result.learner == data.winner else "")
             for result in data.results
         ]
         rows.append([data.name, *cells, data.winner or "none"])
@@ -89,8 +86,9 @@ def _errors(standings: MeanRanks, datasets: Sequence[DatasetSummary], metric: Me
         for name in names
     ]
     rows.append(["mean rank", *ranks, standings.winner or "none"])
-    caption = f"{metric_name(metric).capitalize()}. Bold marks a winner that a test backs. {verdict}"
-    return Table([metric_name(metric), *names, "winner"], "l" + "r" * len(names) + "l", rows, caption)
+    name = " or ".join(dict.fromkeys(map(metric_name, datasets)))
+    caption = f"{name[0].upper()}{name[1:]}. Bold marks a winner that a test backs. {verdict}"
+    return Table([name, *names, "winner"], "l" + "r" * len(names) + "l", rows, caption)
 
 
 def _ties(standings: MeanRanks) -> list[tuple[int, int]]:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from marginlab.analysis.margins import UNITS
+from marginlab.evaluation.decision import calibrates
 from marginlab.evaluation.folds import INNER_FOLDS
+from marginlab.plugin.metrics import make_metric
 from marginlab.report import numbers
 from marginlab.report.across import across
+from marginlab.report.conclusion import conclusion
 from marginlab.report.details import details
 from marginlab.report.document import Block, Document, Heading, Section, Text
 from marginlab.report.headline import headline, title
@@ -18,19 +21,29 @@ _SCALING = {
     "range": "scaled to -1..1",
     "none": "left unscaled",
 }
+_SPLITS = {
+    "shuffled": "Cross-validation was shuffled and stratified.",
+    "groups": "Cross-validation kept each group's rows together.",
+    "blocks": "Cross-validation kept blocks of neighbouring rows together.",
+    "time": "Each period was predicted by a model trained on earlier rows.",
+    "test": "A given test set was used once.",
+}
 
 
 def comparison_document(
-    record: Record, datasets: Sequence[DatasetSummary], standings: MeanRanks | None, detailed: bool
+    record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks | None, detailed: bool
 ) -> Document:
-    blocks: list[Block] = (
-        [*across(standings, datasets, record.protocol.metric, detailed)] if standings else []
-    )
+    """Make the report of a comparison. With several datasets their ranking leads, and each is folded."""
+    blocks: list[Block] = [*across(ranks, datasets, detailed)] if ranks else []
     for summary, data in zip(datasets, record.datasets, strict=True):
         own = [*headline(summary, data, record.protocol), *(details(summary, data) if detailed else ())]
-        blocks += [Section(title(summary), own[1:], folded=True, level=1)] if standings else own
+        if ranks:
+            blocks.append(Section(title(summary), own, folded=True, summary=conclusion(summary), level=1))
+        else:
+            blocks += [Heading(title(summary)), *own]
     if detailed:
-        blocks += [Heading("Methods"), Text(_methods(record, datasets)), Text(_provenance(record), "faint")]
+        methods = [Text(_methods(record, datasets)), Text(_provenance(record), "faint")]
+        blocks.append(Section("Methods", methods, folded=True, level=1))
     learners = [result.learner for result in datasets[0].results]
     return Document(
         f"Learners compared on {numbers.listing((d.name for d in datasets), 3)}", blocks, learners
@@ -41,6 +54,7 @@ def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
     settings = record.protocol
     results = [result for data in datasets for result in data.results]
     folded, held = any(not data.test_rows for data in datasets), any(data.test_rows for data in datasets)
+    metrics = [make_metric(data.metric, data.task) for data in record.datasets]
     units = dict.fromkeys(result.margin_unit for result in results if result.margin_unit)
     sentences = [
         f"All learners were trained and tested on the same splits, made with seed {settings.seed}.",
@@ -48,18 +62,20 @@ def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
         f"{_SCALING[settings.scale]}, using training rows only.",
         any(result.params for result in results)
         and f"Parameters were chosen by an inner {INNER_FOLDS}-fold cross-validation of the training rows.",
-        settings.metric == "balanced"
-        and "Learners were judged by balanced error, the mean of the classes' errors.",
+        *dict.fromkeys(_SPLITS[data.split] for data in datasets),
+        f"Learners were tuned and judged by {' or '.join(dict.fromkeys(each.title for each in metrics))}.",
+        any(each.tunes_threshold for each in metrics) and "Decision thresholds were chosen on inner folds.",
+        any(map(calibrates, metrics)) and "Probabilities were calibrated on inner folds, by Platt's method.",
         folded
-        and "Cross-validation was shuffled and stratified. Its intervals use the Nadeau-Bengio correction, "
-        "and are never narrower than the exact binomial one. Two learners differ only if both the corrected "
-        "t-test and McNemar's exact test say so.",
-        held
-        and "On a given test set, intervals are exact binomial ones, and pairs use McNemar's exact test.",
-        "Holm's correction covers all pairs, at the 5% level, and a winner must beat every other row.",
+        and "Two learners differ only if a paired t-test over folds says so, and so does a test on the "
+        "held-out rows whose variance is at least doubled, to allow for the overlap of training sets.",
+        held and "On a single test set, pairs are tested on its rows, by McNemar's exact test for errors.",
+        any(data.units for data in record.datasets) and "Rows that depend on each other count as one unit.",
+        "A winner beats every other learner at the 5% level. To call a learner worse where there is no "
+        "winner, or to say that it beats the baseline, p is adjusted for the number of learners.",
         len(datasets) > 1
-        and "Across datasets, ranks were tested by Friedman's test (Iman-Davenport), and pairs by "
-        "Wilcoxon's signed-rank test with Holm's correction.",
+        and "Across datasets, ranks were tested by Friedman's test, corrected for ties, in Iman and "
+        "Davenport's form, and pairs by Wilcoxon's signed-rank test with Holm's correction.",
         *(f"A {unit} margin is {UNITS[unit]}." for unit in units),
     ]
     return " ".join(sentence for sentence in sentences if sentence)

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from marginlab.analysis.margins import QUANTILE_LEVELS
 from marginlab.plugin.contract import Plain
+from marginlab.plugin.metrics import make_metric
 from marginlab.report import numbers
-from marginlab.report.document import Block, Chart, Heading, Notes, Series, Table, Text, Verbatim
-from marginlab.report.headline import margin_panel
+from marginlab.report.curves import curve_charts
+from marginlab.report.document import Block, Chart, Notes, Section, Series, Table, Text, Verbatim
+from marginlab.report.headline import margin_panel, metric_name
 from marginlab.results.record import DatasetRecord
 from marginlab.results.summary import DatasetSummary, Distribution, Result
 
@@ -18,59 +20,67 @@ _MOST_HARD_ROWS = 50
 
 
 def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
-    yield Heading("Errors and time", 2)
-    yield _errors(summary)
-    yield from _chances(summary)
+    """Give the blocks that --details adds after the first screen."""
+    if charts := list(curve_charts(summary, data)):
+        yield Section("Scores and probabilities", charts)
+    yield Section("Metrics and time", [_metrics(summary, data)], folded=True)
+    yield from _contrasts(summary)
     for result in summary.results:
         if not result.baseline:
-            yield from _learner(result, data.classes)
+            gist = result.status if result.status != "ok" else f"no {summary.metric_title}"
+            if result.score is not None:
+                gist = f"{metric_name(summary)} {numbers.score(result.score, summary.percent)}"
+            yield Section(result.learner, list(_learner(result, data.classes)), folded=True, summary=gist)
     yield from _hard_rows(summary, data)
 
 
-def _errors(summary: DatasetSummary) -> Table:
-    rows = [
-        [
-            result.learner,
-            *(numbers.percent(e or 0.0) for e in (result.train_error, result.error, result.balanced_error)),
-            f"{result.seconds:.1f}",
-        ]
-        for result in summary.results
-        if result.status == "ok"
-    ]
-    return Table(["learner", "training error", "test error", "balanced error", "seconds"], "lrrrr", rows)
+def _metrics(summary: DatasetSummary, data: DatasetRecord) -> Table:
+    """Tabulate every metric that some learner has, with a column for each learner."""
+    ran = [result for result in summary.results if result.status == "ok"]
+    rows = [["training error", *(numbers.percent(result.train_error or 0.0) for result in ran)]]
+    for name in ran[0].metrics if ran else ():
+        values = [result.metrics[name] for result in ran]
+        if any(value is not None for value, r in zip(values, ran, strict=True) if not r.baseline):
+            metric = make_metric(name, data.task)
+            shown = ("" if value is None else numbers.score(value, metric.percent) for value in values)
+            rows.append(["test error" if name == "error" else metric.title, *shown])
+    rows.append(["seconds", *(f"{result.seconds:.1f}" for result in ran)])
+    return Table(["metric", *(result.learner for result in ran)], "l" + "r" * len(ran), rows)
 
 
-def _chances(summary: DatasetSummary) -> Iterator[Block]:
-    contrasts = [
-        (result.learner, result.against_lowest) for result in summary.results if result.against_lowest
-    ]
+def _contrasts(summary: DatasetSummary) -> Iterator[Block]:
+    contrasts = {result.learner: result.against_lowest for result in summary.results if result.against_lowest}
     if not contrasts:
         return
-    yield Heading(f"Against {contrasts[0][1].against}", 2)
-    yield Text(
-        "Extra error in points, and the Bayesian correlated test's chances that the learner is better by "
-        "over "
-        "a point, within a point, or worse. Only p allows for the number of learners.",
-        "faint",
+    scale, form, unit, region = (
+        (100, "z.1f", " in points", "a point") if summary.percent else (1, "z.3f", "", "0.01")
+    )
+    caption = (
+        f"The difference in {summary.metric_title}{unit}, and the chances that the learner is better by over "
+        f"{region}, within that, or worse. Each row is one pair alone, whereas the verdict allows for the "
+        "number of learners."
     )
     rows = [
         [
             name,
-            f"{100 * each.difference:.1f}",
-            f"{100 * each.interval[0]:.1f} to {100 * each.interval[1]:.1f}",
+            format(scale * each.difference, form),
+            " to ".join(format(scale * end, form) for end in each.interval),
             numbers.p_cell(each.p),
             *(
                 f"{chance:.0%}"
                 for chance in (each.chance_better, each.chance_within_a_point, each.chance_worse)
             ),
         ]
-        for name, each in contrasts
+        for name, each in contrasts.items()
     ]
-    yield Table(["learner", "extra", "95% interval", "p", "better", "within", "worse"], "lrrrrrr", rows)
+    table = Table(
+        ["learner", "difference", "95% interval", "p", "better", "within", "worse"], "lrrrrrr", rows
+    )
+    best = next(iter(contrasts.values())).against
+    yield Section(f"Against {best}", [Text(caption, "faint"), table], folded=True)
 
 
 def _learner(result: Result, classes: list[str]) -> Iterator[Block]:
-    yield Heading(result.learner, 2)
     if result.status != "ok":
         yield Text(f"{result.status}: {result.message}", "bad")
     chosen = [
@@ -99,7 +109,7 @@ def _choices(values: list[Plain], on_edge: int) -> str:
 
 
 def _typical(values: list[Plain]) -> str:
-    """A number's median and range over the fits, or how often each other value came up."""
+    """Write a number's median and range over the fits, or how often each other value came up."""
     measured = [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
     if len(set(values)) == 1:
         return numbers.value(values[0])
@@ -116,24 +126,28 @@ def _margins(result: Result, train: Distribution, test: Distribution) -> Iterato
         for side, each in sides.items()
     ]
     yield Table([f"{result.margin_unit} margin", *_QUANTILES], "l" + "r" * len(_QUANTILES), rows)
-    curves = [Series(side, each.quantiles, QUANTILE_LEVELS.tolist()) for side, each in sides.items()]
+    curves = [
+        Series(side, each.quantiles, QUANTILE_LEVELS.tolist(), colour_of=result.learner)
+        for side, each in sides.items()
+    ]
     yield Chart("", [margin_panel(result.learner, str(result.margin_unit), curves)])
 
 
 def _classes(result: Result, classes: list[str]) -> Iterator[Block]:
-    """With many classes, each one's commonest mistake says more than a matrix would."""
+    """Tabulate each class's results, and the confusion matrix or, of many classes, the commonest mistakes."""
     whole = len(classes) <= _LARGEST_CONFUSION
     margins = [each for each in (result.train_margins, result.test_margins) if each]
-    by_class, confusion = [], []
+    by_class, confusion, predicted = [], [], [sum(column) for column in zip(*result.confusion, strict=True)]
     for label, (name, counts) in enumerate(zip(classes, result.confusion, strict=True)):
         if not sum(counts):
             continue
         medians = [numbers.margin(m.class_medians[name]) if name in m.class_medians else "" for m in margins]
         most, taken_for = max((count, classes[other]) for other, count in enumerate(counts) if other != label)
         mistake = [] if whole else [f"{taken_for} ({most:,})" if most else ""]
-        by_class.append([name, numbers.percent(1 - counts[label] / sum(counts)), *medians, *mistake])
+        precision = numbers.percent(counts[label] / predicted[label]) if predicted[label] else ""
+        by_class.append([name, numbers.percent(counts[label] / sum(counts)), precision, *medians, *mistake])
         confusion.append([name, *(f"{count:,}" for count in counts)])
-    columns = ["class", "error", *(["training median", "held-out median"] if margins else [])]
+    columns = ["class", "recall", "precision", *(["training median", "held-out median"] if margins else [])]
     align = "l" + "r" * (len(columns) - 1)
     if whole:
         yield Table(columns, align, by_class)
@@ -145,7 +159,6 @@ def _classes(result: Result, classes: list[str]) -> Iterator[Block]:
 def _hard_rows(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
     if not summary.hard_rows:
         return
-    yield Heading("Rows that every learner gets wrong", 2)
     in_file = bool(data.files and data.lines)
     where = f"by their line in {data.files[-1]}" if in_file else "counted from 1"
     more = (
@@ -153,8 +166,11 @@ def _hard_rows(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
         if len(summary.hard_rows) > _MOST_HARD_ROWS
         else ""
     )
-    yield Text(f"{numbers.count(len(summary.hard_rows), 'row')}, {where}. Check their labels.{more}", "faint")
+    text = Text(
+        f"{numbers.count(len(summary.hard_rows), 'row')}, {where}. Check their labels.{more}", "faint"
+    )
     rows = [
         [str(row.line), row.label, ", ".join(row.predicted)] for row in summary.hard_rows[:_MOST_HARD_ROWS]
     ]
-    yield Table(["line" if in_file else "row", "label", "predicted"], "rll", rows)
+    table = Table(["line" if in_file else "row", "label", "predicted"], "rll", rows)
+    yield Section("Rows that every learner gets wrong", [text, table], folded=True)

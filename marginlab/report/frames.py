@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from marginlab.analysis.margins import own
 from marginlab.results.record import Record
 from marginlab.results.summary import DatasetSummary
 
 
 def results_frame(datasets: Sequence[DatasetSummary]) -> pd.DataFrame:
+    """Make a row for each dataset and learner."""
     return pd.DataFrame(
         {
             "dataset": data.name,
@@ -29,6 +31,16 @@ def results_frame(datasets: Sequence[DatasetSummary]) -> pd.DataFrame:
             "median_test_margin": result.test_margins and result.test_margins.median,
             "seconds": result.seconds,
             "message": result.message,
+            "split": data.split,
+            "metric": data.metric,
+            "score": result.score,
+            "score_low": result.score_interval and result.score_interval[0],
+            "score_high": result.score_interval and result.score_interval[1],
+            **{
+                name.replace("-", "_"): value
+                for name, value in result.metrics.items()
+                if name not in ("error", "balanced")
+            },
         }
         for data in datasets
         for result in data.results
@@ -36,19 +48,23 @@ def results_frame(datasets: Sequence[DatasetSummary]) -> pd.DataFrame:
 
 
 def rows_frame(record: Record, datasets: Sequence[DatasetSummary]) -> pd.DataFrame:
+    """Make a row for each held-out prediction, with each class's score and probability where it has any."""
     columns = ["dataset", "learner", "repeat", "fold", "line", "label", "prediction", "margin", "margin_unit"]
     parts = []
     for data, summary in zip(record.datasets, datasets, strict=True):
         tested, names = data.tested(), np.array(data.classes, dtype=object)
         lines = np.array(data.lines)[tested] if data.lines else tested + 1
-        labels, folds = names[np.array(data.y)[tested]], np.array(data.folds)[:, tested]
+        y, folds = np.array(data.y)[tested], np.array(data.folds)[:, tested]
         for learner, result in zip(data.learners, summary.results, strict=True):
             if learner.failure:
                 continue
-            for repeat, (fold, predictions, margins) in enumerate(
-                zip(folds, *data.by_row(learner), strict=True)
-            ):
+            for repeat, (fold, said) in enumerate(zip(folds, data.predictions(learner), strict=True)):
                 where = data.name, learner.label, repeat + 1, fold + 1, lines
-                values = *where, labels, names[predictions], margins, result.margin_unit
-                parts.append(pd.DataFrame(dict(zip(columns, values, strict=True))))
+                margins = np.nan if said.margins is None else own(said.margins, y)
+                values = *where, names[y], names[said.labels], margins, result.margin_unit
+                part = dict(zip(columns, values, strict=True))
+                for kind, array in ("score", said.margins), ("probability", said.probabilities):
+                    if array is not None:
+                        part |= {f"{kind}_{name}": array[:, k] for k, name in enumerate(names)}
+                parts.append(pd.DataFrame(part))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)

@@ -4,38 +4,56 @@ from collections.abc import Iterator
 
 from marginlab.analysis.margins import QUANTILE_LEVELS
 from marginlab.evaluation.fitting import TUNING_ROWS
+from marginlab.plugin.metrics import make_metric
 from marginlab.report import numbers
-from marginlab.report.document import Block, Chart, Heading, Intervals, Notes, Panel, Series, Table, Text
+from marginlab.report.conclusion import best_first, conclusion
+from marginlab.report.document import (
+    Block,
+    Chart,
+    Intervals,
+    Notes,
+    Panel,
+    Series,
+    Style,
+    Table,
+    Text,
+    Verdict,
+)
 from marginlab.results.record import DatasetRecord
 from marginlab.results.summary import DatasetSummary, Overview, Result
-from marginlab.settings import Metric, Settings
+from marginlab.settings import Settings
 
 MOST_CURVES = 6
 _IMBALANCED = 0.8
-_VERDICTS = {"lowest": "lowest", "worse": "worse", "equivalent": "equivalent", "undecided": "cannot tell"}
 
 
 def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> Iterator[Block]:
-    metric = settings.metric
-    yield Heading(title(summary))
-    yield Text(method := protocol_line(summary, data, settings), "faint")
-    yield Text(verdict(summary, metric), "strong")
-    yield errors_table(summary, metric, f"{title(summary)}. {method}. {verdict(summary, metric)}")
-    scored = [(r.learner, r.score(metric), r.interval(metric)) for r in summary.results]
-    if rows := [
-        (name, score, *interval) for name, score, interval in scored if score is not None and interval
-    ]:
-        yield Intervals(summary.name, f"{metric_name(metric)}, with its 95% interval", rows)
-    yield from margin_chart(summary, metric)
-    if items := [*summary.notes, *_imbalance(summary, metric), *_untuned(summary), *learner_notes(summary)]:
+    """Give the first screen's blocks, which follow its title."""
+    yield Text(method := _method(summary, data, settings), "faint")
+    if reasons := " ".join(filter(None, [data.split_note, _why_auc(summary, settings)])):
+        yield Text(reasons)
+    yield (verdict := Verdict(conclusion(summary), [*summary.caveats, *_trained_on(summary)]))
+    yield _table(summary, " ".join([f"{title(summary)}. {method}.", verdict.text, *verdict.caveats]))
+    rows = [
+        (r.learner, r.score, *r.score_interval)
+        for r in summary.results
+        if r.score is not None and r.score_interval
+    ]
+    if rows:
+        name = metric_name(summary)
+        yield Intervals(name[0].upper() + name[1:], f"{name}, with its 95% interval", rows, summary.percent)
+    yield from _margin_chart(summary)
+    if items := [*summary.notes, *_imbalance(summary), *_untuned(summary), *learner_notes(summary)]:
         yield Notes(items)
 
 
-def metric_name(metric: Metric) -> str:
-    return "balanced error" if metric == "balanced" else "test error"
+def metric_name(summary: DatasetSummary) -> str:
+    """Name the metric that judges, as over a column."""
+    return "test error" if summary.metric == "error" else summary.metric_title
 
 
 def title(data: Overview) -> str:
+    """Describe a dataset in a line."""
     commonest = sorted(data.classes.items(), key=lambda item: -item[1])
     colon = ":" if any(name[-1:].isdigit() for name in data.classes) else ""
     classes = ", ".join(f"{name}{colon} {rows:,}" for name, rows in commonest)
@@ -45,122 +63,95 @@ def title(data: Overview) -> str:
     return f"{data.name}: {size}, target {data.target} ({classes})"
 
 
-def protocol_line(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> str:
+def _method(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> str:
     if summary.test_rows:
         where = f"of {data.files[1]}" if data.separate_test else "set aside for testing"
+        where = "that come last in time" if data.split == "time" else where
         parts = [f"Tested on the {numbers.count(summary.test_rows, 'row')} {where}"]
+    elif data.split == "time":
+        parts = [f"Tested on {summary.folds} periods, each after training on its past"]
     else:
-        repeats = f" repeated {settings.repeats} times" if settings.repeats > 1 else ""
-        parts = [f"{summary.folds}-fold cross-validation{repeats}"]
+        repeats = f" repeated {len(data.folds)} times" if len(data.folds) > 1 else ""
+        parts = [f"{summary.folds}-fold cross-validation{' in blocks' * (data.split == 'blocks')}{repeats}"]
     if data.group_name:
         parts.append(f"grouped by {data.group_name}")
     if not any(result.params for result in summary.results):
         parts.append("not tuned")
     else:
-        large = len(data.y) - min(map(len, data.held_out())) > TUNING_ROWS
-        sample = (
-            f" on {TUNING_ROWS:,} training rows"
-            if large
-            else " on training rows"
+        sample = f" on {TUNING_ROWS:,} training rows" if max(data.training_sizes) > TUNING_ROWS else ""
+        parts.append(
+            f"tuned{sample or ' on training rows'}"
             if summary.test_rows
-            else ""
+            else f"tuned inside each fold{sample}"
         )
-        parts.append(f"tuned{sample}" if summary.test_rows else f"tuned inside each fold{sample}")
     parts += {"standard": [], "range": ["scaled to -1..1"], "none": ["not scaled"]}[settings.scale]
-    if settings.metric == "balanced":
-        parts.append("judged by balanced error")
+    metric = make_metric(data.metric, data.task)
+    if data.metric != "error" and not _why_auc(summary, settings):
+        costs = f" ({', '.join(settings.cost)})" if settings.cost else ""
+        parts.append(f"judged by {metric.title}{costs}{' with tuned thresholds' * metric.tunes_threshold}")
+    if data.metric in ("f1", "average-precision") and summary.positive:
+        parts.append(f"looking for {summary.positive}")
     return ", ".join([*parts, f"seed {settings.seed}"])
 
 
-def verdict(summary: DatasetSummary, metric: Metric) -> str:
-    ran = [result for result in summary.results if result.status == "ok"]
-    contenders = [result for result in ran if not result.baseline]
-    failed = [result.learner for result in summary.results if result.status != "ok"]
-    if not contenders:
-        return "No verdict: no learner but the baseline ran."
-    best = min(contenders, key=lambda result: result.score(metric) or 0.0)
-    sentences = [_who_leads(summary, best, ran, metric)]
-    behind = [result.learner for result in contenders if not result.beats_baseline]
-    if behind and len(behind) < len(contenders):
-        sentences.append(
-            f"{numbers.listing(behind)} {'does' if len(behind) == 1 else 'do'} not clearly beat the baseline."
-        )
-    elif not behind and (not summary.winner or _is_imbalanced(summary)) and len(contenders) > 1:
-        sentences.append(f"{'Both' if len(contenders) == 2 else 'All'} beat the baseline.")
-    if failed:
-        sentences.append(f"{numbers.listing(failed)} failed, and could not be compared.")
-    return " ".join(sentences)
-
-
-def _who_leads(summary: DatasetSummary, best: Result, ran: list[Result], metric: Metric) -> str:
-    error = "balanced error" if metric == "balanced" else "error"
-    baseline = next((result for result in ran if result.baseline), None)
-    if baseline and not any(result.beats_baseline for result in ran):
-        if not (lead := baseline.against_lowest) or not lead.difference:
-            return "Nothing beats the baseline (always the commonest class)."
-        gap, p = numbers.points(lead.difference), numbers.p_value(lead.p)
-        if 1 < summary.folds < 5 and summary.rows >= 30 and lead.interval[0] > 0:
-            return (
-                f"Too few folds to tell. {best.learner} is {gap} ahead of the baseline, but {summary.folds} "
-                f"folds are too weak a test to back that ({p}). Try more."
-            )
-        return (
-            f"Nothing beats the baseline (always the commonest class) by a clear amount. "
-            f"{best.learner} is {gap} ahead of it, but that could be chance ({p})."
-        )
-    rivals = [(result, result.against_lowest) for result in ran if result.against_lowest]
-    if not rivals:
-        return f"Only {best.learner} ran."
-    open_rivals = [pair for pair in rivals if pair[0].verdict != "worse"]
-    rival, contrast = min(open_rivals or rivals, key=lambda pair: pair[1].difference)
-    name = "the baseline" if rival.baseline else rival.learner
-    gap, p = numbers.points(contrast.difference), numbers.p_value(contrast.p)
-    if summary.winner:
-        nearest = "" if len(rivals) == 1 else "the runner-up, "
-        return f"{best.learner} wins. Its {error} is {gap} below that of {nearest}{name} ({p})."
-    if contrast.identical:
-        return f"No clear winner. {best.learner} and {name} make identical predictions."
-    if rival.verdict == "equivalent":
-        return f"No clear winner. {best.learner} and {name} are equivalent, to within one point."
-    if contrast.difference == 0:
-        return f"No clear winner. {best.learner} and {name} tie for the lowest {error}."
+def _why_auc(summary: DatasetSummary, settings: Settings) -> str:
+    if settings.metric != "auto" or summary.metric != "auc":
+        return ""
+    rows, name = min((rows, name) for name, rows in summary.classes.items())
     return (
-        f"No clear winner. {best.learner} has the lowest {error}, but its lead of {gap} over {name} "
-        f"could be chance ({p})."
+        f"Judged by AUC, because only {numbers.percent(rows / summary.rows)} of rows are class {name}, so a "
+        "low error is easy. --metric error undoes that."
     )
 
 
-def errors_table(summary: DatasetSummary, metric: Metric, caption: str) -> Table:
-    lowest = next((result.learner for result in summary.results if result.verdict == "lowest"), "lowest")
-    rows: list[list[str | Text]] = []
+def _trained_on(summary: DatasetSummary) -> Iterator[str]:
     for result in summary.results:
-        score, interval = result.score(metric), result.interval(metric)
-        if score is None or interval is None or result.verdict is None:
-            rows.append([result.learner, Text(f"{result.status}: {result.message}", "bad")])
-            continue
-        wins = result.learner == summary.winner
-        margins = result.test_margins
-        rows.append(
-            [
-                Text(result.learner, "strong" if wins else ""),
-                Text(numbers.percent(score), "strong" if wins else ""),
-                numbers.percent_range(interval),
-                _VERDICTS[result.verdict],
-                f"{numbers.margin(margins.median)} {result.margin_unit}" if margins else "",
-            ]
-        )
-    against = f"against {lowest if len(lowest) <= 12 else 'lowest'}"
-    return Table(
-        ["learner", metric_name(metric), "95% interval", against, "median margin"], "lrrll", rows, caption
-    )
+        if sizes := result.facts.get("trained on"):
+            size = numbers.value(sizes[0])
+            yield f"{result.learner} was trained on only {size}{' rows' * isinstance(sizes[0], int)}."
 
 
-def margin_chart(summary: DatasetSummary, metric: Metric) -> Iterator[Chart]:
-    with_margins = [result for result in summary.results if result.test_margins]
-    shown = {r.learner for r in sorted(with_margins, key=lambda r: r.score(metric) or 0.0)[:MOST_CURVES]}
+def _table(summary: DatasetSummary, caption: str) -> Table:
+    """Lay out the metric that judges, and beside it the AUC, or the error if another metric judges."""
+    words = {"lowest": "lowest" if summary.lower_is_better else "highest", "undecided": "cannot tell"}
+    best = next((result.learner for result in summary.results if result.verdict == "lowest"), "")
+    other, other_title = ("auc", "AUC") if summary.metric == "error" else ("error", "test error")
+    has_other = any(r.metrics.get(other) is not None for r in summary.results if not r.baseline)
+    columns = [
+        ("learner", "l", True),
+        (metric_name(summary), "r", True),
+        ("95% interval", "r", not summary.no_verdict),
+        (f"against {best if 0 < len(best) <= 12 else 'best'}", "l", not summary.no_verdict),
+        (other_title, "r", has_other),
+        ("median margin", "l", True),
+    ]
+
+    def cells(result: Result) -> list[str | Text]:
+        if result.status != "ok":
+            return [result.learner, Text(f"{result.status}: {result.message}", "bad")]
+        style: Style = "strong" if result.learner == summary.winner else ""
+        beside, margins = result.metrics.get(other), result.test_margins
+        row: list[str | Text] = [
+            Text(result.learner, style),
+            "none" if result.score is None else Text(numbers.score(result.score, summary.percent), style),
+            numbers.score_range(result.score_interval, summary.percent)
+            if result.score_interval and not result.baseline
+            else "",
+            words.get(result.verdict, result.verdict) if result.verdict else "not compared",
+            "" if beside is None else numbers.score(beside, other == "error"),
+            f"{numbers.margin(margins.median)} {result.margin_unit}" if margins else "",
+        ]
+        return [cell for cell, (*_, shown) in zip(row, columns, strict=True) if shown]
+
+    titles, align, _ = zip(*(column for column in columns if column[2]), strict=True)
+    return Table(list(titles), "".join(align), [cells(result) for result in summary.results], caption)
+
+
+def _margin_chart(summary: DatasetSummary) -> Iterator[Chart]:
+    with_margins = [result.learner for result in best_first(summary) if result.test_margins]
     by_unit: dict[str, list[Series]] = {}
-    for result in with_margins:
-        if result.test_margins and result.learner in shown:
+    for result in summary.results:
+        if result.test_margins and result.learner in with_margins[:MOST_CURVES]:
             curve = Series(result.learner, result.test_margins.quantiles, QUANTILE_LEVELS.tolist())
             by_unit.setdefault(str(result.margin_unit), []).append(curve)
     if not by_unit:
@@ -168,32 +159,27 @@ def margin_chart(summary: DatasetSummary, metric: Metric) -> Iterator[Chart]:
     caption = "Share of held-out rows at or below each margin. Left of zero is an error."
     if len(by_unit) > 1:
         caption += " Units do not compare."
-    if len(shown) < len(with_margins):
-        caption += f" Only the {MOST_CURVES} lowest errors are drawn."
-    yield Chart(caption, [margin_panel(summary.name, unit, curves) for unit, curves in by_unit.items()])
+    if len(with_margins) > MOST_CURVES:
+        caption += f" Only the best {MOST_CURVES} learners are drawn."
+    yield Chart(caption, [margin_panel("Held-out margins", unit, curves) for unit, curves in by_unit.items()])
 
 
 def margin_panel(title: str, unit: str, curves: list[Series]) -> Panel:
+    """Make the axes on which distributions of margins are drawn."""
     return Panel(title, f"{unit} margin", "share of rows at or below", curves, percent=True, zero=True)
 
 
-def _is_imbalanced(summary: DatasetSummary) -> bool:
-    return max(summary.classes.values()) >= _IMBALANCED * sum(summary.classes.values())
-
-
-def _imbalance(summary: DatasetSummary, metric: Metric) -> Iterator[str]:
-    if metric == "error" and _is_imbalanced(summary):
-        name, rows = max(summary.classes.items(), key=lambda item: item[1])
+def _imbalance(summary: DatasetSummary) -> Iterator[str]:
+    name, rows = max(summary.classes.items(), key=lambda item: item[1])
+    if summary.metric == "error" and rows >= _IMBALANCED * summary.rows:
         balanced = [
             f"{result.learner} {numbers.percent(result.balanced_error)}"
             for result in summary.results
             if result.balanced_error is not None
         ]
         yield (
-            f"{rows / sum(summary.classes.values()):.0%} of rows are {name}, so a low error is easy. "
-            "Balanced "
-            f"error weighs each class alike: {numbers.listing(balanced)}. --metric balanced tunes and "
-            "judges by it."
+            f"{rows / summary.rows:.0%} of rows are {name}, so a low error is easy. Balanced error weighs "
+            f"each class alike: {numbers.listing(balanced)}. --metric balanced tunes and judges by it."
         )
 
 
@@ -204,12 +190,14 @@ def _untuned(summary: DatasetSummary) -> Iterator[str]:
 
 
 def learner_notes(summary: DatasetSummary) -> Iterator[str]:
+    """List what a reader should know of how each learner ran."""
     for result in summary.results:
         name = result.learner
         converged = result.facts.get("converged", [])
         if stuck := converged.count(False):
             yield f"{name} did not converge{_in_fits(stuck, len(converged))}."
-        yield from [f"{name}: {note}" for note in dict.fromkeys(result.facts.get("note", [])) if note][:2]
+        own = [note for note in dict.fromkeys(result.facts.get("note", [])) if note][:2]
+        yield from (f"{name}: {note}" for note in [*result.notes[:5], *own])
         if result.disagreements:
             rows = numbers.count(result.disagreements, "held-out row")
             yield f"{name}: predictions and margins disagree on {rows}. Its error comes from its predictions."

@@ -6,16 +6,35 @@ from typing import Any
 
 
 def percent(fraction: float) -> str:
-    """Never 0.0% for what is not zero."""
-    return f"{100 * fraction:.1g}%" if 0 < fraction < 0.0005 else f"{100 * fraction:.1f}%"
+    """Write a fraction as a percentage, and never as 0.0% unless it is zero."""
+    return f"{100 * fraction:.1g}%" if 0 < fraction < 0.0005 else f"{100 * fraction:z.1f}%"
 
 
 def percent_range(interval: tuple[float, float]) -> str:
-    return f"{100 * interval[0]:.1f} - {100 * interval[1]:4.1f}"
+    return f"{100 * interval[0]:z.1f} - {100 * interval[1]:z4.1f}"
 
 
 def points(fraction: float) -> str:
     return f"{percent(abs(fraction))[:-1]} points"
+
+
+def score(value: float, as_percent: bool) -> str:
+    """Write a metric's value."""
+    return percent(value) if as_percent else f"{value:z.3f}"
+
+
+def score_range(interval: tuple[float, float], as_percent: bool) -> str:
+    """Write the interval of a metric's value."""
+    between = " to " if interval[0] < 0 else " - "
+    return percent_range(interval) if as_percent else between.join(score(end, False) for end in interval)
+
+
+def gap(difference: float, as_percent: bool, within: float | None = None) -> str:
+    """Write the size of a difference in a metric, to as many decimals as show it, with any doubt."""
+    scale, decimals = (100, 1) if as_percent else (1, 3)
+    sizes = [abs(difference) * scale, *([] if within is None else [within * scale])]
+    decimals = max(decimals, *(-math.floor(math.log10(size)) if size else 0 for size in sizes))
+    return " ± ".join(f"{size:.{decimals}f}" for size in sizes) + " points" * as_percent
 
 
 def p_cell(p: float) -> str:
@@ -27,7 +46,7 @@ def p_value(p: float) -> str:
 
 
 def margin(value: float) -> str:
-    """Two decimals, or two significant digits where kernel margins are small."""
+    """Write a margin to two decimals, or two significant digits where kernel margins are small."""
     if abs(value) >= 1e6:
         return f"{value:.1e}"
     if value == 0 or abs(value) >= 0.0995:
@@ -36,7 +55,7 @@ def margin(value: float) -> str:
 
 
 def value(item: Any) -> str:
-    """A parameter or a fact."""
+    """Write a parameter or a fact."""
     if isinstance(item, bool):
         return "yes" if item else "no"
     if isinstance(item, int) or (isinstance(item, float) and 100 <= abs(item) < 1e9):
@@ -49,7 +68,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def listing(names: Iterable[str], most: int = 6) -> str:
-    """`a, b and c`, or the first few and how many more."""
+    """Write `a, b and c`, or the first few and how many more."""
     items = list(names)
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]

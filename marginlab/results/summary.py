@@ -1,25 +1,31 @@
 """From a Record to the numbers that reports show. These classes are the public shape of the JSON."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from marginlab.analysis import verdict
-from marginlab.analysis.margins import QUANTILE_LEVELS
-from marginlab.analysis.verdict import HeldOut, Judgement, Verdict
+from marginlab.analysis import scoring
+from marginlab.analysis.margins import QUANTILE_LEVELS, own
+from marginlab.analysis.metric import Metric
+from marginlab.analysis.predictions import Predictions
+from marginlab.analysis.scoring import HeldOut, Scored
+from marginlab.analysis.verdict import Standing, judge
+from marginlab.errors import InputError, describe
 from marginlab.plugin.contract import Plain
-from marginlab.results.record import DatasetRecord, Fold, LearnerRecord, rounded
-from marginlab.settings import Metric
+from marginlab.plugin.metrics import make_metric
+from marginlab.plugin.registry import installed
+from marginlab.results.record import DatasetRecord, Fold, LearnerRecord, SplitKind, rounded
 
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """`quantiles` are the margins at 0%, 2%, ... 100%."""
+    """A sample of margins. `quantiles` are its values at 0%, 2%, ... 100%."""
 
     min: float
     median: float
@@ -29,7 +35,7 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Contrast:
-    """This learner's score less another's. `p` is Holm-adjusted; the chances are the Bayesian test's."""
+    """This learner's score less another's, with the test of that one pair and its posterior chances."""
 
     against: str
     difference: float
@@ -39,23 +45,36 @@ class Contrast:
     chance_better: float
     chance_within_a_point: float
     chance_worse: float
+    standard_error: float = 0.0
 
 
 @dataclass(frozen=True)
 class Result:
-    """One learner on one dataset. `params` and `facts` list a value a fit; `edges` counts fits."""
+    """One learner on one dataset.
+
+    Attributes:
+        score: By the metric that judges. Where a learner that ran has none, `no_score` says why.
+        metrics: The value of every installed metric, or None where it does not apply.
+        verdict: How it stands to the best learner, which is called lowest whatever the metric's direction.
+        params: Each tuned parameter's value in each fit. `edges` counts those at an end of the grid.
+        facts: What each fit reported of itself.
+    """
 
     learner: str
     baseline: bool
     status: Literal["ok", "failed", "timeout"]
     message: str | None = None
     output: str = ""
+    score: float | None = None
+    score_interval: Interval | None = None
+    no_score: str | None = None
+    metrics: dict[str, float | None] = field(default_factory=dict)
     error: float | None = None
     error_interval: Interval | None = None
     balanced_error: float | None = None
     balanced_interval: Interval | None = None
     train_error: float | None = None
-    verdict: Verdict | None = None
+    verdict: Standing | None = None
     beats_baseline: bool = False
     against_lowest: Contrast | None = None
     margin_unit: str | None = None
@@ -68,12 +87,7 @@ class Result:
     edges: dict[str, int] = field(default_factory=dict)
     facts: dict[str, list[Plain]] = field(default_factory=dict)
     seconds: float = 0.0
-
-    def score(self, metric: Metric) -> float | None:
-        return self.balanced_error if metric == "balanced" else self.error
-
-    def interval(self, metric: Metric) -> Interval | None:
-        return self.balanced_interval if metric == "balanced" else self.error_interval
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -101,15 +115,33 @@ class Overview:
 
 @dataclass(frozen=True)
 class DatasetSummary(Overview):
+    """The results on one dataset.
+
+    Attributes:
+        metric: The name of the metric that judges. The three fields after it say how to show it.
+        positive: With two classes, the one that is looked for.
+        no_verdict: Why learners were not tested against each other, if they were not.
+        caveats: What limits any verdict on this data.
+    """
+
     folds: int
     winner: str | None
     results: list[Result]
     hard_rows: list[HardRow]
+    _: KW_ONLY
+    split: SplitKind
+    metric: str
+    metric_title: str = "error"
+    percent: bool = True
+    lower_is_better: bool = True
+    positive: str | None = None
+    no_verdict: str | None = None
+    caveats: list[str] = field(default_factory=list)
 
 
 def overview(data: DatasetRecord) -> Overview:
-    tested = len(data.tested())
-    test_rows = tested if tested < len(data.y) else 0
+    """Describe the data that a record was made from."""
+    test_rows = len(data.tested()) if max(data.folds[0]) == 0 else 0
     y = data.y[: len(data.y) - test_rows] if data.separate_test else data.y
     counts = np.bincount(y, minlength=len(data.classes)).tolist()
     classes = {name: count for name, count in zip(data.classes, counts, strict=True) if count}
@@ -118,94 +150,169 @@ def overview(data: DatasetRecord) -> Overview:
     )
 
 
-def held_out(data: DatasetRecord, metric: Metric) -> HeldOut:
+def held_out(data: DatasetRecord) -> HeldOut:
+    """Give the tested rows. In time, rows may depend on their neighbours, so each period is one unit."""
     tested = data.tested()
-    groups = None if data.groups is None else np.array(data.groups)[tested]
-    return HeldOut(np.array(data.y)[tested], np.array(data.folds)[:, tested], groups, metric == "balanced")
+    folds = np.array(data.folds)[:, tested]
+    units = folds[0] if data.split == "time" else None if data.units is None else np.array(data.units)[tested]
+    return HeldOut(np.array(data.y)[tested], folds, units)
 
 
-def exact_scores(data: DatasetRecord, metric: Metric) -> list[Fraction | None]:
-    """Each learner's score, or None if it failed."""
-    held = held_out(data, metric)
-    return [None if each.failure else verdict.score(held, data.by_row(each)[0]) for each in data.learners]
+def usable_predictions(data: DatasetRecord, learner: LearnerRecord) -> list[Predictions]:
+    """Give a learner's predictions in each repeat, as metrics should see them."""
+    return _usable(held_out(data), data.predictions(learner), learner, len(data.classes))
 
 
-def summarise(data: DatasetRecord, metric: Metric) -> DatasetSummary:
-    plain, balanced = held_out(data, "error"), held_out(data, "balanced")
-    ran = [learner for learner in data.learners if not learner.failure]
-    rows = [data.by_row(learner) for learner in ran]
-    judgement = verdict.judge(balanced if metric == "balanced" else plain, [each[0] for each in rows])
-    results = {
-        learner.label: _judged(_result(data, learner, *rows[index], plain, balanced), index, ran, judgement)
-        for index, learner in enumerate(ran)
-    }
-    winner = ran[judgement.winner] if ran and judgement.winner is not None else None
-    contenders = [each[0] for learner, each in zip(ran, rows, strict=True) if not learner.baseline]
+def scored(data: DatasetRecord, learner: LearnerRecord) -> Scored:
+    """Score a learner that ran by the metric that judges. The value is NaN if it lacks what that needs."""
+    return _score(held_out(data), make_metric(data.metric, data.task), usable_predictions(data, learner))
+
+
+def summarise(data: DatasetRecord) -> DatasetSummary:
+    """Measure every learner on one dataset, and give the verdict."""
+    held, metric = held_out(data), make_metric(data.metric, data.task)
+    results, scores, contenders = {}, {}, []
+    for learner in data.learners:
+        if fold := learner.failure:
+            status: Literal["failed", "timeout"] = "timeout" if fold.status == "timeout" else "failed"
+            results[learner.label] = Result(
+                learner.label, learner.baseline, status, fold.message, fold.output
+            )
+            continue
+        recorded = data.predictions(learner)
+        usable = _usable(held, recorded, learner, len(data.classes))
+        score = _score(held, metric, usable)
+        results[learner.label] = _measured(_result(data, learner, held, recorded), data, score, usable)
+        scores |= {learner.label: score} if math.isfinite(score.value) else {}
+        contenders += [] if learner.baseline else [score.labels]
+    no_verdict = None if held.is_calibrated(metric) else _why_no_verdict(held, metric, data.classes)
+    winner = _judge(results, scores) if scores and not no_verdict else None
     return DatasetSummary(
         **vars(overview(data)),
-        folds=max(data.folds[0]) + 1,
-        winner=winner.label if winner and not winner.baseline else None,
-        results=[results.get(learner.label) or _failed(learner) for learner in data.learners],
-        hard_rows=_hard_rows(data, plain.y, contenders) if contenders else [],
+        folds=held.fold_count,
+        winner=winner,
+        results=list(results.values()),
+        hard_rows=_hard_rows(data, held.y, contenders) if contenders else [],
+        split=data.split,
+        metric=data.metric,
+        metric_title=metric.title,
+        percent=metric.percent,
+        lower_is_better=metric.lower_is_better,
+        positive=None if data.task.positive is None else data.classes[data.task.positive],
+        no_verdict=no_verdict,
+        caveats=data.caveats,
     )
 
 
-def _failed(learner: LearnerRecord) -> Result:
-    fold = learner.failure
-    assert fold
-    status: Literal["failed", "timeout"] = "timeout" if fold.status == "timeout" else "failed"
-    return Result(learner.label, learner.baseline, status, fold.message, fold.output)
+def _usable(
+    held: HeldOut, repeats: Sequence[Predictions], learner: LearnerRecord, classes: int
+) -> list[Predictions]:
+    """Drop margins or probabilities that only some rows have, unless the rest all got one answer."""
+    if learner.baseline:
+        return [scoring.with_flat_scores(held, each, classes) for each in repeats]
+    usable = []
+    for folds, each in zip(held.folds, repeats, strict=True):
+        if each.margins is not None:
+            lacks = np.isfinite(each.margins).sum(axis=1) < 2
+            if len(np.unique(folds[lacks] * classes + each.labels[lacks])) > len(np.unique(folds[lacks])):
+                each = replace(each, margins=None)
+        is_whole = each.probabilities is None or np.isfinite(each.probabilities).all()
+        usable.append(each if is_whole else replace(each, probabilities=None))
+    return usable
 
 
-def _judged(result: Result, index: int, ran: list[LearnerRecord], judgement: Judgement) -> Result:
-    lowest, contrast = judgement.order[0], None
-    if index != lowest:
-        pair = judgement.pairs[index, lowest]
-        contrast = Contrast(
-            ran[lowest].label, pair.difference, pair.interval, pair.p, pair.identical, *pair.chances
+def _score(held: HeldOut, metric: Metric, predictions: Sequence[Predictions]) -> Scored:
+    try:
+        return scoring.score(held, metric, predictions)
+    except Exception as error:
+        raise InputError(f"The metric {metric.title} failed: {describe(error)}") from error
+
+
+def _measured(result: Result, data: DatasetRecord, score: Scored, usable: list[Predictions]) -> Result:
+    """Add every metric's value to a result. A metric that does not judge may fail, and is then None."""
+    values = {data.metric: score.value}
+    for name in installed().metrics.keys() - values.keys():
+        try:
+            values[name] = scoring.measure(score.held, make_metric(name, data.task), usable)
+        except Exception:
+            values[name] = math.nan
+    metrics = {name: values[name] if math.isfinite(values[name]) else None for name in installed().metrics}
+    error, balanced = (
+        score if name == data.metric else scoring.score(score.held, make_metric(name, data.task), usable)
+        for name in ("error", "balanced")
+    )
+    no_score = None
+    if metrics[data.metric] is None:
+        lacks_scores = score.metric.needs != "labels" and any(each.margins is None for each in usable)
+        no_score = "no scores, only labels" if lacks_scores else "undefined on these rows"
+    return replace(
+        result,
+        score=metrics[data.metric],
+        score_interval=score.interval,
+        no_score=no_score,
+        metrics=metrics,
+        error=error.value,
+        error_interval=error.interval,
+        balanced_error=balanced.value,
+        balanced_interval=balanced.interval,
+    )
+
+
+def _why_no_verdict(held: HeldOut, metric: Metric, classes: list[str]) -> str:
+    if metric.calibrated_from is None:
+        return f"no simulation shows that a test by {metric.title} can be trusted"
+    rows, name = min((int(rows), name) for rows, name in zip(held.counts, classes, strict=False) if rows)
+    return (
+        f"a test by {metric.title} needs {metric.calibrated_from} tested rows of each class, and class "
+        f"{name} has {rows}"
+    )
+
+
+def _judge(results: dict[str, Result], scores: dict[str, Scored]) -> str | None:
+    """Write each scored learner's verdict into its result, and name the winner."""
+    names = list(scores)
+    baseline = next((k for k, name in enumerate(names) if results[name].baseline), None)
+    judgement = judge(list(scores.values()), baseline)
+    for k, (name, pair) in enumerate(zip(names, judgement.against_best, strict=True)):
+        test = pair.difference, pair.interval, pair.p, pair.identical, *pair.chances, pair.standard_error.size
+        results[name] = replace(
+            results[name],
+            verdict=judgement.verdicts[k],
+            beats_baseline=judgement.beats_baseline[k],
+            against_lowest=None if k == judgement.best else Contrast(names[judgement.best], *test),
         )
-    beats = any(judgement.beats(index, other) for other, learner in enumerate(ran) if learner.baseline)
-    return replace(result, verdict=judgement.verdict(index), beats_baseline=beats, against_lowest=contrast)
+    return None if judgement.winner is None else names[judgement.winner]
 
 
-def _result(
-    data: DatasetRecord,
-    learner: LearnerRecord,
-    predictions: np.ndarray,
-    margins: np.ndarray,
-    plain: HeldOut,
-    balanced: HeldOut,
-) -> Result:
+def _result(data: DatasetRecord, learner: LearnerRecord, held: HeldOut, repeats: list[Predictions]) -> Result:
+    """Gather what does not depend on a metric: the fits' facts, the confusion matrix and the margins."""
     folds = [fold for fold in learner.folds if fold]
     count = len(data.classes)
+    cells = np.concatenate([held.y * count + each.labels for each in repeats])
     result = Result(
         learner.label,
         learner.baseline,
         "ok",
         output=next((fold.output for fold in folds if fold.output), ""),
-        error=float(verdict.score(plain, predictions)),
-        error_interval=verdict.interval(plain, predictions),
-        balanced_error=float(verdict.score(balanced, predictions)),
-        balanced_interval=verdict.interval(balanced, predictions),
         train_error=float(np.mean([fold.fit.train_error for fold in folds])),
         no_margins=dict(Counter(fold.fit.no_margins for fold in folds if not fold.fit.margin_unit)),
         disagreements=sum(fold.disagreements for fold in folds),
-        confusion=np.bincount((plain.y * count + predictions).ravel(), minlength=count**2)
-        .reshape(count, -1)
-        .tolist(),
+        confusion=np.bincount(cells, minlength=count**2).reshape(count, -1).tolist(),
         params=_by_name([fold.fit.params for fold in folds]),
         edges=dict(Counter(name for fold in folds for name in fold.fit.edges)),
         facts=_by_name([fold.fit.facts for fold in folds]),
         seconds=round(sum(fold.seconds for fold in folds), 3),
+        notes=list(dict.fromkeys(note for fold in folds for note in fold.fit.notes)),
     )
     with_margins = [fold for fold in folds if fold.fit.margin_unit]
     units = {fold.fit.margin_unit for fold in with_margins}
     if len(units) > 1:
         return replace(result, no_margins={"its unit changes from fit to fit": len(folds)})
+    margins = np.array([own(each.margins, held.y) for each in repeats if each.margins is not None])
     known = ~np.isnan(margins)
     if not known.any():
         return result
-    labels = np.broadcast_to(plain.y, margins.shape)[known]
+    labels = np.broadcast_to(held.y, margins.shape)[known]
     by_class = {name: margins[known][labels == label] for label, name in enumerate(data.classes)}
     return replace(
         result,
@@ -216,7 +323,7 @@ def _result(
 
 
 def _training_margins(folds: list[Fold], classes: list[str]) -> Distribution:
-    """Each fit keeps only quantiles, which are pooled. The least is exact, and so is all of a single fit."""
+    """Pool the quantiles that each fit keeps. The least is exact, and so is all of a single fit."""
     by_class = {
         name: np.concatenate([fold.fit.by_class[k] for fold in folds]) for k, name in enumerate(classes)
     }

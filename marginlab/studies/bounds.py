@@ -167,7 +167,7 @@ def _summary(
     own = data.y[: len(data.y) - data.test_rows] if record.separate_test else data.y
     counts = np.bincount(own, minlength=len(data.classes)).tolist()
     summary = replace(
-        summarise(record, settings.metric),
+        summarise(record),
         rows=len(own),
         classes={name: count for name, count in zip(data.classes, counts, strict=True) if count},
     )

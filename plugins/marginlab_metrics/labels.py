@@ -52,6 +52,10 @@ class Cost(Error):
     def mistake_weights(self, y: np.ndarray) -> np.ndarray:
         return np.array(self.task.costs)[y] / len(y)
 
+    def influence(self, y: np.ndarray, predictions: Predictions) -> np.ndarray:
+        costs = self.mistake_weights(y) * (predictions.labels != y)
+        return costs - costs.mean()
+
 
 class _OfCounts(Metric):
     """A function of three counts for each class: its rows, its predictions, and the hits that are both."""
@@ -84,7 +88,7 @@ class F1(_OfCounts):
 
     title = "F1"
     limits = (0.0, 1.0)
-    calibrated_from = 50
+    calibrated_from = 20
 
     def of_counts(self, rows: np.ndarray, predicted: np.ndarray, hits: np.ndarray) -> np.ndarray:
         each = 2 * hits / np.maximum(rows + predicted, 1)
@@ -98,7 +102,7 @@ class MCC(_OfCounts):
 
     title = "MCC"
     limits = (-1.0, 1.0)
-    calibrated_from = 50
+    calibrated_from = 20
 
     def of_counts(self, rows: np.ndarray, predicted: np.ndarray, hits: np.ndarray) -> np.ndarray:
         n = rows.sum(axis=-1)

@@ -59,7 +59,8 @@ class AveragePrecision(_OfRanking):
     """The mean, over positive rows, of the precision among the rows that score at least as high."""
 
     title = "average precision"
-    calibrated_from = 100
+    pools_scores = True
+    calibrated_from = 20
 
     def of_levels(self, positives: np.ndarray, negatives: np.ndarray) -> tuple[float, np.ndarray]:
         P, at_least = positives.sum(), (positives + negatives)[::-1].cumsum()[::-1]
@@ -78,7 +79,7 @@ class LogLoss(Metric):
     lower_is_better = True
     needs = "probabilities"
     limits = (0.0, np.inf)
-    calibrated_from = 50
+    calibrated_from = 20
 
     def value(self, y: np.ndarray, predictions: Predictions) -> float:
         return float(self._losses(y, predictions).mean())

@@ -1,5 +1,3 @@
-from fractions import Fraction
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -18,14 +16,22 @@ AUC = [
 def test_demsars_table_is_reproduced():
     test = ranking.friedman([[-auc for auc in row] for row in AUC])
     assert test.mean_ranks == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=5e-4)
-    assert (test.chi2, test.f) == pytest.approx((9.279, 3.686), abs=5e-4)
-    assert test.p == pytest.approx(0.0198, abs=5e-5)
+    # He makes no allowance for ties. One four-way tie and three pairs take 78 from n k (k^2 - 1) = 840.
+    assert test.chi2 * (1 - 78 / 840) == pytest.approx(9.279, abs=5e-4)
     assert ranking.critical_difference(4, 14) == pytest.approx(1.254, abs=5e-4)
 
 
-def test_ties_share_their_ranks():
-    test = ranking.friedman([[-int(auc) for auc in row] for row in AUC])
-    assert (test.chi2, test.f) == pytest.approx((9.857, 3.987), abs=5e-4)
+@pytest.mark.parametrize("seed", range(3))
+def test_friedmans_statistic_allows_for_ties_as_scipys_does(seed):
+    table = np.random.default_rng(seed).integers(3, size=(9, 4)) + np.array([0, 0, 1, 1])
+    test, chi2 = ranking.friedman(table.tolist()), stats.friedmanchisquare(*table.T).statistic
+    assert test.chi2 == pytest.approx(chi2)
+    assert test.p == pytest.approx(stats.f.sf(8 * chi2 / (27 - chi2), 3, 24))
+
+
+def test_datasets_on_which_all_tie_are_no_evidence():
+    assert ranking.friedman([[1, 1, 1]] * 5).p == 1
+    assert ranking.friedman([[1, 2, 3], *[[1, 1, 1]] * 9]).p == 1
 
 
 def test_unanimous_ranks_on_two_datasets_are_no_proof():
@@ -34,9 +40,9 @@ def test_unanimous_ranks_on_two_datasets_are_no_proof():
     assert test.p == pytest.approx(1 / 6)
 
 
-def test_wilcoxon_on_exact_rates_keeps_its_ties():
+def test_wilcoxon_keeps_its_ties_despite_rounding():
     first, second = [2, 7, 4, 8, 5, 4, 9], [3, 6, 3, 7, 3, 2, 6]
-    differences = [Fraction(a, 10) - Fraction(b, 10) for a, b in zip(first, second, strict=True)]
+    differences = [a / 10 - b / 10 for a, b in zip(first, second, strict=True)]
     assert ranking.wilcoxon_p(differences) == pytest.approx(0.078, abs=5e-4)
 
 

@@ -61,7 +61,7 @@ def test_no_line_is_too_wide_and_no_number_is_cut(hostile, two_datasets, width):
         for result in (result for data in run.datasets for result in data.results if result.status == "ok"):
             low, high = result.error_interval
             assert f"{result.error:.1%}" in text
-            assert f"{100 * low:.1f} - {100 * high:4.1f}" in text
+            assert result.baseline or f"{100 * low:.1f} - {100 * high:4.1f}" in text
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
