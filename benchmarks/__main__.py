@@ -8,7 +8,7 @@ from benchmarks.harness import show
 
 NAMES = (
     *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading"),
-    *("published", "calibration", "guarantees", "splits"),
+    *("published", "calibration", "guarantees", "explain", "splits"),
 )
 
 if __name__ == "__main__":

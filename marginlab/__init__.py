@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from marginlab.authoring.checking import check
     from marginlab.data.dataset import Dataset, Feature
     from marginlab.data.sources import load_dataset
+    from marginlab.explanation.run import explain
     from marginlab.studies.bounds import bounds
     from marginlab.studies.catalogue import study
 
@@ -38,6 +39,7 @@ __all__ = [
     "bounds",
     "check",
     "compare",
+    "explain",
     "hookimpl",
     "lazy_exports",
     "load_dataset",
@@ -57,6 +59,7 @@ __getattr__ = lazy_exports(
         "bounds": "studies.bounds",
         "check": "authoring.checking",
         "compare": "api",
+        "explain": "explanation.run",
         "load_dataset": "data.sources",
         "study": "studies.catalogue",
     },

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from marginlab.cli import bounds, check, compare, grade, inspect, listings, new_plugin, report, study
+from marginlab.cli import bounds, check, compare, explain, grade, inspect, listings, new_plugin, report, study
 from marginlab.cli.console import say
 from marginlab.errors import InputError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (
     compare.compare,
+    explain.explain,
     report.report,
     inspect.inspect,
     bounds.bounds,

@@ -12,7 +12,7 @@ from marginlab.errors import InputError
 
 def report(
     file: Annotated[
-        Path, typer.Argument(metavar="RUN.json", help="A file saved by compare -o or bounds -o.")
+        Path, typer.Argument(metavar="RUN.json", help="A file saved by compare, explain or bounds with -o.")
     ],
     details: o.Details = False,
     json: o.Json = False,
@@ -20,13 +20,15 @@ def report(
 ) -> None:
     """Draw a saved run again, in any format, without refitting."""
     from marginlab.api import Run
+    from marginlab.explanation.run import Explanation
     from marginlab.results.runfile import written_by
     from marginlab.studies.bounds import BoundsRun
 
     command = written_by(file.expanduser())
     if command == "study":
         raise InputError(f"{file} holds only a study's numbers. To draw it, run the study again with -o.")
-    run = BoundsRun.load(file) if command == "bounds" else Run.load(file)
+    kind = Explanation if command == "explain" else Run
+    run = BoundsRun.load(file) if command == "bounds" else kind.load(file)
     run.check_outputs(outputs or [], run.inputs)
     deliver(run, json, details, outputs)
     raise typer.Exit(0 if run.any_learner_ran else 1)

@@ -1,4 +1,4 @@
-"""What `explain` measures inside a comparison's jobs: predictions with a column shuffled, and from half the rows.
+"""What `explain` measures inside each job: predictions with a column shuffled, and from half the rows.
 
 A job has no held-out labels, so it sends back predictions, and they are scored outside.
 """
@@ -85,6 +85,8 @@ def _measure(model: Model, make: Maker, training: Training, settings: Settings, 
     rng, probed = np.random.default_rng(make.seed), Probed()
     with contextlib.suppress(Exception):
         probed = _shuffle(model, training, X_test, rng)
+    if "trained on" in model.facts:  # It had more rows than it could use, so half might be the same to it.
+        return probed
     with contextlib.suppress(Exception):
         later = training.units > np.median(training.units)
         half = later if training.in_time else assign_folds(training.y, training.units, 2, rng) == 0

@@ -1,11 +1,13 @@
 """The whole report of a comparison, and its methods paragraph."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 
 from marginlab.analysis.margins import UNITS
 from marginlab.evaluation.decision import calibrates
 from marginlab.evaluation.folds import INNER_FOLDS
 from marginlab.plugin.metrics import make_metric
+from marginlab.plugin.registry import installed, lineup
 from marginlab.report import numbers
 from marginlab.report.across import across
 from marginlab.report.conclusion import conclusion
@@ -15,6 +17,7 @@ from marginlab.report.headline import headline, title
 from marginlab.results.ranks import MeanRanks
 from marginlab.results.record import Record
 from marginlab.results.summary import DatasetSummary
+from marginlab.settings import Settings
 
 _SCALING = {
     "standard": "standardised (two-valued columns were left as 0 and 1)",
@@ -45,9 +48,21 @@ def comparison_document(
         methods = [Text(_methods(record, datasets)), Text(_provenance(record), "faint")]
         blocks.append(Section("Methods", methods, folded=True, level=1))
     learners = [result.learner for result in datasets[0].results]
+    blocks += _pointer(record)
     return Document(
         f"Learners compared on {numbers.listing((d.name for d in datasets), 3)}", blocks, learners
     )
+
+
+def _pointer(record: Record) -> Iterator[Text]:
+    """Point to `explain`, if there are two learners to tell apart."""
+    learners = [each for each in record.datasets[0].learners if not each.baseline]
+    if sum(not each.failure for each in learners) > 1:
+        names = [data.files[0] if data.files else data.name for data in record.datasets]
+        is_plain = record.protocol == Settings() and not any(data.files for data in record.datasets)
+        is_plain &= [each.label for each in learners] == lineup(installed().learners.values())
+        command = f"marginlab explain {shlex.join(names) if len(names) < 4 else 'DATA'}"
+        yield Text(f"To see why: {command}{'' if is_plain else ' (with the same options)'}", "faint")
 
 
 def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:

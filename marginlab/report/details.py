@@ -11,18 +11,20 @@ from marginlab.report import numbers
 from marginlab.report.curves import curve_charts
 from marginlab.report.document import Block, Chart, Notes, Section, Series, Table, Text, Verbatim
 from marginlab.report.headline import margin_panel, metric_name
+from marginlab.report.rows import labels_to_check, surest_rows
 from marginlab.results.record import DatasetRecord
 from marginlab.results.summary import DatasetSummary, Distribution, Result
 
 _QUANTILES = {"least": 0, "10%": 5, "20%": 10, "median": 25, "80%": 40, "largest": 50}
 _LARGEST_CONFUSION = 12
-_MOST_HARD_ROWS = 50
 
 
 def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
     """Give the blocks that --details adds after the first screen."""
     if charts := list(curve_charts(summary, data)):
         yield Section("Scores and probabilities", charts)
+    yield from surest_rows(summary)
+    yield from labels_to_check(summary, data)
     yield Section("Metrics and time", [_metrics(summary, data)], folded=True)
     yield from _contrasts(summary)
     for result in summary.results:
@@ -31,7 +33,6 @@ def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
             if result.score is not None:
                 gist = f"{metric_name(summary)} {numbers.score(result.score, summary.percent)}"
             yield Section(result.learner, list(_learner(result, data.classes)), folded=True, summary=gist)
-    yield from _hard_rows(summary, data)
 
 
 def _metrics(summary: DatasetSummary, data: DatasetRecord) -> Table:
@@ -154,23 +155,3 @@ def _classes(result: Result, classes: list[str]) -> Iterator[Block]:
         yield Table(["true \\ predicted", *classes], "l" + "r" * len(classes), confusion)
     else:
         yield Table([*columns, "most often taken for"], align + "l", by_class)
-
-
-def _hard_rows(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
-    if not summary.hard_rows:
-        return
-    in_file = bool(data.files and data.lines)
-    where = f"by their line in {data.files[-1]}" if in_file else "counted from 1"
-    more = (
-        f" These are the first {_MOST_HARD_ROWS}; JSON has all."
-        if len(summary.hard_rows) > _MOST_HARD_ROWS
-        else ""
-    )
-    text = Text(
-        f"{numbers.count(len(summary.hard_rows), 'row')}, {where}. Check their labels.{more}", "faint"
-    )
-    rows = [
-        [str(row.line), row.label, ", ".join(row.predicted)] for row in summary.hard_rows[:_MOST_HARD_ROWS]
-    ]
-    table = Table(["line" if in_file else "row", "label", "predicted"], "rll", rows)
-    yield Section("Rows that every learner gets wrong", [text, table], folded=True)

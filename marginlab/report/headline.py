@@ -29,11 +29,9 @@ _IMBALANCED = 0.8
 
 def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> Iterator[Block]:
     """Give the first screen's blocks, which follow its title."""
-    yield Text(method := _method(summary, data, settings), "faint")
-    if reasons := " ".join(filter(None, [data.split_note, _why_auc(summary, settings)])):
-        yield Text(reasons)
-    yield (verdict := Verdict(conclusion(summary), [*summary.caveats, *_trained_on(summary)]))
-    yield _table(summary, " ".join([f"{title(summary)}. {method}.", verdict.text, *verdict.caveats]))
+    method, *reasons = how_tested(summary, data, settings)
+    yield from [method, *reasons, verdict := Verdict(conclusion(summary), caveats(summary))]
+    yield _table(summary, " ".join([f"{title(summary)}. {method.text}.", verdict.text, *verdict.caveats]))
     rows = [
         (r.learner, r.score, *r.score_interval)
         for r in summary.results
@@ -45,6 +43,18 @@ def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -
     yield from _margin_chart(summary)
     if items := [*summary.notes, *_imbalance(summary), *_untuned(summary), *learner_notes(summary)]:
         yield Notes(items)
+
+
+def how_tested(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> Iterator[Text]:
+    """Give the line on the method, and then the reasons for any unusual split or metric."""
+    yield Text(_method(summary, data, settings), "faint")
+    if reasons := " ".join(filter(None, [data.split_note, _why_auc(summary, settings)])):
+        yield Text(reasons)
+
+
+def caveats(summary: DatasetSummary) -> list[str]:
+    """List what limits a verdict."""
+    return [*summary.caveats, *_trained_on(summary)]
 
 
 def metric_name(summary: DatasetSummary) -> str:

@@ -13,6 +13,8 @@ from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.analysis.metric import Metric
 from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.scoring import HeldOut, Scored
+from marginlab.analysis.selective import selective_errors
+from marginlab.analysis.suspects import suspects
 from marginlab.analysis.verdict import Standing, judge
 from marginlab.errors import InputError, describe
 from marginlab.plugin.contract import Plain
@@ -56,6 +58,7 @@ class Result:
         score: By the metric that judges. Where a learner that ran has none, `no_score` says why.
         metrics: The value of every installed metric, or None where it does not apply.
         verdict: How it stands to the best learner, which is called lowest whatever the metric's direction.
+        selective_errors: Its error on the 10%, 15%, ... 100% of rows that it is surest of.
         params: Each tuned parameter's value in each fit. `edges` counts those at an end of the grid.
         facts: What each fit reported of itself.
     """
@@ -80,6 +83,7 @@ class Result:
     margin_unit: str | None = None
     train_margins: Distribution | None = None
     test_margins: Distribution | None = None
+    selective_errors: list[float] | None = None
     no_margins: dict[str, int] = field(default_factory=dict)
     disagreements: int = 0
     confusion: list[list[int]] = field(default_factory=list)
@@ -97,6 +101,15 @@ class HardRow:
     line: int
     label: str
     predicted: list[str]
+
+
+@dataclass(frozen=True)
+class SuspectLabel:
+    """A row whose label may be wrong, with the likelier one. `line` is as in `HardRow`."""
+
+    line: int
+    label: str
+    suggested: str
 
 
 @dataclass(frozen=True)
@@ -122,6 +135,7 @@ class DatasetSummary(Overview):
         positive: With two classes, the one that is looked for.
         no_verdict: Why learners were not tested against each other, if they were not.
         caveats: What limits any verdict on this data.
+        suspect_labels: The labels to check, the likeliest to be wrong first.
     """
 
     folds: int
@@ -137,6 +151,7 @@ class DatasetSummary(Overview):
     positive: str | None = None
     no_verdict: str | None = None
     caveats: list[str] = field(default_factory=list)
+    suspect_labels: list[SuspectLabel] = field(default_factory=list)
 
 
 def overview(data: DatasetRecord) -> Overview:
@@ -184,7 +199,7 @@ def summarise(data: DatasetRecord) -> DatasetSummary:
         score = _score(held, metric, usable)
         results[learner.label] = _measured(_result(data, learner, held, recorded), data, score, usable)
         scores |= {learner.label: score} if math.isfinite(score.value) else {}
-        contenders += [] if learner.baseline else [score.labels]
+        contenders += [] if learner.baseline else [usable]
     no_verdict = None if held.is_calibrated(metric) else _why_no_verdict(held, metric, data.classes)
     winner = _judge(results, scores) if scores and not no_verdict else None
     return DatasetSummary(
@@ -201,6 +216,7 @@ def summarise(data: DatasetRecord) -> DatasetSummary:
         positive=None if data.task.positive is None else data.classes[data.task.positive],
         no_verdict=no_verdict,
         caveats=data.caveats,
+        suspect_labels=_suspect_labels(data, held, contenders) if contenders else [],
     )
 
 
@@ -317,6 +333,7 @@ def _result(data: DatasetRecord, learner: LearnerRecord, held: HeldOut, repeats:
     return replace(
         result,
         margin_unit=units.pop(),
+        selective_errors=selective_errors(held.y, held.folds, repeats),
         test_margins=_distribution(margins[known], by_class),
         train_margins=_training_margins(with_margins, data.classes),
     )
@@ -341,14 +358,25 @@ def _by_name(fits: list[dict[str, Plain]]) -> dict[str, list[Plain]]:
     return {name: [fit[name] for fit in fits if name in fit] for name in names}
 
 
-def _hard_rows(data: DatasetRecord, y: np.ndarray, predictions: list[np.ndarray]) -> list[HardRow]:
-    everyone = np.concatenate(predictions)
-    tested = data.tested()
+def _hard_rows(data: DatasetRecord, y: np.ndarray, learners: list[list[Predictions]]) -> list[HardRow]:
+    everyone, lines = np.array([each.labels for repeats in learners for each in repeats]), _lines(data)
     return [
         HardRow(
-            data.lines[tested[row]] if data.lines else int(tested[row]) + 1,
+            lines[row],
             data.classes[y[row]],
             [data.classes[label] for label, _ in Counter(everyone[:, row].tolist()).most_common()],
         )
         for row in np.flatnonzero((everyone != y).all(axis=0))
     ]
+
+
+def _suspect_labels(
+    data: DatasetRecord, held: HeldOut, learners: list[list[Predictions]]
+) -> list[SuspectLabel]:
+    lines, found = _lines(data), zip(*suspects(held.y, held.folds, learners), strict=True)
+    return [SuspectLabel(lines[row], data.classes[held.y[row]], data.classes[other]) for row, other in found]
+
+
+def _lines(data: DatasetRecord) -> list[int]:
+    """Give each tested row's line in the user's file, or else count rows from 1."""
+    return [data.lines[row] if data.lines else row + 1 for row in data.tested().tolist()]

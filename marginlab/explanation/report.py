@@ -1,0 +1,201 @@
+"""The report of `explain`: a sentence or two and a command, and then the evidence."""
+
+from collections.abc import Iterator, Sequence
+
+from marginlab.explanation.causes import Cause
+from marginlab.explanation.findings import ExplainedDataset, ranking, trailing
+from marginlab.explanation.probe import MOST_COLUMNS, SHORTLIST
+from marginlab.report import numbers
+from marginlab.report.document import (
+    Bars,
+    Block,
+    Document,
+    Heading,
+    Intervals,
+    Notes,
+    Section,
+    Table,
+    Text,
+    Verdict,
+)
+from marginlab.report.headline import caveats, how_tested, metric_name, title
+from marginlab.report.rows import labels_to_check, surest_rows
+from marginlab.results.record import DatasetRecord, Record
+
+_MOSTLY = 2 / 3  # A step that closes less of a gap is only part of its cause.
+_METHOD = (
+    "Each step was put before each learner that the verdict found worse, which was then tuned and tested on "
+    "the same splits. A cause is confirmed if the verdict's own test backs the improvement, with Holm's "
+    "correction for all that were tried. It shows what mends the learner that trails, which need not be all "
+    "that sets the two apart. Rules were found on half of the held-out rows, and tested and measured on the "
+    "other half. A column was shuffled by giving held-out rows the values of random training rows. Fits on "
+    "half of the rows kept the parameters that were chosen on all."
+)
+
+
+def explanation_document(record: Record, datasets: Sequence[ExplainedDataset], detailed: bool) -> Document:
+    """Make the report. With `detailed`, its lists are longer and it ends with the method."""
+    blocks: list[Block] = []
+    for found, data in zip(datasets, record.datasets, strict=True):
+        blocks += [Heading(title(found)), *how_tested(found, data, record.protocol)]
+        blocks += [Verdict(_answer(found), [*caveats(found), *_other_gaps(found)])]
+        blocks += [Text(f"Try: {found.next_command}")] if found.next_command else []
+        blocks += [
+            _scores(found),
+            *_causes(found),
+            *_slices(found),
+            *_importance(found, data, 16 if detailed else 6),
+        ]
+        blocks += [*surest_rows(found), *labels_to_check(found, data, 20 if detailed else 5)]
+        blocks += [Notes(found.notes)] if found.notes else []
+    blocks += [Section("Methods", [Text(_METHOD)], folded=True)] if detailed else []
+    names = numbers.listing((found.name for found in datasets), 3)
+    return Document(f"Why the learners differ on {names}", blocks, [r.learner for r in datasets[0].results])
+
+
+def _answer(found: ExplainedDataset) -> str:
+    ranked, behind = ranking(found), trailing(found)
+    if len(ranked) < 2:
+        who = f"only {ranked[0].learner}" if ranked else "no learner"
+        return f"There is no gap to explain: {who} has a score."
+    if found.no_verdict:
+        return f"No gap can be confirmed, so none is explained: {found.no_verdict}."
+    if not behind:
+        if not any(each.beats_baseline for each in ranked):
+            return "There is no gap to explain: nothing clearly beats the baseline."
+        return f"There is no gap to explain. {_lead(found, ranked[1].learner)}, but that could be chance."
+    if not (found.causes and (cause := found.causes[0]).confirmed):
+        return f"{_lead(found, behind[0].learner)}, but no step that was tried explains why."
+    before, after = (numbers.score(value or 0, found.percent) for value in (cause.before, cause.after))
+    return (
+        f"{_lead(found, cause.learner)}{_because(cause)}. "
+        f"With {cause.summary}, {cause.learner} goes from {before} to {after}."
+    )
+
+
+def _lead(found: ExplainedDataset, rival: str) -> str:
+    best, scores = ranking(found)[0].learner, {each.learner: each.score or 0 for each in found.results}
+    gap = numbers.gap(abs(scores[rival] - scores[best]), found.percent)
+    if found.metric == "error":
+        return f"{best} errs {gap} less than {rival}"
+    return f"{best} leads {rival} by {gap} in {found.metric_title}"
+
+
+def _because(cause: Cause) -> str:
+    return f"{'' if cause.gap_closed >= _MOSTLY else ', partly'} because {cause.cause}"
+
+
+def _other_gaps(found: ExplainedDataset) -> Iterator[str]:
+    """Say a few words of each learner that the answer leaves out."""
+    confirmed = [cause for cause in found.causes if cause.confirmed]
+    behind = [each.learner for each in trailing(found)]
+    answered = confirmed[0].learner if confirmed else behind[0] if behind else ""
+    for name in (name for name in behind if name != answered):
+        if cause := next((each for each in confirmed if each.learner == name), None):
+            same = cause.step == confirmed[0].step and cause.gap_closed >= _MOSTLY
+            yield f"{name} trails{' for the same reason' if same else _because(cause)}."
+        else:
+            yield f"No step explains why {name} trails."
+    if behind and (close := [each.learner for each in ranking(found)[1:] if each.learner not in behind]):
+        yield f"{ranking(found)[0].learner} is not clearly ahead of {numbers.listing(close)}."
+
+
+def _scores(found: ExplainedDataset) -> Table:
+    rows: list[list[str | Text]] = []
+    for each in found.results:
+        if each.score is None:
+            rows.append([each.learner, Text(each.no_score or f"{each.status}: {each.message}", "bad")])
+            continue
+        growth: list[str | Text] = ["", ""]
+        if gain := found.more_rows.get(each.learner):
+            helps = Text("still help", "strong") if gain.helping else "no clear gain"
+            growth = [numbers.score(gain.half, found.percent), helps]
+        rows.append([each.learner, numbers.score(each.score, found.percent), *growth])
+    columns = ["learner", metric_name(found), "from half the rows", "more rows"]
+    return Table(columns, "lrrl", rows, f"{title(found)}. {_answer(found)}")
+
+
+def _causes(found: ExplainedDataset) -> Iterator[Block]:
+    blocks: list[Block] = []
+    scores = [(r.learner, r.score, r.score_interval) for r in ranking(found)[:1]]
+    for result in trailing(found):
+        tried = [cause for cause in found.causes if cause.learner == result.learner]
+        columns = [f"tried on {result.learner}", found.metric_title, "change", "closes", ""]
+        caption = f"Steps tried on {result.learner}, and the share of its gap that each closes."
+        blocks += (
+            [Table(columns, "lrrrl", [_trial(found, cause) for cause in tried], caption)] if tried else []
+        )
+        scores.append((result.learner, result.score, result.score_interval))
+        scores += [(f"{c.step}+{c.learner}", c.after, c.interval) for c in tried if not c.stopped_after]
+    if blocks:
+        rows = [
+            (name, score, *interval) for name, score, interval in scores if score is not None and interval
+        ]
+        label = f"{metric_name(found)}, with its 95% interval"
+        yield Section(
+            "What closes the gap", [*blocks, Intervals("With each step", label, rows, found.percent)]
+        )
+
+
+def _trial(found: ExplainedDataset, cause: Cause) -> list[str | Text]:
+    name = f"{cause.step}: {cause.summary}"
+    if cause.after is None:
+        return [name, Text(f"failed: {cause.failure}", "bad")]
+    change = cause.after - cause.before
+    written = f"{100 * change:+z.1f}" if found.percent else f"{change:+z.3f}"
+    if cause.stopped_after:
+        return [name, "", written, "", Text("stopped early", "faint", f"after {cause.stopped_after} folds")]
+    closed = f"{min(cause.gap_closed, 1):.0%}" if cause.gap_closed > 0 else ""
+    verdict = "confirmed" if cause.confirmed else "could be chance" if closed else "no help"
+    judged = Text(verdict, "strong" if cause.confirmed else "", numbers.p_value(cause.p) if closed else "")
+    return [name, numbers.score(cause.after, found.percent), written, closed, judged]
+
+
+def _slices(found: ExplainedDataset) -> Iterator[Block]:
+    rows = [
+        [
+            Text(each.rule, detail=numbers.p_value(each.p)),
+            f"{each.rows:,}",
+            *(
+                Text(f"{name} {numbers.percent(inside)}", detail=f"elsewhere {numbers.percent(outside)}")
+                for name, inside, outside in zip(
+                    (each.better, each.worse), each.errors, each.elsewhere, strict=True
+                )
+            ),
+        ]
+        for each in found.slices
+    ]
+    caption = "Rows on which one learner beats another by more than it does elsewhere."
+    table = Table(["where", "rows", "errs less", "errs more"], "lrll", rows, caption)
+    if len(ranking(found)) > 1:
+        yield Section("Where they differ", [table if rows else Text("No short rule was confirmed.")])
+
+
+def _importance(found: ExplainedDataset, data: DatasetRecord, most: int) -> Iterator[Block]:
+    largest: dict[str, float] = {}
+    for values in found.importance.values():
+        largest |= {name: max(value, largest.get(name, 0)) for name, value in values.items()}
+    names, columns = sorted(filter(largest.get, largest), key=lambda name: -largest[name]), set(data.features)
+    caption = f"Of so many columns, each fit shuffled only the {SHORTLIST} that best tell its classes apart."
+    label = f"{'rise' if found.lower_is_better else 'fall'} in {found.metric_title} when shuffled"
+    words = [name for name in names if name not in columns][:most]
+    charts = {
+        "Columns": [] if words and len(columns) == 1 else [n for n in names if n in columns][:most],
+        "Words": words,
+    }
+    blocks: list[Block] = [
+        Bars(
+            heading,
+            label,
+            shown,
+            {
+                learner: [values.get(name, 0) for name in shown]
+                for learner, values in found.importance.items()
+            },
+            caption if heading == "Columns" and len(columns) > MOST_COLUMNS else "",
+            ".1%" if found.percent else ".3f",
+        )
+        for heading, shown in charts.items()
+        if shown
+    ]
+    yield from [Section("What each relies on", blocks)] if blocks else []
