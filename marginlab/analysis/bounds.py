@@ -17,49 +17,49 @@ RHOS = 2.0 ** (-np.arange(40) / 4)
 
 
 def held_out_bound(errors: int, rows: int, delta: float = DELTA) -> float:
-    """The test-set bound: Clopper and Pearson's upper limit, for rows that played no part in any choice."""
+    """Give the test-set bound: Clopper and Pearson's upper limit, for rows that played no part in a fit."""
     return float(special.betaincinv(errors + 1, rows - errors, 1 - delta)) if errors < rows else 1.0
 
 
 def realisable_bound(d: int, m: int, delta: float = DELTA) -> float:
-    """For a classifier with no training error, from a class of VC dimension d <= m."""
+    """Bound the error of a classifier with no training error, from a class of VC dimension d <= m."""
     return 2 / m * (d * math.log2(2 * math.e * m / d) + math.log2(2 / delta))
 
 
 def vapnik_bound(train_error: float, d: int, m: int, delta: float = DELTA) -> float:
-    """For any classifier from a class of VC dimension d <= m."""
+    """Bound the error of any classifier from a class of VC dimension d <= m."""
     return train_error + math.sqrt((d * (math.log(2 * m / d) + 1) + math.log(4 / delta)) / m)
 
 
 def finite_class_bound(train_error: float, log_size: float, m: int, delta: float = DELTA) -> float:
-    """For one of exp(log_size) classifiers, listed before the rows were seen."""
+    """Bound the error of one of exp(log_size) classifiers, listed before the rows were seen."""
     a = (log_size - math.log(delta)) / m
     return train_error + a * (1 + math.sqrt(1 + 2 * train_error / a))
 
 
 def hoeffding_bound(train_error: float, log_size: float, m: int, delta: float = DELTA) -> float:
-    """The better-known finite-class bound, which is looser where the training error is small."""
+    """Give the better-known finite-class bound, which is looser where the training error is small."""
     return train_error + math.sqrt((log_size - math.log(delta)) / (2 * m))
 
 
 def ramp_loss(margins: np.ndarray, rho: float) -> float:
-    """An error costs 1, a margin of rho or more costs 0, and the cost falls evenly in between."""
+    """Average a cost that is 1 for an error, and falls evenly to 0 at a margin of rho."""
     return float(np.clip(1 - margins / rho, 0, 1).mean())
 
 
 def uniform_margin_bound(loss: float, complexity: float, rho: float, m: int, delta: float = DELTA) -> float:
-    """For every rho in (0, 1] at once (Mohri, Theorem 5.9). `complexity` is Rademacher's."""
+    """Bound the error for every rho in (0, 1] at once (Mohri, Theorem 5.9). `complexity` is Rademacher's."""
     any_rho = math.sqrt(math.log(math.log2(2 / rho)) / m)
     return loss + 4 * complexity / rho + any_rho + math.sqrt(math.log(2 / delta) / (2 * m))
 
 
 def grid_margin_bound(loss: float, complexity: float, rho: float, m: int, delta: float = DELTA) -> float:
-    """For every rho in RHOS at once: a union over Mohri's Theorem 5.8."""
+    """Bound the error for every rho in RHOS at once, by a union over Mohri's Theorem 5.8."""
     return loss + 2 * complexity / rho + math.sqrt(math.log(len(RHOS) / delta) / (2 * m))
 
 
 def rademacher_bound(margins: np.ndarray, complexity: float, delta: float = DELTA) -> tuple[float, float]:
-    """The least `grid_margin_bound` for training margins in [-1, 1], and the rho that gives it."""
+    """Find the least `grid_margin_bound` for training margins in [-1, 1], and the rho that gives it."""
     return min(
         (grid_margin_bound(ramp_loss(margins, rho), complexity, rho, len(margins), delta), rho)
         for rho in RHOS.tolist()
@@ -67,12 +67,12 @@ def rademacher_bound(margins: np.ndarray, complexity: float, delta: float = DELT
 
 
 def massart_complexity(log_labellings: float, m: int) -> float:
-    """The most Rademacher complexity that a class can have, or any vote over it, given its growth."""
+    """Bound the Rademacher complexity of a class, or of any vote over it, by its growth function."""
     return math.sqrt(2 * log_labellings / m)
 
 
 def gibbs_bound(margins: np.ndarray, mu: float, delta: float = DELTA) -> float:
-    """PAC-Bayes (Langford and Shawe-Taylor), for weights drawn from a unit normal round mu w / norm(w).
+    """Bound the error of weights drawn from a unit normal round mu w / norm(w) (Langford and Shawe-Taylor).
 
     A margin here is the cosine between the weights and the row, in the kernel's space.
     """
@@ -83,13 +83,13 @@ def gibbs_bound(margins: np.ndarray, mu: float, delta: float = DELTA) -> float:
 
 
 def pac_bayes_bound(margins: np.ndarray, delta: float = DELTA) -> float:
-    """For the trained classifier itself. Where it errs so do half of the draws, hence the factor 2."""
+    """Bound the trained classifier's error by twice the Gibbs bound: where it errs, so do half the draws."""
     mus = np.geomspace(0.1, 2 * math.sqrt(len(margins)), 80)
     return 2 * min(gibbs_bound(margins, mu, delta) for mu in mus.tolist())
 
 
 def compression_bound(kept: int, errors: int, m: int, delta: float = DELTA) -> float:
-    """For a classifier that `kept` of the rows determine, and that makes `errors` on the others.
+    """Bound the error of a classifier that `kept` rows determine, and that makes `errors` on the others.
 
     It is the test-set bound with delta shared among all subsets, which is too small for a float to hold.
     """
@@ -107,7 +107,7 @@ def compression_bound(kept: int, errors: int, m: int, delta: float = DELTA) -> f
 
 
 def xi_alpha_estimate(alpha: np.ndarray, outputs: np.ndarray, spread: float) -> float:
-    """Joachims's limit on an SVM's leave-one-out error, if some alpha is strictly between 0 and C.
+    """Give Joachims's limit on an SVM's leave-one-out error, if some alpha is strictly between 0 and C.
 
     outputs: y f(x) for each row. spread: the largest K(x, x) less the least K(x, x').
     """
@@ -115,12 +115,12 @@ def xi_alpha_estimate(alpha: np.ndarray, outputs: np.ndarray, spread: float) -> 
 
 
 def radius_margin_estimate(squared_radius: float, squared_norm: float, m: int) -> float:
-    """A limit on a hard-margin SVM's leave-one-out error. With a bias, it fails without the 4."""
+    """Bound a hard-margin SVM's leave-one-out error. With a bias, it fails without the 4."""
     return 4 * squared_radius * squared_norm / m
 
 
 def novikoff_bound(squared_radius: float, squared_norm: float) -> float:
-    """The most updates that a perceptron makes, if weights of this length give every row y f(x) >= 1.
+    """Bound a perceptron's updates, if weights of this length give every row y f(x) >= 1.
 
     The bias counts in both: the radius is that of K + 1, and the norm includes b.
     """
@@ -128,12 +128,12 @@ def novikoff_bound(squared_radius: float, squared_norm: float) -> float:
 
 
 def freund_schapire_bound(radius: float, shortfall: float, margin: float, passes: int = 1) -> float:
-    """The same for any rows. `shortfall` is the norm of how far unit weights fall short of `margin`."""
+    """Bound its updates on any rows. `shortfall` is the norm of how far unit weights miss `margin`."""
     return ((radius + math.sqrt(passes) * shortfall) / margin) ** 2
 
 
 def boosting_bound(errors: np.ndarray, theta: float = 0.0, steps: np.ndarray | None = None) -> np.ndarray:
-    """After each round, the most training rows with a margin of theta or less, as a share (Mohri, 7.7).
+    """Bound, after each round, the share of training rows with a margin of theta or less (Mohri, 7.7).
 
     With AdaBoost's own steps, ln((1 - e) / e) / 2, a round's factor at theta = 0 is 2 sqrt(e (1 - e)).
     """
@@ -148,7 +148,7 @@ def _log_choose(n: int, k: int | np.ndarray) -> np.ndarray:
 
 
 def _last(holds: Callable[[float], bool], low: float) -> float:
-    """Where a condition stops holding between `low` and 1, by bisection, erring upwards."""
+    """Find where a condition stops holding between `low` and 1, by bisection, erring upwards."""
     high = 1.0
     for _ in range(45):
         middle = (low + high) / 2

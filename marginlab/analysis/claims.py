@@ -19,11 +19,16 @@ COIN = 0.5
 
 @dataclass(frozen=True)
 class Bound:
-    """value: None where it does not apply. `reason` then says why, and otherwise what it rests on.
-    kind: a guarantee limits true error with a stated confidence, an estimate has no confidence level, and
-        a training bound is a certainty about the training itself.
-    measured, unit: for a training bound, what really happened, and what it counts if that is not error.
-    curve, measured_curve: the same two numbers after each round, if there are rounds.
+    """One limit that a learner claims, or the reason why it cannot.
+
+    Attributes:
+        name: What the report calls it.
+        value: A fraction, or None where it does not apply.
+        reason: Why it does not apply, or else what it rests on, in a few words.
+        kind: A guarantee limits true error with a stated confidence, an estimate has no confidence level, and
+            a training bound is a certainty about the training itself.
+        measured, unit: For a training bound, what really happened, and what it counts if that is not error.
+        curve, measured_curve: The bound and what happened after each round, if there are rounds.
     """
 
     name: str
@@ -37,11 +42,12 @@ class Bound:
 
 
 def is_vacuous(claim: Bound) -> bool:
+    """Tell whether a bound on error promises no more than a coin would."""
     return claim.unit == "error" and claim.value is not None and claim.value >= COIN
 
 
 def indicative(claims: Iterable[Bound], why: str) -> list[Bound]:
-    """The same numbers, no longer called guarantees."""
+    """Turn guarantees into estimates of the same value, because a condition fails."""
     return [
         replace(claim, kind="estimate", reason=f"no guarantee, since {why}")
         if claim.kind == "guarantee" and claim.value is not None
@@ -51,7 +57,7 @@ def indicative(claims: Iterable[Bound], why: str) -> list[Bound]:
 
 
 def vc_bounds(margins: np.ndarray, d: int | None, delta: float, why_none: str = "") -> list[Bound]:
-    """From training margins in any unit, and a VC dimension or a limit on it. None stands for infinity."""
+    """Make the VC bounds from training margins, and a VC dimension or a limit on it. None is infinity."""
     m, error = len(margins), float(np.mean(margins <= 0))
     if d is None or d > m:
         why = f"VC dimension up to {d:,}, above the {m:,} rows" if d else "the VC dimension is infinite"
@@ -66,19 +72,19 @@ def vc_bounds(margins: np.ndarray, d: int | None, delta: float, why_none: str = 
 
 
 def finite_class(margins: np.ndarray, bits: int, delta: float) -> Bound:
-    """A classifier that fits in so many bits is one of a finite class."""
+    """Make the bound for a classifier that fits in so many bits, and so is one of a finite class."""
     value = bounds.finite_class_bound(float(np.mean(margins <= 0)), bits * math.log(2), len(margins), delta)
     return Bound("finite class", value, f"it fits in {bits:,} bits")
 
 
 def rademacher(margins: np.ndarray, complexity: float, delta: float) -> Bound:
-    """From training margins in [-1, 1], and the Rademacher complexity of the functions that give them."""
+    """Make the bound from training margins in [-1, 1], and the complexity of the functions behind them."""
     value, rho = bounds.rademacher_bound(margins, complexity, delta)
     return Bound("Rademacher margin", value, f"at margin {rho:.2g}")
 
 
 def compression(margins: np.ndarray, kept: np.ndarray, delta: float) -> Bound:
-    """`kept` lists the rows that would give the same classifier on their own."""
+    """Make the compression bound. `kept` lists the rows that would give the same classifier on their own."""
     m = len(margins)
     if len(kept) == m:
         return Bound("compression", None, "it depends on every training row")
@@ -88,7 +94,7 @@ def compression(margins: np.ndarray, kept: np.ndarray, delta: float) -> Bound:
 
 
 def kernel_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delta: float, own: Bound) -> list[Bound]:
-    """The guarantees of a fitted two-class `KernelMachine`. `outputs` is y f(x) on its training rows X.
+    """List the guarantees of a fitted two-class `KernelMachine`. `outputs` is y f(x) on its training rows X.
 
     `own` is its compression bound, which like the margin bounds needs a kernel that was fixed beforehand.
     """
@@ -109,7 +115,11 @@ def kernel_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delta: float
 
 
 def _kernel_margin_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delta: float) -> list[Bound]:
-    """The theorems know no bias, so they are applied to the kernel K + 1, whose weights include b."""
+    """Make the margin bounds. The theorems know no bias, so they get the kernel K + 1, whose weights hold b.
+
+    A margin is the cosine between the weights and the row. Both then have unit length, so the Rademacher
+    complexity is at most 1 / sqrt(m) for any positive semidefinite kernel.
+    """
     kernel = machine.kernel_
     norm = math.hypot(machine.weight_norm_[0], machine.intercept_[0])
     if kernel.is_indefinite(X) or not norm > 0:
@@ -118,8 +128,6 @@ def _kernel_margin_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delt
     cosines = outputs / (norm * np.sqrt(kernel.diagonal(X) + 1))
     value = bounds.pac_bayes_bound(cosines, delta)
     return [
-        rademacher(cosines, 1 / math.sqrt(len(X)), delta)
-        if kernel.form == "rbf"
-        else Bound("Rademacher margin", None, "K(x, x) has no known limit"),
+        rademacher(cosines, 1 / math.sqrt(len(outputs)), delta),
         Bound("PAC-Bayes", value, f"twice the Gibbs classifier's {value / 2:.1%}"),
     ]

@@ -7,61 +7,87 @@ import numpy as np
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
 from marginlab.evaluation.copies import unrevealing
+from marginlab.evaluation.folds import cut_periods, past_and_future
 from marginlab.evaluation.splits import make_splits
-from marginlab.report import numbers
 from marginlab.results.record import SplitKind
 from marginlab.settings import Settings
 
 ASIDE, TEST = 0.2, 0.3
 FEWEST_ROWS = 10
+# More exact copies than this share of the rows put their independence in doubt.
+MANY_COPIES = 0.01
+DEPENDENCE = {
+    "groups": "rows of one group are not independent",
+    "blocks": "neighbouring rows are not independent",
+    "time": "rows in time order are not independent",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """aside: the rows that fix scaling and tuning, or None if the training rows do that too.
-    train: in random order, since a sorted file's order depends on the labels.
-    dependent: why the rows are not independent draws, if they are not.
+    """One division of a dataset's rows.
+
+    Attributes:
+        aside: The rows that fix scaling and tuning, or None if the training rows do that too.
+        train: In random order, since a sorted file's order depends on the labels.
+        kind, units, explanation: As in `Splits`.
+        dependent: Why the rows are not independent draws, if they are not.
+        originals: Where many rows are copies, those test rows that would be left if the copies were deleted.
     """
 
     aside: np.ndarray | None
     train: np.ndarray
     test: np.ndarray
+    kind: SplitKind
     units: np.ndarray
+    explanation: str = ""
     dependent: str = ""
+    originals: np.ndarray | None = None
     notes: tuple[str, ...] = ()
-    kind: SplitKind = "shuffled"
 
 
 def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = True) -> Parts:
-    """The parts are not stratified: that would make them depend on the labels. A given test set is kept."""
-    units = make_splits(data, replace(settings, folds=None, repeats=1)).units
-    rng = np.random.default_rng([settings.seed, draw])
-    given = len(data.y) - data.test_rows
-    rows = np.concatenate([rng.permutation(given), given + rng.permutation(data.test_rows)])
-    notes = []
-    if data.groups is None:
-        rows = rows[np.sort(np.unique(units[rows], return_index=True)[1])]
-        if copies := len(data.y) - len(rows):
-            what = numbers.count(copies, "exact copy of another row is", "exact copies of other rows are")
-            notes.append(f"{what} left out, so that rows are independent.")
-    if data.test_rows and set_aside:
+    """Divide the rows as `compare` would split them: singly, by groups or blocks, or in time order.
+
+    The parts are not stratified, which would make them depend on the labels. Copies are neither dropped nor
+    kept together, since either would change the distribution. A given test set is kept.
+    """
+    splits = make_splits(replace(data, test_rows=0), replace(settings, folds=None, repeats=1))
+    dependent, n = DEPENDENCE.get(splits.kind, ""), len(data.y)
+    units = splits.units if dependent else np.arange(n)
+    rng, given = np.random.default_rng([settings.seed, draw]), n - data.test_rows
+    rest, test = rng.permutation(given), given + rng.permutation(data.test_rows)
+    rows = np.concatenate([test, rest])
+
+    def take(rows: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+        """Give the rows of a share of the units, random or else the earliest, and the other rows."""
+        present = np.unique(units[rows])
+        present = present if splits.kind == "time" else rng.permutation(present)
+        taken = np.isin(units[rows], present[: max(1, round(share * len(present)))])
+        return rows[taken], rows[~taken]
+
+    if splits.kind == "time" and not data.test_rows:
+        past, test = next(past_and_future(data.y, units, cut_periods(units, 1, 1 - TEST)))
+        rest = rng.permutation(past)
+    elif not data.test_rows:
+        test, rest = take(rest, TEST)
+    aside, train = take(rest, ASIDE if data.test_rows else ASIDE / (1 - TEST))
+    if n < FEWEST_ROWS or not (len(aside) and len(train) and len(test)):
+        apart = {"groups": " in 3 groups", "time": " at 3 times"}.get(splits.kind, "")
+        raise InputError(
+            f"{data.name} is too small to divide three ways: that takes {FEWEST_ROWS} rows{apart}."
+        )
+
+    test, originals, notes = unrevealing(data, test), None, []
+    firsts = rows[np.unique(splits.units[rows], return_index=True)[1]]
+    if not dependent and n - len(firsts) > MANY_COPIES * n:
+        originals = np.isin(test, firsts)
+        notes.append(
+            f"{n - len(firsts):,} rows are exact copies of others, which flatters the test error if they are "
+            "duplicates. The test-set bound allows for that; bounds from training rows are only estimates."
+        )
+    if data.test_rows and set_aside and not dependent:
         notes.append("A guarantee from training rows covers new rows like them. A given test set may differ.")
-    test, rest = rows[rows >= given], rows[rows < given]
-    if not data.test_rows:
-        test, rest = _take(rest, units, TEST, rng)
-    aside, train = _take(rest, units, ASIDE if data.test_rows else ASIDE / (1 - TEST), rng)
-    if len(rows) < FEWEST_ROWS or not (len(aside) and len(train) and len(test)):
-        needed = f"{FEWEST_ROWS} different rows" + ("" if data.groups is None else " in 3 groups")
-        raise InputError(f"{data.name} is too small to divide three ways: that takes at least {needed}.")
-    dependent = "" if data.groups is None else "rows of one group are not independent"
-    aside_or_none, train = (aside, train) if set_aside else (None, rest)
-    return Parts(aside_or_none, train, unrevealing(data, test), units, dependent, tuple(notes))
-
-
-def _take(
-    rows: np.ndarray, units: np.ndarray, share: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of a random share of the units, and the others."""
-    present = np.unique(units[rows])
-    taken = np.isin(units[rows], rng.permutation(present)[: max(1, round(share * len(present)))])
-    return rows[taken], rows[~taken]
+    kind, why = ("test", "") if data.test_rows else (splits.kind, splits.explanation)
+    sides = (aside, train) if set_aside else (None, rest)
+    return Parts(*sides, test, kind, splits.units, why, dependent, originals, tuple(notes))

@@ -13,6 +13,7 @@ from marginlab.analysis.claims import Bound, indicative
 from marginlab.data.dataset import Dataset
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.comparison import reply_limit, split_seed
+from marginlab.evaluation.decision import needs_decision
 from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.fold import Answer, measure, run_fold
 from marginlab.evaluation.training import Training, training_rows
@@ -29,20 +30,40 @@ TEST_SET = "test set"
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """What a job sends back: its predictions, and the learner's own bounds."""
+
     answer: Answer
     bounds: list[Bound]
+
+
+def by_error(settings: Settings) -> Settings:
+    """Settle `--metric auto` as the error, which is what every bound limits."""
+    return replace(settings, metric="error") if settings.metric == "auto" else settings
 
 
 def trial_job(
     learner: Learner, data: Dataset, parts: Parts, settings: Settings, delta: float, on_training: bool = False
 ) -> Job[Trial]:
-    """`on_training` asks for the bounds on the training itself too."""
+    """Make the job of one learner. `on_training` asks for the bounds on the training itself too."""
+    settings = by_error(settings)
     training = training_rows(data, parts, parts.train, settings)
     aside = None if parts.aside is None else training_rows(data, parts, parts.aside, settings)
-    why = parts.dependent or ("no rows were set aside" if parts.aside is None else "")
     rows = aside, training, data.X[parts.test]
+    why = _broken_condition(learner, parts, training)
     work = partial(run_trial, learner, *rows, settings, delta, on_training, why)
     return Job(work, Trial, reply_limit=2**24 + reply_limit(len(parts.test), len(data.classes)))
+
+
+def _broken_condition(learner: Learner, parts: Parts, training: Training) -> str:
+    """Say why the training rows can guarantee nothing, if that is so."""
+    broken = {
+        parts.dependent: bool(parts.dependent),
+        "many rows are exact copies": parts.originals is not None,
+        "no rows were set aside": parts.aside is None,
+        "the metric moves its threshold": needs_decision(training.metric),
+        "it was trained on a sample of the rows": len(parts.train) > (learner.max_rows or math.inf),
+    }
+    return next((why for why, is_broken in broken.items() if is_broken), "")
 
 
 def run_trial(
@@ -53,8 +74,9 @@ def run_trial(
     settings: Settings,
     delta: float,
     on_training: bool,
-    why_indicative: str,
+    broken_condition: str,
 ) -> Trial:
+    """Fit the learner and ask for its bounds, which are only estimates if a condition is broken."""
     seed = split_seed(settings, 0)
     present, y = np.unique(training.y, return_inverse=True)
     if len(present) == 1:
@@ -64,18 +86,32 @@ def run_trial(
     if len(training.task.classes) == 2:
         rows = model.estimator, model.transform(training.X), y
         claims = _ask(Bounds, *rows, delta) + (_ask(TrainingBounds, *rows) if on_training else [])
-    return Trial(answer, indicative(claims, why_indicative) if why_indicative else claims)
+    return Trial(answer, indicative(claims, broken_condition) if broken_condition else claims)
 
 
 def on_test_rows(predictions: list[int], data: Dataset, parts: Parts, delta: float) -> Bound:
-    """The test-set bound, made in the parent, where the test labels are."""
-    errors, rows = int(np.sum(data.y[parts.test] != predictions)), len(parts.test)
-    bound = Bound(TEST_SET, held_out_bound(errors, rows, delta), f"{errors:,} of {rows:,} test rows wrong")
+    """Make the test-set bound. This is done outside the job, where the test labels are.
+
+    Nothing in the data tells whether equal rows were drawn alike or were duplicated afterwards. So the bound
+    is the larger of two, each valid on one reading: that of all the test rows, and that of the originals,
+    where one that the learner has seen counts as wrong.
+    """
+
+    def bound_from(wrong: np.ndarray, what: str) -> Bound:
+        errors, rows = int(wrong.sum()), len(wrong)
+        return Bound(TEST_SET, held_out_bound(errors, rows, delta), f"{errors:,} of {rows:,} {what}")
+
+    wrong = data.y[parts.test] != predictions
+    bound = bound_from(wrong, "test rows wrong")
+    if parts.originals is not None:
+        seen = np.isin(parts.units[parts.test], np.delete(parts.units, parts.test))
+        cautious = bound_from((wrong | seen)[parts.originals], "distinct test rows wrong, or seen before")
+        bound = max(bound, cautious, key=lambda each: each.value or 0.0)
     return indicative([bound], parts.dependent)[0] if parts.dependent else bound
 
 
 def _ask(capability: Any, model: Any, X: Any, y: np.ndarray, *more: float) -> list[Bound]:
-    """A fault here costs the learner these bounds, and not its test error."""
+    """Ask a model for bounds. A fault here costs it only those, and not its test error."""
     if not offers(model, capability):
         return []
     method = member(capability)

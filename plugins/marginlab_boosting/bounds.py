@@ -5,6 +5,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
 
 from marginlab.analysis import capacity, claims
 from marginlab.analysis.bounds import boosting_bound, massart_complexity
@@ -23,7 +24,7 @@ DEEPEST = 40
 def vote_bounds(
     vote: "Vote", X: np.ndarray, y: np.ndarray, delta: float, depth: int | None, rounds: int | None
 ) -> list[Bound]:
-    """`depth` and `rounds` are the limits that were set before training, or None where there was none."""
+    """List a vote's guarantees. `depth` and `rounds` are the limits set before training, or None."""
     margins = np.where(y == vote.classes_[1], 1.0, -1.0) * vote.decision_function(X)
     m, p = X.shape
     if depth is None or depth > DEEPEST:
@@ -45,7 +46,7 @@ def vote_bounds(
 
 
 def training_bound(model: "AdaBoost", X: np.ndarray, y: np.ndarray) -> Bound:
-    """A voter's votes are twice the textbook's step, and a share above 1 says nothing more than 1."""
+    """Bound the training error after each round. A voter's votes are twice the textbook's step."""
     if not model.estimators_:
         return Bound("training error", None, "no round was played", "training")
     curve = np.minimum(
@@ -57,10 +58,10 @@ def training_bound(model: "AdaBoost", X: np.ndarray, y: np.ndarray) -> Bound:
 
 
 def largest_stump_margin(X: np.ndarray, y: np.ndarray) -> float | None:
-    """0 if no vote of stumps separates the rows, and None if they are too many to find out quickly."""
+    """Find the largest margin of any vote of stumps: 0 if none separates the rows, None if too slow."""
     from marginlab_boosting.lpboost import LPBoost
 
-    if X.size * (len(np.unique(y)) - 1) ** 2 > LARGEST_PROGRAM:
+    if X.shape[0] * X.shape[1] * (len(np.unique(y)) - 1) ** 2 > LARGEST_PROGRAM:
         return None
     with warnings.catch_warnings(action="ignore"):
-        return LPBoost().fit(X, y).largest_margin_
+        return LPBoost().fit(X.toarray() if sparse.issparse(X) else X, y).largest_margin_

@@ -24,16 +24,27 @@ FALLBACK_C = 1.0
 
 
 class LPBoost(Vote):
-    """The hard margin, or with `C` a soft one. A stump here names any class on each side of its cut.
+    """The vote of stumps with the largest margin. A stump here names any class on each side of its cut.
 
-    After `fit`, `margin_` is the vote's smallest training margin. `largest_margin_` is the most that any vote
-    of stumps can reach: `margin_` if they separate the classes, 0 if not, and None when `C` was given.
+    Args:
+        C: The cost of a unit of slack, for a soft margin. None asks for the hard margin, and falls back on
+            C=1 if stumps cannot separate the classes.
+
+    Attributes:
+        classes_: The labels, sorted.
+        estimators_: The stumps, which predict positions in `classes_`.
+        estimator_weights_: Each stump's votes.
+        margin_: The vote's smallest training margin.
+        largest_margin_: The most that any vote of stumps can reach: `margin_` if they separate the classes, 0
+            if not, and None when `C` was given.
+        commonest_: The position of the class that is predicted if there is no stump.
     """
 
     def __init__(self, C: float | None = None) -> None:
         self.C = C
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Solve the linear program over all stumps for the rows X and their labels y."""
         if self.C is not None:
             check_number("C", self.C)
         X, y = self._training_rows(X, y)
@@ -53,7 +64,7 @@ class LPBoost(Vote):
                 self.largest_margin_ = rho if rho > ZERO else 0.0
             if not self.largest_margin_:
                 left, right, _ = solve(cuts, y, K, self.C or FALLBACK_C)
-        self._elect(cuts, left, right)
+        self._make_stumps(cuts, left, right)
 
         self.margin_ = 0.0
         if self.estimators_:
@@ -73,7 +84,7 @@ class LPBoost(Vote):
     def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
         return vote_bounds(self, X, y, delta, depth=1, rounds=None)
 
-    def _elect(self, cuts: Cuts, left: np.ndarray, right: np.ndarray) -> None:
+    def _make_stumps(self, cuts: Cuts, left: np.ndarray, right: np.ndarray) -> None:
         """Pair each cut's left votes with its right votes, in proportion, to make stumps."""
         self.estimators_, votes = [], []
         for t in np.flatnonzero(left.sum(axis=1) > ZERO):
@@ -93,5 +104,5 @@ class LPBoost(Vote):
 
 
 def contradictory(X: np.ndarray, y: np.ndarray) -> bool:
-    """Whether two equal rows differ in class, which rules out a hard margin with no need to solve."""
+    """Tell whether two equal rows differ in class, which rules out a hard margin at once."""
     return len(np.unique(X, axis=0)) < len(np.unique(np.column_stack([X, y]), axis=0))

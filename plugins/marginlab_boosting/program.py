@@ -45,7 +45,7 @@ def find_cuts(X: np.ndarray, y: np.ndarray, n_classes: int) -> Cuts:
 
 
 def solve(cuts: Cuts, y: np.ndarray, K: int, C: float | None) -> tuple[np.ndarray, np.ndarray, float]:
-    """For each cut and class, the votes from the cut's left and from its right. Then rho."""
+    """Solve the program. Returns each cut's votes for each class from its left and its right, and rho."""
     n, T = cuts.passed.shape
     eye, kron = sparse.eye_array, sparse.kron
     each_cut, all_cuts = eye(T), sparse.coo_array(np.ones((1, T)))

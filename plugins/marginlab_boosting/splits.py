@@ -22,7 +22,7 @@ TIE = 1e-12
 
 @compiled(error_model="numpy", fastmath={"contract", "reassoc"}, inline="always")
 def gain_of(outer: np.ndarray, w_outer: float, shares: np.ndarray, criterion: int) -> float:
-    """The gain, up to a constant of the node. Weights are shares of the node's; `outer` has each class's."""
+    """Compute the gain, up to a constant of the node. `outer` has each class's share of the node's weight."""
     w_inner = max(1.0 - w_outer, TIE)
     total = 0.0
     if criterion == GINI:

@@ -87,7 +87,7 @@ def extend(
 
 @compiled()
 def mode(ordered: np.ndarray) -> float:
-    """The commonest of some sorted values."""
+    """Find the commonest of some sorted values."""
     commonest, count = ordered[0], 1
     for i in range(1, len(ordered)):
         if ordered[i] == ordered[i - count]:

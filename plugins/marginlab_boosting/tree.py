@@ -174,7 +174,7 @@ def cut(
 
 @compiled()
 def between(low: float, high: float) -> float:
-    """A hair above the midpoint, so that a value exactly there goes left however its column was scaled."""
+    """Place a threshold just above the midpoint, so that a value there goes left however it was scaled."""
     middle = low + (high / 2 - low / 2) * (1 + 1e-8)
     return middle if middle < high else low
 

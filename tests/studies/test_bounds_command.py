@@ -116,9 +116,49 @@ def test_scaling_is_learnt_apart_from_the_training_rows(bounds):
 def test_copies_of_noise_do_not_buy_a_guarantee(bounds):
     rng = np.random.default_rng(0)
     X, y = np.repeat(rng.normal(size=(400, 5)), 8, axis=0), np.repeat(rng.integers(2, size=400), 8)
-    [data] = bounds((X, y), "svm:gamma=5,C=100").datasets
-    assert data.aside_rows + data.train_rows + data.test_rows == 400
-    assert min(guarantees(data.results[0]).values()) > 0.4
+    result = bounds((X, y), "svm:gamma=5,C=100", split="shuffled").datasets[0].results[0]
+    assert result.error < 0.1
+    assert guarantees(result) == {"test set": pytest.approx(1, abs=0.05)}
+
+
+def test_where_two_rows_in_five_are_zeros_with_random_labels_nothing_under_a_fifth_is_guaranteed(bounds):
+    rng = np.random.default_rng(0)
+    y, is_zero = rng.integers(2, size=2000), rng.random(2000) < 0.4
+    X = (rng.normal(size=(2000, 3)) + 6 * y[:, None] - 3) * ~is_zero[:, None]
+    [data] = bounds((X, y), "svm:kernel=linear", tune=False).datasets
+    assert data.aside_rows + data.train_rows + data.test_rows == 2000
+    assert 0.2 < min(guarantees(data.results[0]).values()) < 0.27
+    assert "PAC-Bayes" in guarantees(data.results[0])
+
+
+def test_a_rare_class_is_still_bounded_by_its_error_and_a_moved_threshold_by_the_test_rows_alone(bounds):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    plain, moved = (
+        bounds((X, X[:, 0] > 1.5), "svm:kernel=linear", tune=False, metric=metric).datasets[0].results[0]
+        for metric in ("auto", "f1")
+    )
+    assert "Vapnik" in guarantees(plain)
+    assert list(guarantees(moved)) == ["test set"]
+
+
+@pytest.mark.parametrize("split", ["blocks", "time"])
+def test_rows_in_order_are_divided_in_order_and_guarantee_nothing(bounds, split):
+    data = marginlab.load_dataset("twonorm:rows=400")
+    parts = divide(data, Settings(split=split))
+    if split == "time":
+        assert parts.aside.max() < parts.train.min() < parts.train.max() < parts.test.min()
+    else:
+        assert not set(parts.units[parts.test]) & set(parts.units[parts.train])
+        assert len(set(parts.units)) == 10
+    assert not any(map(guarantees, bounds(data, "svm", tune=False, split=split).datasets[0].results))
+
+
+def test_a_given_test_set_of_drifting_rows_guarantees_nothing():
+    rng = np.random.default_rng(0)
+    walk = marginlab.load_dataset((rng.normal(size=(1000, 5)).cumsum(axis=0), np.arange(1000) // 25 % 2))
+    parts = divide(replace(walk, test_rows=300), Settings())
+    assert sorted(parts.test) == list(range(700, 1000))
+    assert "neighbouring rows" in parts.dependent
 
 
 def test_grouped_rows_stay_together_and_guarantee_nothing(bounds):
@@ -164,7 +204,16 @@ def test_in_simulation_guarantees_hold_and_training_error_does_not(shared_pool):
     learners = {"twonorm": ["svm:kernel=linear", "perceptron:average=false"]}
     tallies = benchmark["simulate"](shared_pool, learners, 15, 0.2, rows=400, fresh_rows=3000, tune=False)
     assert {each.bound for each in tallies} >= {"test set", "Vapnik", "PAC-Bayes", "compression"}
-    assert all(each.holds(0.2) == (each.bound != benchmark["CONTROL"]) for each in tallies)
+    assert all(each.holds(0.2) != each.is_control for each in tallies)
+
+
+def test_in_simulation_guarantees_hold_on_repeated_rows_unless_the_copies_are_dropped(shared_pool):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "guarantees.py"))
+    sources = ["rare flags", "one atom", "oversampled", "control: one atom, copies dropped"]
+    learners = {source: ["knn:n_neighbors=1"] for source in sources}
+    tallies = benchmark["simulate"](shared_pool, learners, 6, 0.05, rows=400, fresh_rows=2000, tune=False)
+    held = {each.source: each.holds(0.05) for each in tallies if each.bound == "test set"}
+    assert held == dict(zip(sources, [True, True, True, False], strict=True))
 
 
 def test_the_command_saves_what_report_redraws(command):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from marginlab.analysis.bounds import boosting_bound, gibbs_bound
+from marginlab.analysis.bounds import boosting_bound, gibbs_bound, rademacher_bound
 from marginlab_boosting import AdaBoost, Bagging, LPBoost
 from marginlab_datasets import load
 from marginlab_perceptron import Perceptron
@@ -79,6 +79,15 @@ def test_pac_bayes_counts_the_bias_as_a_weight():
     assert value == pytest.approx(2 * min(gibbs_bound(cosines, mu) for mu in np.arange(0.5, 30, 0.25)), 1e-3)
 
 
+def test_a_linear_machines_rademacher_bound_is_that_of_unit_weights_on_unit_rows():
+    X, y = sample("twonorm", 300)
+    svm = SVM(C=0.1, kernel="linear")
+    value = claims(svm, X, y)["Rademacher margin"].value
+    w, rows = np.append(svm.coef_, svm.intercept_), np.column_stack([X, np.ones(300)])
+    cosines = (2 * y - 1) * (rows @ w) / np.linalg.norm(w) / np.linalg.norm(rows, axis=1)
+    assert value == pytest.approx(rademacher_bound(cosines, 300**-0.5)[0])
+
+
 def test_a_width_taken_from_the_training_rows_guarantees_nothing():
     X, y = sample()
     svm = SVM()
@@ -92,7 +101,6 @@ def test_a_width_taken_from_the_training_rows_guarantees_nothing():
     [
         (SVM(gamma=1.0), "Vapnik", "infinite"),
         (SVM(kernel="linear"), "realisable VC", "no training error"),
-        (SVM(kernel="linear"), "Rademacher margin", "no known limit"),
         (SVM(gamma=1.0), "radius-margin", "C=inf"),
         (SVM(gamma=1.0, class_weight="balanced"), "compression", "weighted"),
         (SVM(gamma=1.0, max_iter=2), "compression", "converge"),
