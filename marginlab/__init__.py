@@ -64,3 +64,7 @@ __getattr__ = lazy_exports(
         "study": "studies.catalogue",
     },
 )
+
+
+def __dir__() -> list[str]:
+    return __all__

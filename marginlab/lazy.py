@@ -6,13 +6,13 @@ from typing import Any
 
 
 def resolve(path: str) -> Any:
-    """The object that `package.module:name`, or `package.module.name`, names."""
+    """Import the object that `package.module:name`, or `package.module.name`, names."""
     module, _, name = path.rpartition(":" if ":" in path else ".")
     return getattr(importlib.import_module(module), name)
 
 
 def lazy_exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A module-level `__getattr__` that finds each name in its home, a submodule of `package`."""
+    """Make a module-level `__getattr__` that finds each name in its home, a submodule of `package`."""
 
     def find(name: str) -> Any:
         if name not in homes:

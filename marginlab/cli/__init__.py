@@ -9,6 +9,7 @@ import typer
 
 from marginlab.cli import bounds, check, compare, explain, grade, inspect, listings, new_plugin, report, study
 from marginlab.cli.console import say
+from marginlab.cli.help import Command
 from marginlab.errors import InputError
 
 app = typer.Typer(
@@ -33,7 +34,7 @@ for command in (
     new_plugin.new_plugin,
     grade.grade,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 @app.callback(invoke_without_command=True)

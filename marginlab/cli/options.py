@@ -51,7 +51,7 @@ Learners = Annotated[
     ),
 ]
 Json = Annotated[bool, option("--json", help="Print JSON instead of the report.", heading="Output")]
-Resume = Annotated[bool, typer.Option("--resume", help="Run only what the -o JSON file lacks.")]
+Resume = Annotated[bool, option("--resume", help="Run only what the -o JSON file lacks.", heading="Output")]
 Details = Annotated[bool, option("-d", "--details", help="Show the detailed view.")]
 Outputs = Annotated[
     list[Path] | None,

@@ -226,8 +226,4 @@ class Record:
 
 def rounded(values: np.ndarray) -> list[float]:
     """Round to seven significant digits: more than a solver gives, and half the size in a file."""
-    flat = np.ravel(values).astype(float)
-    with np.errstate(all="ignore"):
-        scale = 10.0 ** (6 - np.floor(np.log10(np.abs(flat))))
-        short = np.round(flat * scale) / scale
-    return np.where(np.isfinite(short), short, flat).tolist()
+    return [float(f"{value:.7g}") for value in np.ravel(values).tolist()]

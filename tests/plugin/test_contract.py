@@ -97,7 +97,7 @@ def test_an_indefinite_kernel_has_no_margins(problem):
         contract.margins(SVC(kernel="sigmoid").fit(X, y), X, new, classes)
 
 
-def test_a_constant_model_has_no_margins_and_a_contrary_one_is_pointed_out(run_on, two_blobs):
+def test_a_model_of_one_class_keeps_scores_that_vary_and_a_contrary_one_is_pointed_out(run_on, two_blobs):
     class Contrary(RidgeClassifier):
         def predict(self, X):
             return 1 - super().predict(X)
@@ -106,9 +106,13 @@ def test_a_constant_model_has_no_margins_and_a_contrary_one_is_pointed_out(run_o
         def predict(self, X):
             return np.zeros(len(X))
 
-    run = run_on(two_blobs, [Contrary, Constant], folds=2)
-    contrary, constant, _ = run.datasets[0].results
+    class Flat(Constant):
+        def decision_function(self, X):
+            return -np.ones(len(X))
+
+    run = run_on(two_blobs, [Contrary, Constant, Flat], folds=2)
+    contrary, constant, flat, _ = run.datasets[0].results
     assert contrary.error > 0.7 and contrary.disagreements == 90
-    assert constant.margin_unit is None
+    assert (constant.margin_unit, flat.margin_unit) == ("score", None)
     assert "predictions and margins disagree on 90" in str(run)
-    assert "Constant has no margins: it always predicts one class" in str(run)
+    assert "Flat has no margins: it always predicts one class" in str(run)
