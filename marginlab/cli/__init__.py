@@ -55,5 +55,7 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        say(f"Error: {error}", "red")
+        shows_code = isinstance(error, InputError) and error.kind == "no learner"
+        for line in f"Error: {error}".split("\n", -1 if shows_code else 0):
+            say(line, "red")
         sys.exit(2)

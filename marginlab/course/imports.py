@@ -12,6 +12,14 @@ from dataclasses import dataclass
 from types import FrameType, ModuleType
 from typing import Any
 
+from marginlab.errors import Failure
+
+
+class ForbiddenImport(Failure, ImportError):
+    """A submission used a module that its assignment forbids."""
+
+    kind = "forbidden import"
+
 
 @dataclass(frozen=True)
 class ImportRules:
@@ -46,7 +54,7 @@ class ImportRules:
             if (file.startswith(scratch) or not file.startswith(libraries)) and (
                 rule := rules.broken_by(name)
             ):
-                raise ImportError(f"{rule} is forbidden in this assignment")
+                raise ForbiddenImport(f"{rule} is forbidden in this assignment")
 
         class Sealed(ModuleType):
             def __getattribute__(self, attribute: str) -> Any:

@@ -95,7 +95,7 @@ def run_comparison(
         for slot, outcome in pool.stream(jobs(), len(slots), partial(checkpoint.save, record)):
             if outcome.status == "misuse" and not slot.learner.guard:
                 checkpoint.undo()
-                raise InputError(outcome.message)
+                raise InputError(outcome.message, outcome.kind)
             slot.results.folds[slot.split] = _fold(slot, outcome)
             checkpoint.unsaved = True
     except KeyboardInterrupt:

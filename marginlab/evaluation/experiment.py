@@ -13,7 +13,7 @@ from marginlab.data.options import Reading, UnclearTarget
 from marginlab.errors import InputError, suggest
 from marginlab.execution.resources import Resources
 from marginlab.options import declared, override
-from marginlab.plugin.files import LearnerFile
+from marginlab.plugin.files import ENDINGS, LearnerFile
 from marginlab.plugin.learners import Learner, resolve_learner, resolve_learners
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed, lineup
@@ -240,7 +240,7 @@ def _source(entry: Any, folder: Path) -> Source:
 
 
 def _learner(entry: _LearnerEntry, folder: Path) -> Learner:
-    in_file = parse(entry.learner)[0].partition("::")[0].endswith(".py")
+    in_file = parse(entry.learner)[0].partition("::")[0].endswith(ENDINGS)
     learner = resolve_learner(os.path.join(folder, entry.learner) if in_file else entry.learner)
     learner = replace(learner, label=entry.name or entry.learner, params={**learner.params, **entry.params})
     if entry.grid is None:

@@ -134,7 +134,7 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
     predictor = with_margins(estimator, X, present, len(training.task.classes))
     trained = present[y], decide(predictor.on_training(X))
     facts = contract.facts(estimator) | sampled | ({} if converged else {"converged": False})
-    notes = list(preparation.notes)
+    notes = [*preparation.make.notes, *preparation.notes]
     return Model(
         preprocessor, training.texts, rows.steps, predictor, decide, trained, params, edges, facts, notes
     )

@@ -1,19 +1,23 @@
 """The learner contract as named checks. They run the learner's code, so they belong inside a job."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from marginlab.analysis.margins import disagreements
+from marginlab.analysis.claims import Bound
+from marginlab.analysis.margins import disagreements, own
 from marginlab.errors import LearnerFault, NoMargins
+from marginlab.plugin import capabilities as can
 from marginlab.plugin import contract
+from marginlab.plugin.capabilities import member, offers
+from marginlab.plugin.foreign import input_kind
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import Maker, load_learner
 
-_SCORES = ("class_margins", "decision_function", "predict_proba")
 _ROUNDING = 1e-6
 
 
@@ -22,7 +26,9 @@ class NotApplicable(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Blobs:
+    """Made-up rows to train on, and new ones."""
+
     X: np.ndarray
     y: np.ndarray
     X_new: np.ndarray
@@ -30,30 +36,39 @@ class Problem:
     classes: int
 
 
-def blobs(classes: int = 2, apart: float = 7.0) -> Problem:
-    """Standardised normal clouds in 4 dimensions: 60 rows to train on and 100 new ones."""
+def blobs(make: Maker, classes: int = 2, apart: float = 7.0) -> Blobs:
+    """Draw standardised normal clouds in 4 dimensions. A learner that takes text gets them as words."""
     rng = np.random.default_rng(0)
     y = np.concatenate([rng.permutation(np.arange(rows) % classes) for rows in (60, 100)])
     X = rng.standard_normal((len(y), 4)) + np.eye(4)[y] * apart / np.sqrt(2)
     X = (X - X[:60].mean(axis=0)) / X[:60].std(axis=0)
-    return Problem(X[:60], y[:60], X[60:], y[60:], classes)
+    if input_kind(make()) == "text":
+        words = np.where(X > 0, ["north", "east", "high", "near"], ["south", "west", "low", "far"])
+        X = np.array([" ".join(row) for row in words], dtype=object)
+    return Blobs(X[:60], y[:60], X[60:], y[60:], classes)
 
 
-EASY, NOISY, MANY = blobs(), blobs(apart=2.0), blobs(classes=3)
+def _noisy(make: Maker) -> Blobs:
+    return blobs(make, apart=2.0)
 
 
-def _fitted(make: Maker, problem: Problem, **params: Any) -> Any:
-    return contract.fit(make(**params), problem.X, problem.y)
+def _fitted(make: Maker, data: Blobs, **params: Any) -> Any:
+    return contract.fit(make(**params), data.X, data.y)
+
+
+def _score_methods(model: Any) -> list[str]:
+    """List the methods that give scores, the one that margins are taken from first."""
+    sources = can.ClassMargins, can.DecisionFunction, can.Probabilities
+    return [member(source) for source in sources if offers(model, source)]
 
 
 def _answers(model: Any, X: np.ndarray) -> Iterator[tuple[str, Any]]:
-    """What `predict` returns, and then the method that margins are taken from."""
-    yield "predict", model.predict(X.copy())
-    if method := next((name for name in _SCORES if hasattr(model, name)), None):
+    """Give what `predict` returns, and then each method that gives scores."""
+    for method in "predict", *_score_methods(model):
         try:
             yield method, getattr(model, method)(X.copy())
         except NoMargins:
-            return
+            continue
 
 
 def loads(make: Maker) -> None:
@@ -61,22 +76,22 @@ def loads(make: Maker) -> None:
 
 
 def two_classes(make: Maker) -> None:
-    _fitted(make, EASY).predict(EASY.X_new.copy())
+    _fitted(make, easy := blobs(make)).predict(easy.X_new.copy())
 
 
 def shapes(make: Maker) -> None:
-    model = _fitted(make, EASY)
-    for rows in (len(EASY.X_new), 1):
+    model = _fitted(make, easy := blobs(make))
+    for rows in (len(easy.X_new), 1):
         either = [(rows,), (rows, 2)]
-        for method, answer in _answers(model, EASY.X_new[:rows]):
-            right = {"predict": either[:1], "decision_function": either}.get(method, either[1:])
+        for method, answer in _answers(model, easy.X_new[:rows]):
+            right = {"predict": [(rows,), (rows, 1)], "decision_function": either}.get(method, either[1:])
             if np.shape(answer) not in right:
                 given = "None" if answer is None else f"shape {np.shape(answer)}"
                 raise contract.fault(model, method, f"returned {given}, not shape {right[0]}")
 
 
 def finite_values(make: Maker) -> None:
-    for method, answer in _answers(model := _fitted(make, EASY), EASY.X_new):
+    for method, answer in _answers(model := _fitted(make, easy := blobs(make)), easy.X_new):
         values = np.asarray(answer)
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             what = "NaN" if np.isnan(values).any() else "infinite"
@@ -84,28 +99,28 @@ def finite_values(make: Maker) -> None:
 
 
 def labels(make: Maker) -> None:
-    contract.predict(_fitted(make, EASY), EASY.X_new, 2)
+    contract.predict(_fitted(make, easy := blobs(make)), easy.X_new, 2)
 
 
-def beats_chance(make: Maker, problem: Problem = EASY) -> None:
-    model = _fitted(make, problem)
-    error = np.mean(contract.predict(model, problem.X_new, problem.classes) != problem.y_new)
+def beats_chance(make: Maker, classes: int = 2) -> Any:
+    model = _fitted(make, easy := blobs(make, classes))
+    error = np.mean(contract.predict(model, easy.X_new, classes) != easy.y_new)
     if error > 0.25:
-        what = f"is wrong on {error:.0%} of the rows from {problem.classes} well separated classes"
+        what = f"is wrong on {error:.0%} of the rows from {classes} well separated classes"
         raise contract.fault(model, "predict", what)
+    return model
 
 
 def many_classes(make: Maker) -> None:
-    beats_chance(make, MANY)
-    if found := _margins(model := _fitted(make, MANY), MANY):
-        _agree(model, found, MANY)
+    if found := _margins(model := beats_chance(make, 3), many := blobs(make, 3)):
+        _agree(model, found, many)
         _fit_unit(model, found)
 
 
 def input_left_alone(make: Maker) -> None:
-    model = make()
-    for method in ("fit", "predict", *(name for name in _SCORES if hasattr(model, name))):
-        originals = {"X": NOISY.X, "y": NOISY.y} if method == "fit" else {"X": NOISY.X_new}
+    model, noisy = make(), _noisy(make)
+    for method in ("fit", "predict", *_score_methods(model)):
+        originals = {"X": noisy.X, "y": noisy.y} if method == "fit" else {"X": noisy.X_new}
         given = {name: array.copy() for name, array in originals.items()}
         try:
             getattr(model, method)(*given.values())
@@ -117,42 +132,62 @@ def input_left_alone(make: Maker) -> None:
 
 
 def same_seed(make: Maker) -> None:
-    first, *others = (dict(_answers(model := _fitted(make, NOISY), NOISY.X_new)) for _ in range(3))
+    noisy = _noisy(make)
+    first, *others = (dict(_answers(model := _fitted(make, noisy), noisy.X_new)) for _ in range(3))
     for other, method in itertools.product(others, first):
         if not np.allclose(first[method], other[method], rtol=_ROUNDING, equal_nan=True):
             raise contract.fault(model, method, "gave different answers after two fits with the same seed")
 
 
 def margins_agree(make: Maker) -> None:
-    _agree(*_with_margins(make), NOISY)
+    _agree(*_with_margins(make), _noisy(make))
 
 
 def margins_fit_unit(make: Maker) -> None:
     _fit_unit(*_with_margins(make))
 
 
-def _margins(model: Any, problem: Problem) -> contract.Margins | None:
+def probabilities(make: Maker) -> None:
+    if not offers(make(), can.Probabilities):
+        raise NotApplicable("it has no predict_proba")
+    contract.probabilities(_fitted(make, noisy := _noisy(make)), noisy.X_new, 2)
+
+
+def sparse_rows(make: Maker) -> None:
+    if not offers(make(), can.AcceptsSparse):
+        raise NotApplicable("it does not set accepts_sparse")
+    from scipy.sparse import csr_array
+
+    easy = blobs(make)
+    dense = replace(easy, X=easy.X.clip(0), X_new=easy.X_new.clip(0))
+    sparse = replace(dense, X=csr_array(dense.X), X_new=csr_array(dense.X_new))
+    first, second = (contract.predict(model := _fitted(make, each), each.X_new, 2) for each in (dense, sparse))
+    if (count := (first != second).sum()) > 2:
+        raise contract.fault(model, "predict", f"differs on {count} of {len(first)} rows when they are sparse")
+
+
+def _margins(model: Any, data: Blobs) -> contract.Margins | None:
     try:
-        return contract.margins(model, problem.X, problem.X_new, problem.classes)
+        return contract.margins(model, data.X, data.X_new, data.classes)
     except NoMargins:
         return None
 
 
 def _with_margins(make: Maker) -> tuple[Any, contract.Margins]:
-    if found := _margins(model := _fitted(make, NOISY), NOISY):
+    if found := _margins(model := _fitted(make, noisy := _noisy(make)), noisy):
         return model, found
     raise NotApplicable("it gives no margins")
 
 
 def _source(model: Any) -> str:
-    return next((name for name in _SCORES if hasattr(model, name)), "predict")
+    return [*_score_methods(model), "predict"][0]
 
 
-def _agree(model: Any, margins: contract.Margins, problem: Problem) -> None:
-    """With more than two classes, a vote over duels may differ on the few rows where no class wins all."""
-    count = disagreements(margins.test, contract.predict(model, problem.X_new, problem.classes))
-    if count > (0 if problem.classes == 2 else 3):
-        what = f"favours another class than predict does, on {count} of {len(problem.X_new)} rows"
+def _agree(model: Any, margins: contract.Margins, data: Blobs) -> None:
+    """Check that predictions follow margins. A vote over duels may not, where no class wins all its own."""
+    count = disagreements(margins.test, contract.predict(model, data.X_new, data.classes))
+    if count > (0 if data.classes == 2 or offers(model, can.PredictsLargestMargin) else 3):
+        what = f"favours another class than predict does, on {count} of {len(data.X_new)} rows"
         raise contract.fault(model, _source(model), what)
 
 
@@ -175,25 +210,66 @@ def _fit_unit(model: Any, margins: contract.Margins) -> None:
 
 
 def tuning(make: Maker) -> None:
-    grid, X, y, X_new = make.grid(NOISY.X), NOISY.X, NOISY.y, NOISY.X_new
-    has_path = hasattr(make(), "predict_path")
-    if not grid and not has_path:
-        raise NotApplicable("it has no grid and no predict_path")
+    noisy = _noisy(make)
+    grid, X, y, X_new = make.grid(noisy.X), noisy.X, noisy.y, noisy.X_new
+    paths = [member(path) for path in (can.PredictPath, can.MarginsPath) if offers(make(), path)]
+    if not grid and not paths:
+        raise NotApplicable("it has no grid and no path")
     if empty := [name for name, values in grid.items() if not values]:
-        raise LearnerFault(f"the grid has no values for {empty[0]}")
+        raise LearnerFault(f"the grid has no values for {empty[0]}", "grid")
     every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     candidates = [every[index] for index in np.unique(np.linspace(0, len(every) - 1, 6).astype(int))]
-    refits = [contract.predict(_fitted(make, NOISY, **each), X_new, 2) for each in candidates]
-    if has_path:
-        path = contract.predict_path(model := make(**candidates[0]), X, y, X_new, candidates)
-        differing = (path != refits).sum(axis=1)
-        if differing.max() > 2:  # A solver's tolerance may move a row that lies on the boundary.
+    refits = [contract.predict(_fitted(make, noisy, **each), X_new, 2) for each in candidates]
+    for name in paths:
+        path = getattr(contract, name)(model := make(**candidates[0]), X, y, X_new, candidates)
+        differing = ((path.argmax(axis=2) if path.ndim == 3 else path) != refits).sum(axis=1)
+        if differing.max() > 5:  # A path may solve less exactly, which moves the rows beside the boundary.
             what = f"differs from a refit on {differing.max()} of {len(X_new)} rows"
-            raise contract.fault(model, "predict_path", f"{what}, for {candidates[differing.argmax()]}")
+            raise contract.fault(model, name, f"{what}, for {candidates[differing.argmax()]}")
+
+
+def bounds(make: Maker) -> None:
+    model, noisy = make(), _noisy(make)
+    if not any(offers(model, each) for each in (can.Settle, can.Bounds, can.TrainingBounds)):
+        raise NotApplicable("it gives no bounds")
+    if offers(model, can.Settle):
+        model.settle(noisy.X_new.copy())
+    contract.fit(model, noisy.X, noisy.y)
+    for capability, *more in (can.Bounds, 0.05), (can.TrainingBounds,):
+        if not offers(model, capability):
+            continue
+        for claim in getattr(model, method := member(capability))(noisy.X.copy(), noisy.y.copy(), *more):
+            if not isinstance(claim, Bound) or not 0 <= (claim.value or 0) < math.inf:
+                raise contract.fault(model, method, "must give marginlab.Bound objects, each finite or None")
+            if None not in (claim.value, claim.measured) and claim.measured > claim.value + _ROUNDING:  # type: ignore[operator]
+                what = f"limits '{claim.name}' to {claim.value:.3g}, but it measured {claim.measured:.3g}"
+                raise contract.fault(model, method, what)
+
+
+def studies(make: Maker) -> None:
+    model = _fitted(make, noisy := _noisy(make))
+    X, y, margins = noisy.X, noisy.y, _margins(model, noisy)
+    if not any(offers(model, each) for each in (can.StagedMargins, can.LargestMargin, can.Support, can.MarginBand)):
+        raise NotApplicable("it has nothing that only studies use")
+    if offers(model, can.StagedMargins):
+        last = [np.array(each) for each in model.staged_class_margins(X.copy())][-1:]
+        if np.shape(last) != (1, len(y), 2) or (margins and not np.allclose(last, margins.train, atol=1e-5)):
+            raise contract.fault(model, "staged_class_margins", "does not end with the fit's class margins")
+    if offers(model, can.LargestMargin) and margins:
+        largest, least = model.largest_margin(X.copy(), y.copy()), own(margins.train, y).min()
+        if largest is not None and not largest >= least - 1e-5:
+            what = f"gives {largest:.3g}, but this fit's least margin is already {least:.3g}"
+            raise contract.fault(model, "largest_margin", what)
+    if offers(model, can.Support):
+        support = np.asarray(model.support_)
+        if support.ndim != 1 or support.dtype.kind not in "biu" or not np.isin(support, range(len(y))).all():
+            raise LearnerFault("support_ does not hold positions of training rows")
+    if offers(model, can.MarginBand) and not model.margin_band_ >= 0:
+        raise LearnerFault(f"margin_band_ is {model.margin_band_}, not a number from 0 up")
 
 
 def facts(make: Maker) -> None:
-    if not (found := contract.facts(model := _fitted(make, EASY))):
+    if not (found := contract.facts(model := _fitted(make, blobs(make)))):
         raise NotApplicable("it gives no facts")
     if not isinstance(found.get("converged", True), bool):
         raise contract.fault(model, "fit_facts", "gives 'converged' a value other than True or False")
@@ -201,22 +277,27 @@ def facts(make: Maker) -> None:
 
 @dataclass(frozen=True)
 class Check:
-    """`mend` is the advice that follows a failure. Nothing after a failed `gate` can be checked."""
+    """One check of the contract.
 
-    run: Callable[[Maker], None]
-    mend: str
+    Attributes:
+        run: Raises if the learner fails it.
+        advice: What follows a failure.
+        gate: If it fails, nothing after it can be checked.
+    """
+
+    run: Callable[[Maker], Any]
+    advice: str
     gate: bool = False
 
 
 CHECKS = {
     "loads": Check(
         loads,
-        "The learner must import quickly, and be made with no arguments. "
-        'Put a script\'s own work under `if __name__ == "__main__":`.',
+        'The file must load quickly. Put a script\'s own work under `if __name__ == "__main__":`.',
         gate=True,
     ),
     "two classes": Check(
-        two_classes, "fit(X, y) gets a float matrix and labels 0 and 1, and then predict(X) runs.", gate=True
+        two_classes, "fit(X, y) gets a float matrix and a label for each row, and then predict(X) runs.", gate=True
     ),
     "shapes": Check(
         shapes,
@@ -231,7 +312,7 @@ CHECKS = {
         labels, "Return the labels that fit was given. From a score, use (score > 0).astype(int).", gate=True
     ),
     "beats chance": Check(
-        beats_chance, "Check the sign of the score, and that fit uses y, whose labels are 0 and 1."
+        beats_chance, "Check the sign of the score, and that fit uses y."
     ),
     "many classes": Check(
         many_classes, "Labels run from 0 to K-1. Train a model for each class, or for each pair."
@@ -248,19 +329,34 @@ CHECKS = {
         margins_fit_unit,
         "Entry [i, k] is class k's lead over its best rival, divided by the total vote or by norm(w) R.",
     ),
+    "probabilities": Check(probabilities, "Give each class a column, and divide each row by its sum."),
+    "sparse rows": Check(sparse_rows, "Handle a SciPy csr_array as you do an array, or drop accepts_sparse."),
     "tuning": Check(
         tuning,
-        "The grid names parameters of __init__, and row i of predict_path is what a fresh fit "
-        "with candidates[i] predicts.",
+        "The grid names parameters of __init__, and entry i of a path is what a fresh fit "
+        "with candidates[i] gives.",
     ),
     "facts": Check(facts, "Return a dict from plain words to numbers, text, True or False."),
+    "bounds": Check(bounds, "Return a list of marginlab.Bound. Where one does not apply, its value is None."),
+    "studies": Check(studies, "Each of these members describes the fitted model, on its training rows."),
 }
 
 
-def run_check(name: str, learner: Learner) -> str:
-    """The job of one check. It raises on a failure, and returns the reason if the check does not apply."""
+@dataclass(frozen=True)
+class Passed:
+    """The answer of a check that did not fail: why it was `skipped`, if it was, and the adapter's notes."""
+
+    skipped: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+def run_check(name: str, learner: Learner) -> Passed:
+    """Run one check, as a job. It raises on a failure."""
+    make = load_learner(learner)
+    if name == "many classes":
+        make = replace(make, classes=("0", "1", "2"), present=range(3))
     try:
-        CHECKS[name].run(load_learner(learner))
+        CHECKS[name].run(make)
     except NotApplicable as reason:
-        return str(reason)
-    return ""
+        return Passed(str(reason))
+    return Passed(notes=list(make.notes))

@@ -1,34 +1,40 @@
-"""A learner that lives in a Python file. The parent only reads it; a job imports it."""
+"""A learner that lives in a Python file or a notebook. The parent only reads it, and a job runs it."""
 
 import ast
-import hashlib
-import importlib.util
-import sys
-import tempfile
+import json
+import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
-from typing import Any
-
-import cloudpickle
 
 from marginlab.errors import UsageError, suggest
+
+ENDINGS = (".py", ".ipynb")
+# Among a learner's sources, an instructor's lines that run after its own, as if they were its last.
+ADAPTER = "instructor-adapter.py"
 
 
 @dataclass(frozen=True)
 class LearnerFile:
-    """`sources` holds the file and the neighbours it imports, by path from its folder, to travel with it."""
+    """A learner's code, ready to travel to a job.
+
+    Attributes:
+        member: The name to take from the file, if the user gave one.
+        sources: The file and the neighbours that it imports, as Python, by path from its folder.
+    """
 
     path: Path
     member: str | None
     sources: dict[str, bytes]
 
     def imports(self) -> set[str]:
+        """Collect the modules that any of the sources names."""
         return {name for source in self.sources.values() for name in imported_names(source)}
 
 
 def read_learner_file(path: Path, member: str | None = None) -> LearnerFile:
+    """Read a file and the neighbours that it imports, without running any."""
     path = path.absolute()
     sources: dict[str, bytes] = {}
     waiting = [path]
@@ -38,7 +44,10 @@ def read_learner_file(path: Path, member: str | None = None) -> LearnerFile:
         if name in sources:
             continue
         try:
-            sources[name] = file.read_bytes()
+            content = file.read_bytes()
+            sources[name] = notebook_source(content) if file.suffix == ".ipynb" else content
+        except ValueError as error:
+            raise UsageError(f"Cannot read the learner file {name}: {error}.") from None
         except OSError as error:
             hint = suggest(file.name, [near.name for near in file.parent.glob("*.py")])
             raise UsageError(f"Cannot read the learner file {name}: {error.strerror}.{hint}") from None
@@ -47,13 +56,18 @@ def read_learner_file(path: Path, member: str | None = None) -> LearnerFile:
     return LearnerFile(path, member, sources)
 
 
-def imported_names(source: bytes) -> Iterator[str]:
-    """The modules that a source names. One that does not parse names none, and its job says why."""
+def parse_source(source: bytes | str) -> ast.Module | None:
+    """Parse code, or give None if that fails. The job that runs it will say why."""
     try:
-        tree = ast.parse(source)
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
-    for node in ast.walk(tree):
+        return None
+
+
+def imported_names(source: bytes) -> Iterator[str]:
+    """List the modules that a source imports."""
+    for node in ast.walk(parse_source(source) or ast.Pass()):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -61,72 +75,24 @@ def imported_names(source: bytes) -> Iterator[str]:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def load_learner_file(file: LearnerFile) -> Any:
-    """Import the file and return its class, factory or ready model."""
-    path = _folder(file) / file.path.name
-    sys.path.append(str(path.parent))  # Last, so that a neighbour called random.py hides nothing.
-    name = "learner_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
-    if path.stem.isidentifier() and path.stem not in sys.modules:
-        found = importlib.util.find_spec(path.stem)  # Under its own name, processes that it starts find it.
-        name = path.stem if found and found.origin == str(path) else name
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    cloudpickle.register_pickle_by_value(module)
-    spec.loader.exec_module(module)
-    if file.member is None:
-        return _only_learner(module, file)
-    if not hasattr(module, file.member):
-        raise UsageError(f"{path.name} has no '{file.member}'.{suggest(file.member, vars(module))}")
-    return getattr(module, file.member)
+def notebook_source(content: bytes) -> bytes:
+    """Join a notebook's code cells into a Python file. Raises ValueError if it is no notebook.
 
-
-def _folder(file: LearnerFile) -> Path:
-    """The file's own folder if this process sees the same sources there, or else a copy."""
+    Magics and shell commands become comments. So does a cell that does not parse, unless it holds a class.
+    """
     try:
-        if all((file.path.parent / name).read_bytes() == source for name, source in file.sources.items()):
-            return file.path.parent
-    except OSError:
-        pass
-    folder = Path(tempfile.mkdtemp())
-    for name, source in file.sources.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(source)
-    return folder
+        notebook = json.loads(content)
+        cells = (notebook.get("worksheets") or [notebook])[0]["cells"]
+        texts = [
+            "".join(each.get("source", each.get("input"))) for each in cells if each["cell_type"] == "code"
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ValueError("it is not a Jupyter notebook") from None
 
+    def code(text: str) -> str:
+        if parse_source(text) is None:
+            text = re.sub(r"(?m)^([ \t]*)(?=(\w+ *= *)?(%%?[a-z]|![^=]))", r"\1pass  # ", text)
+        is_kept = parse_source(text) or re.search(r"(?m)^class \w", text)
+        return text if is_kept else re.sub(r"(?m)^", "# ", text)
 
-def _only_learner(module: ModuleType, file: LearnerFile) -> Any:
-    """Whatever is called `learner`, or else the one learner that is no part of another."""
-    uses: dict[str, set[str]] = {}
-    for node in ast.parse(file.sources[file.path.name]).body:
-        names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
-        if isinstance(node, ast.ClassDef):
-            uses[node.name] = {name.id for name in names} - {node.name}
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
-            uses |= {name.id: read - {name.id} for name in names if isinstance(name.ctx, ast.Store)}
-    found = {
-        name: value
-        for name, value in vars(module).items()
-        if (name in uses or name == "learner") and hasattr(value, "fit") and hasattr(value, "predict")
-    }
-    if "learner" in found:
-        return found["learner"]
-    # Scripts often end by trying their class out. Such a model has a demo's settings, or even its training.
-    classes = tuple(value for value in found.values() if isinstance(value, type))
-    if classes:
-        found = {
-            name: value
-            for name, value in found.items()
-            if isinstance(value, type) or not (isinstance(value, classes) or hasattr(value, "classes_"))
-        }
-    outermost = [name for name in found if not any(name in uses[other] for other in found)]
-    if len(outermost) == 1:
-        return found[outermost[0]]
-    name = file.path.name
-    if not found:
-        raise UsageError(f"{name} defines no class with both fit and predict.")
-    raise UsageError(
-        f"{name} holds several learners: {', '.join(found)}. "
-        f"Choose one with a line such as `learner = {list(found)[-1]}`, or as {name}::{list(found)[-1]}."
-    )
+    return "".join(code(text).removesuffix("\n") + "\n" for text in texts).encode(errors="replace")

@@ -12,9 +12,10 @@ import cloudpickle
 
 from marginlab.errors import InputError, describe, suggest
 from marginlab.parameters import check_number
-from marginlab.plugin.files import LearnerFile, read_learner_file
+from marginlab.plugin.files import ENDINGS, LearnerFile, read_learner_file
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed, lineup
+from marginlab.plugin.signatures import find_methods
 from marginlab.plugin.specs import Grid, LearnerSpec, StepSpec
 
 # Libraries that are slow to import and safe to import once, ahead of all jobs.
@@ -23,12 +24,17 @@ _SHARED_LIBRARIES = {"sklearn", "scipy", "pandas", "numba"}
 
 @dataclass(frozen=True)
 class Learner:
-    """label: its name in the report.
-    origin: a `module:name` path, a file, a class, a factory or a ready model.
-    params: what is set, and so never tuned.
-    steps: what transforms the rows before it sees them, in order.
-    written: how `-l` would name it, if it can.
-    guard: called in the job before any of the learner's code, to confine it.
+    """The recipe for one row of a comparison.
+
+    Attributes:
+        label: Its name in the report.
+        origin: A `module:name` path, a file, a class, a factory or a ready model.
+        params: What is set, and so never tuned.
+        guard: Called in the job before any of the learner's code, to confine it.
+        steps: What transforms the rows before it sees them, in order.
+        written: How `-l` would name it, if it can.
+        offered: Values for whichever of these parameters it turns out to have, in any spelling.
+        registered: It comes from a plugin, which promises to keep the contract.
     """
 
     label: str
@@ -44,6 +50,8 @@ class Learner:
     stateless: bool = False
     max_rows: int | None = None
     written: str = field(default="", compare=False)
+    offered: Mapping[str, Any] = field(default_factory=dict)
+    registered: bool = False
 
 
 def resolve_learners(wanted: Any = None) -> list[Learner]:
@@ -89,6 +97,7 @@ def resolve_learner(wanted: Any) -> Learner:
             wanted.baseline,
             stateless=wanted.stateless,
             max_rows=wanted.max_rows,
+            registered=True,
         )
     if isinstance(wanted, str | Path):
         return replace(_written(str(wanted)), label=str(wanted), written=str(wanted))
@@ -184,7 +193,7 @@ def _named(name: str) -> Learner:
         if spelling in specs:
             return resolve_learner(specs[spelling])
     path, _, member = name.partition("::")
-    if path.endswith(".py"):
+    if path.endswith(ENDINGS):
         return from_file(read_learner_file(Path(path).expanduser(), member or None))
     module, _, attribute = name.rpartition(".")
     if module and all(part.isidentifier() for part in name.split(".")):
@@ -204,7 +213,7 @@ def from_file(file: LearnerFile) -> Learner:
 
 def _object(wanted: Any) -> Learner:
     name = getattr(wanted, "__name__", type(wanted).__name__)
-    if not callable(wanted) and not hasattr(wanted, "fit"):
+    if not callable(wanted) and not hasattr(wanted, "fit") and not find_methods(wanted):
         advice = "Give a name, a file, a class, or a model with fit."
         advice = "Give the data as one pair: compare((X, y))." if hasattr(wanted, "shape") else advice
         raise InputError(f"A {name} is no learner. {advice}")

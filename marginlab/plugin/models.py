@@ -3,91 +3,242 @@
 import copy
 import inspect
 import random
+import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from marginlab.errors import LearnerFault, UsageError, suggest
 from marginlab.lazy import resolve
-from marginlab.plugin.files import LearnerFile, load_learner_file
+from marginlab.plugin.adapter import Adapted, Convention, OneAgainstOne, Output
+from marginlab.plugin.capabilities import TuningGrid, offers
+from marginlab.plugin.definitions import load_learner_file
+from marginlab.plugin.files import LearnerFile
+from marginlab.plugin.foreign import input_kind
 from marginlab.plugin.labels import code_model, code_params
 from marginlab.plugin.learners import Learner
+from marginlab.plugin.probing import LIBRARIES, probe
+from marginlab.plugin.signatures import Interface, find_methods, fold, parameters, read_interface
 from marginlab.plugin.specs import Grid
 
 
 @dataclass(frozen=True)
 class Maker:
-    """A learner whose code is loaded. Each call gives a new, unfitted model, with all randomness seeded."""
+    """A learner whose code is loaded. Each call gives a new, unfitted model, with all randomness seeded.
+
+    The model keeps the contract. Where the learner's own does not, an adapter stands in front of it.
+
+    Attributes:
+        origin: Its class, factory or ready model.
+        classes, present: The user's labels, and which of them the next fit is given as 0..K-1.
+        loading_notes: How its file was read.
+        conventions: What the probes found, by whether there are more than two classes. Copies share it.
+    """
 
     learner: Learner
     origin: Any
     seed: int
-    # The user's labels, and which of them the next fit is given as 0..K-1.
+    interface: Interface
     classes: Sequence[str] = ()
     present: Iterable[int] = ()
+    loading_notes: Sequence[str] = ()
+    conventions: dict[bool, Convention] = field(default_factory=dict)
 
     def __call__(self, **chosen: Any) -> Any:
-        random.seed(self.seed)
-        np.random.seed(self.seed)
-        params = {**self.learner.defaults, **chosen, **self.learner.params}
-        if self.is_ready_model:
-            model = copy.deepcopy(self.origin)
-            if params:
-                model.set_params(**params)
-            code_model(model, self.classes, self.present)
-        else:
-            signature = _parameters(self.origin)
-            if "random_state" in signature and signature["random_state"].default is None:
-                params.setdefault("random_state", self.seed)
-            if inspect.isclass(self.origin):
-                model = self.origin(**self.coded(params))
-            else:
-                code_model(model := self.origin(**params), self.classes, self.present)
-        for method in ("fit", "predict"):
-            if not callable(getattr(model, method, None)):
-                raise LearnerFault(f"{type(model).__name__} has no {method} method")
-        return model
+        params, convention = self._params(chosen), self.convention
+        if missing := self.interface.missing(params):
+            name, example = self.learner.label.partition(":")[0], ",".join(f"{each}=..." for each in missing)
+            raise LearnerFault(
+                f"it has no default for {', '.join(missing)}. Write {name}:{example}", "arguments"
+            )
+        if convention.in_pairs:
+            return OneAgainstOne(partial(self._adapted, params, convention))
+        if self.interface.is_plain(params) and not any(convention.changes()):
+            seed_everything(self.seed)
+            return self._build(self.interface.for_constructor(params))
+        return self._adapted(params, convention)
+
+    @property
+    def convention(self) -> Convention:
+        """How the learner wants to be called. The first use finds out, on made-up rows."""
+        many, params = len(self.classes) > 2, self._params({})
+        if many not in self.conventions:
+            found = Convention()
+            if not self.interface.missing(params) and self._needs_probing(params):
+                given = [each.default for each in self.interface.named.values()] + list(params.values())
+                sizes = [each for each in given if type(each) is int and 2 < each <= 10_000]
+                adapt = partial(replace(self, seed=0)._adapted, params)
+                found = probe(adapt, many, [each - bias for each in sizes for bias in (0, 1)])
+            outputs = found.outputs or {"predict": Output(self.interface.predict)}
+            self.conventions[many] = replace(found, outputs=outputs)
+        return self.conventions[many]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to make the learner keep the contract, in short sentences."""
+        fit, convention = self.interface.fit, self.convention
+        calling = [f"Its {fit} stands for fit." * (fit != "fit"), *convention.changes(), convention.doubt]
+        return (
+            *self.loading_notes,
+            *self.interface.from_data_notes(self._params({})),
+            *filter(None, calling),
+        )
+
+    @property
+    def is_ready_model(self) -> bool:
+        return _is_model(self.origin)
 
     def coded(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Rewrite the user's labels in parameters as the labels that the model is given."""
         return code_params(params, self.classes, self.present)
 
-    @property
-    def is_ready_model(self) -> bool:
-        return hasattr(self.origin, "fit") and not inspect.isclass(self.origin)
-
     def grid(self, X: np.ndarray) -> Grid:
-        """What is left to tune. A learner with no registered grid may carry one as `tuning_grid`."""
-        grid = self.learner.grid or getattr(self.origin, "tuning_grid", {})
+        """Give what is left to tune. A learner with no registered grid may carry one as `tuning_grid`."""
+        grid = _declared_grid(self.learner, self.origin)
         if callable(grid):
             grid = grid(X, {**self.learner.defaults, **self.learner.params})
         if not isinstance(grid, Mapping):
-            raise LearnerFault(f"its tuning_grid is a {type(grid).__name__}, not a dict of lists")
+            raise LearnerFault(f"its tuning_grid is a {type(grid).__name__}, not a dict of lists", "grid")
         for name, values in grid.items():
             if isinstance(values, str) or not isinstance(values, Iterable):
-                raise LearnerFault(f"its tuning_grid gives {name} one value, not a list of them")
+                raise LearnerFault(f"its tuning_grid gives {name} one value, not a list of them", "grid")
         return {name: list(values) for name, values in grid.items() if name not in self.learner.params}
+
+    def _params(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        named = self.interface.named
+        seeds = [name for name in ("random_state", "seed") if name in named]
+        seeded = {name: self.seed for name in seeds if named[name].default in (None, named[name].empty)}
+        return {**seeded, **self.learner.defaults, **chosen, **self.learner.params}
+
+    def _adapted(self, params: Mapping[str, Any], convention: Convention) -> Adapted:
+        seed_everything(self.seed)
+        return Adapted(self._build, self.interface, convention, params)
+
+    def _build(self, arguments: Mapping[str, Any]) -> Any:
+        """Make the learner's own model."""
+        if inspect.isclass(self.origin):
+            return _instance(self.origin, self.coded(arguments))
+        if self.is_ready_model:
+            model = copy.deepcopy(self.origin)
+            if arguments:
+                model.set_params(**arguments)
+        else:
+            model = self.origin(**arguments)
+            if not (hasattr(model, "fit") and hasattr(model, "predict")):
+                raise LearnerFault(f"it makes a {type(model).__name__}, which lacks fit or predict", "no learner")
+        code_model(model, self.classes, self.present)
+        return model
+
+    def _needs_probing(self, params: Mapping[str, Any]) -> bool:
+        """Tell whether it is somebody's own code. Plugins and libraries' estimators keep the contract."""
+        if self.learner.registered:
+            return False
+        model = self._adapted(params, Convention()).model
+        if input_kind(model) == "text":
+            return False
+        if not hasattr(model, "get_params") or not _is_from_library(model):
+            return True
+        return not all(_is_from_library(part) for part in model.get_params().values() if _is_model(part))
+
+
+def seed_everything(seed: int) -> None:
+    """Seed the generators that a learner may draw from without asking for a seed."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
 
 
 def load_learner(learner: Learner, seed: int = 0) -> Maker:
+    """Load a learner's code, and check the names of its parameters."""
     if learner.guard:
         learner.guard()
-    random.seed(seed)
-    np.random.seed(seed)
-    maker = Maker(learner, _load(learner), seed)
-    known = _settable(maker)
-    for name in [*learner.params, *(learner.grid if isinstance(learner.grid, Mapping) else ())]:
-        if known is not None and name not in known:
-            hint = suggest(name, known) or f" It takes {', '.join(known) or 'none'}."
+    seed_everything(seed)
+    is_file = isinstance(learner.origin, LearnerFile)
+    origin, notes = load_learner_file(learner.origin) if is_file else (_load(learner), [])  # type: ignore[arg-type]
+    if _is_model(origin):
+        interface = read_interface(origin)
+        defaults = origin.get_params() if hasattr(origin, "get_params") else {}
+    elif callable(origin):
+        interface = _interface_of_factory(origin, learner)
+        defaults = {}
+    else:
+        raise LearnerFault(f"a {type(origin).__name__} is neither a class nor a model", "no learner")
+    defaults = {name: each.default for name, each in interface.named.items()} | defaults
+    grid = _declared_grid(learner, origin)
+    for name in [
+        *learner.params,
+        *(learner.grid if isinstance(learner.grid, Mapping) else ()),
+        learner.climb,
+    ]:
+        if name and name not in defaults and not interface.takes_any:
+            hint = suggest(name, defaults) or f" It takes {', '.join(defaults) or 'none'}."
             raise UsageError(f"{learner.label.split(':' + name)[0]} has no parameter '{name}'.{hint}")
-    return maker
+    params = _accepted(learner.offered, defaults) | dict(learner.params)
+    # A parameter with no default may be left to the grid, but the first model is made before any tuning.
+    tuned = [
+        name
+        for name in interface.missing({**learner.defaults, **params})
+        if isinstance(grid, Mapping) and name in grid
+    ]
+    first = {name: next(iter(grid[name])) for name in tuned}
+    learner = replace(learner, params=params, defaults={**learner.defaults, **first})
+    return Maker(learner, origin, seed, interface, loading_notes=notes)
+
+
+def _interface_of_factory(factory: Any, learner: Learner) -> Interface:
+    """Read a class's interface. What a function makes is taken to have `fit` and `predict`."""
+    if inspect.isclass(factory) and not learner.registered:
+        return read_interface(factory, factory)
+    return Interface("fit", "predict", ("rows", "labels"), parameters(factory), {}, {})
+
+
+def _accepted(offered: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Pick the offered values that suit a parameter. A kernel's name does not suit one that is a function."""
+
+    def suits(value: Any, default: Any) -> bool:
+        if default is inspect.Parameter.empty or (default is None and not isinstance(value, str)):
+            return True
+        return isinstance(default, Real if isinstance(value, Real) else type(value))
+
+    folded = {fold(name): value for name, value in offered.items()}
+    wanted = [name for name in defaults if fold(name) in folded]
+    return {name: folded[fold(name)] for name in wanted if suits(folded[fold(name)], defaults[name])}
+
+
+def _instance(cls: Any, arguments: Mapping[str, Any]) -> Any:
+    """Make an instance with its own copy of any list, dict or array that the class would share among all."""
+    shared = {name: each for name, each in vars(cls).items() if type(each) in (list, dict, np.ndarray)}
+    shared = {
+        name: each for name, each in shared.items() if not name.endswith("__") and name != "tuning_grid"
+    }
+    if not shared or hasattr(cls, "get_params") or hasattr(cls, "__slots__"):
+        return cls(**arguments)
+    model = cls.__new__(cls)
+    vars(model).update(copy.deepcopy(shared))
+    model.__init__(**arguments)
+    return model
+
+
+def _declared_grid(learner: Learner, origin: Any) -> Any:
+    return learner.grid or (origin.tuning_grid if offers(origin, TuningGrid) else {})
+
+
+def _is_model(origin: Any) -> bool:
+    return not inspect.isclass(origin) and not inspect.isroutine(origin) and bool(find_methods(origin))
+
+
+def _is_from_library(model: Any) -> bool:
+    name = type(model).__module__
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return name.startswith("marginlab") or file.startswith(LIBRARIES)
 
 
 def _load(learner: Learner) -> Any:
-    if isinstance(learner.origin, LearnerFile):
-        return load_learner_file(learner.origin)
     if not isinstance(learner.origin, str):
         return learner.origin
     module, _, name = learner.origin.partition(":")
@@ -102,19 +253,3 @@ def _load(learner: Learner) -> Any:
         if typed_as_path and error.name == name:
             raise UsageError(f"Unknown learner '{module}.{name}'.{suggest(name, dir(error.obj))}") from None
         raise
-
-
-def _settable(maker: Maker) -> list[str] | None:
-    """The parameter names that the learner takes, or None if it takes any."""
-    if maker.is_ready_model:
-        return list(maker.origin.get_params()) if hasattr(maker.origin, "get_params") else []
-    parameters = _parameters(maker.origin)
-    return None if any(p.kind is p.VAR_KEYWORD for p in parameters.values()) else list(parameters)
-
-
-def _parameters(factory: Any) -> Mapping[str, inspect.Parameter]:
-    if not callable(factory):
-        raise LearnerFault(f"a {type(factory).__name__} is neither a class nor a model")
-    if inspect.isclass(factory) and factory.__init__ is object.__init__ and factory.__new__ is object.__new__:
-        return {}  # inspect says the same, but first compiles a tokenizer, in every job.
-    return inspect.signature(factory).parameters

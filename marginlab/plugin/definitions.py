@@ -1,0 +1,281 @@
+"""Taking the definitions from a learner's file, whatever its demo does. This belongs inside a job."""
+
+import __future__
+
+import ast
+import dis
+import hashlib
+import importlib.machinery as machinery
+import importlib.util
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from marginlab.errors import Failure, UsageError, describe, failure_kind, suggest
+from marginlab.plugin.files import ADAPTER, LearnerFile
+from marginlab.plugin.signatures import FIT, PREDICT, find_methods, matching, role
+
+_DEFINITIONS = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class _Unavailable:
+    """Stands for what a failed statement would have defined. Using it raises that statement's error."""
+
+    def __init__(self, error: BaseException) -> None:
+        self._error = error
+
+    def _fail(self, *_: Any, **__: Any) -> Any:
+        raise self._error
+
+    __call__ = __getitem__ = __iter__ = __len__ = __float__ = __mro_entries__ = _fail
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else self._error
+
+
+@dataclass
+class Script:
+    """A file that is run statement by statement, into `module`.
+
+    All runs as in Python until a statement starts to train something, or fails. That is taken for the
+    start of a demo, and from there only the definitions run, with whatever sets the names that they use.
+    """
+
+    module: ModuleType
+    statements: list[ast.stmt] = field(default_factory=list)
+    failures: list[BaseException] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def run(self, path: Path, member: str = "learner") -> "Script":
+        """Run a file. Raises if it does not parse, or if a learner's own definition fails."""
+        tree = ast.parse(path.read_bytes(), str(path))
+        flags = compile(tree, path, "exec", dont_inherit=True).co_flags & __future__.annotations.compiler_flag
+        self.statements, namespace = tree.body, vars(self.module)
+        codes = [compile(ast.Module([each], []), path, "exec", flags, True) for each in tree.body]
+        needed, functions = {member}, {each.name for each in tree.body if isinstance(each, ast.FunctionDef)}
+        for each, code in zip(tree.body, codes, strict=True):
+            if any(isinstance(node, _DEFINITIONS) for node in ast.walk(each)) or member in _bound(each):
+                needed |= _globals_read(code) | _bound(each)
+        for each, code in reversed(list(zip(tree.body, codes, strict=True))):
+            if _bound(each) & needed:
+                needed |= _globals_read(code)
+        imported = {name for each in tree.body if _is_import(each) for name in _bound(each)}
+        in_demo = False
+        for each, code in zip(tree.body, codes, strict=True):
+            changed = _bound(each) | (_receivers(each) - imported)
+            if not (changed & needed or "*" in changed):
+                if not in_demo and _trains(each, functions):
+                    in_demo = True
+                    self.notes.append(f"Its demo, from line {each.lineno}, was not run.")
+                if in_demo and not isinstance(each, _DEFINITIONS):
+                    continue
+            try:
+                exec(code, namespace)
+            except (Exception, SystemExit) as error:
+                is_learner = isinstance(each, ast.ClassDef) and matching(_bound(each, inside=True), FIT)
+                if (
+                    is_learner
+                    or member in _bound(each)
+                    or failure_kind(error) in ("forbidden import", "memory")
+                ):
+                    raise
+                namespace |= dict.fromkeys(_bound(each) & needed, _Unavailable(error))
+                if not in_demo and not _is_import(each):
+                    in_demo = True
+                    self.notes.append(
+                        f"Line {each.lineno} failed, so only its definitions were taken: {describe(error)}"
+                    )
+                self.failures.append(error)
+        return self
+
+
+class _NeighbourLoader(machinery.SourceFileLoader):
+    """Imports a module that lies beside the learner, without its demo."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        Script(module).run(Path(self.path))
+
+
+def load_definitions(file: LearnerFile) -> Script:
+    """Run a learner's file, and then its adapter if it has one."""
+    path = _folder(file) / file.path.name
+    folder = str(path.parent)
+    sys.path.append(folder)  # Last, so that a neighbour called random.py hides nothing.
+    loaders = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES), (_NeighbourLoader, [".py"])
+    sys.path_importer_cache[folder] = machinery.FileFinder(folder, *loaders)
+    try:
+        name = "learner_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+        if path.stem.isidentifier() and path.stem not in sys.modules:
+            found = importlib.util.find_spec(path.stem)  # By its own name, processes that it starts find it.
+            name = path.stem if found and found.origin == str(path) else name
+        spec = importlib.util.spec_from_loader(name, machinery.SourceFileLoader(name, str(path)))
+        assert spec
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        cloudpickle.register_pickle_by_value(module)
+        script = Script(module).run(path, file.member or "learner")
+        return script.run(path.parent / ADAPTER) if ADAPTER in file.sources else script
+    finally:
+        del sys.path_importer_cache[folder]
+
+
+def load_learner_file(file: LearnerFile) -> tuple[Any, list[str]]:
+    """Give a file's class, factory or ready model, and notes on how it was found."""
+    script = load_definitions(file)
+    namespace, member = vars(script.module), file.member
+    if member is None:
+        return _only_learner(script, file.path.name), script.notes
+    if member not in namespace:
+        raise UsageError(f"{file.path.name} has no '{member}'.{suggest(member, namespace)}")
+    return namespace[member], script.notes
+
+
+def _folder(file: LearnerFile) -> Path:
+    """Give the file's own folder if this process sees the same sources there, or else a copy."""
+    try:
+        if all((file.path.parent / name).read_bytes() == source for name, source in file.sources.items()):
+            return file.path.parent
+    except OSError:
+        pass
+    folder = Path(tempfile.mkdtemp())
+    for name, source in file.sources.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(source)
+    return folder
+
+
+def _only_learner(script: Script, file: str) -> Any:
+    """Choose whatever is called `learner`, or else the one learner that is no part of another."""
+    namespace = {name: each for name, each in vars(script.module).items() if type(each) is not _Unavailable}
+    if "learner" in namespace and find_methods(namespace["learner"]):
+        return namespace["learner"]
+    uses = {
+        name: {node.id for node in ast.walk(each) if isinstance(node, ast.Name)} - _bound(each)
+        for each in script.statements
+        if isinstance(each, _DEFINITIONS | ast.Assign | ast.AnnAssign)
+        for name in _bound(each)
+    }
+    values = {name: namespace[name] for name in uses if name in namespace}
+    found = {name: each for name, each in values.items() if find_methods(each, at_a_pinch=False)}
+    found = found or {
+        name: each for name, each in values.items() if isinstance(each, type) and find_methods(each)
+    }
+    # Scripts often end by trying their class out. Such a model has a demo's settings, or even its training.
+    if classes := tuple(each for each in found.values() if isinstance(each, type)):
+        tried = {name for each in script.statements if _trains(each) for name in _receivers(each)}
+        found = {
+            name: each
+            for name, each in found.items()
+            if isinstance(each, type)
+            or not (isinstance(each, classes) or hasattr(each, "classes_") or name in tried)
+        }
+    parts = {part for name in found for part in _reach(uses, name)}
+    outermost = [name for name in found if name not in parts]
+    if len(outermost) == 1:
+        [chosen] = outermost
+        users = [name for name, each in values.items() if callable(each) and chosen in uses[name]]
+        if users := [name for name in users if name not in found and name != "main"]:
+            script.notes.append(f"Its learner was taken to be {chosen}, though {users[0]} builds on that.")
+        return found[chosen]
+    if found:
+        last = list(found)[-1]
+        raise UsageError(
+            f"{file} holds several learners: {', '.join(found)}. "
+            f"Choose one with a line such as `learner = {last}`, or as {file}::{last}.",
+            "several learners",
+        )
+    if script.failures and not any(isinstance(each, _DEFINITIONS) for each in script.statements):
+        raise script.failures[0]
+    raise _no_learner(script, file)
+
+
+def _no_learner(script: Script, file: str) -> Failure:
+    """Say what a file has in place of a learner, and show the lines that would make one of it."""
+    functions = {each.name: each for each in script.statements if isinstance(each, ast.FunctionDef)}
+    classes = [each for each in script.statements if isinstance(each, ast.ClassDef)]
+    has = [
+        f"class {each.name} ({', '.join(sorted(matching(_bound(each, inside=True), ['.*']))[:6])})"
+        for each in classes
+    ]
+    has += [f"{name}()" for name in functions]
+
+    def call(names: list[str], otherwise: str, model: str) -> str:
+        if not names:
+            return otherwise
+        arguments = functions[names[0]].args
+        required = [each.arg for each in arguments.args[: len(arguments.args) - len(arguments.defaults)]]
+        given = {"rows": "X", "labels": "y"}
+        return f"{names[0]}({', '.join(given.get(role(each), model or f'{each}=...') for each in required)})"
+
+    fit = call(matching(functions, (*FIT, r"\w*(fit|train|smo|boost|perceptron|svm)\w*")), "train(X, y)", "")
+    predict = call(
+        matching(functions, (*PREDICT, r"\w*(predict|classif)\w*")), "predict(self.model, X)", "self.model"
+    )
+    return UsageError(
+        f"{file} defines no class with both fit and predict. "
+        f"It has {', '.join(has)[:150] or 'no definitions'}. Add lines like these:\n"
+        f"class Learner:\n    def fit(self, X, y):\n        self.model = {fit}\n"
+        f"    def predict(self, X):\n        return {predict}",
+        "no learner",
+    )
+
+
+def _reach(uses: dict[str, set[str]], start: str) -> set[str]:
+    """Collect the other names that a definition uses, directly or through others."""
+    reached = set(uses[start])
+    while more := {name for each in reached for name in uses.get(each, ())} - reached:
+        reached |= more
+    return reached - {start}
+
+
+def _is_import(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
+    """Walk a statement, but not into its definitions, nor into a block that only a script runs."""
+    if not (isinstance(node, ast.If) and "__name__" in ast.dump(node.test)):
+        yield node
+        for child in () if isinstance(node, _DEFINITIONS | ast.Lambda) else ast.iter_child_nodes(node):
+            yield from _run_at_once(child)
+
+
+def _bound(statement: Any, inside: bool = False) -> set[str]:
+    """Collect the names that a statement defines, or that the body of a class does."""
+    names = set()
+    for node in (node for each in (statement.body if inside else [statement]) for node in _run_at_once(each)):
+        if isinstance(node, _DEFINITIONS):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+    return names
+
+
+def _receivers(statement: ast.stmt) -> set[str]:
+    """Collect the names whose objects a statement may change, as in `model.fit(X, y)` or `table[0] = 1`."""
+    nodes = list(_run_at_once(statement))
+    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    called = [node.func for node in nodes if isinstance(node, ast.Call)]
+    return {getattr(getattr(node, "value", None), "id", "") for node in stored + called} - {""}
+
+
+def _trains(statement: ast.stmt, functions: Iterable[str] = ()) -> bool:
+    """Tell whether a statement calls a method such as `fit`, or one of these functions for its effect."""
+    nodes = list(_run_at_once(statement))
+    called = [node.func for node in nodes if isinstance(node, ast.Call)]
+    for_effect = [getattr(node.value, "func", None) for node in nodes if isinstance(node, ast.Expr)]
+    return bool(matching((getattr(each, "attr", "") for each in called), FIT)) or any(
+        getattr(each, "id", "") in functions for each in for_effect
+    )
+
+
+def _globals_read(code: CodeType) -> set[str]:
+    read = {each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    return read.union(*(_globals_read(each) for each in code.co_consts if isinstance(each, CodeType)))

@@ -1,0 +1,235 @@
+"""Finding a learner's convention by fitting it on made-up rows. The user's data has no say in it."""
+
+import contextlib
+import io
+import math
+import sys
+import sysconfig
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from marginlab.plugin.adapter import Adapted, Convention, Output
+from marginlab.plugin.signatures import matching
+
+LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen")
+_NOT_THE_LEARNER = (*LIBRARIES, str(Path(__file__).parent))
+
+# Code that is given the wrong labels may loop for ever. So a probe may run only so many of the learner's own
+# lines, and more only if that settles nothing. Unlike seconds, lines are the same on every machine.
+BUDGETS = (150_000, 3_000_000, 60_000_000, math.inf)
+# Errors on the made-up rows: one that leaves no doubt, and one that still shows some learning.
+RIGHT, USABLE = 0.1, 0.3
+
+_SCORE_NAMES = (r"decision\w*|project|netinput|(predict|get)?(scores?|margins?)",)
+_CONVENTIONS = [
+    Convention(signed, floats, column)
+    for column in (False, True)
+    for signed, floats in ((False, False), (True, True), (True, False), (False, True))
+]
+
+Adapt = Callable[[Convention], Adapted]
+
+
+class _OverBudget(BaseException):
+    """Not an Exception, so that the learner's own handlers let it through."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Rows to fit on and to predict. `clear` marks the new rows that any sound learner gets right."""
+
+    X: np.ndarray
+    y: np.ndarray
+    X_new: np.ndarray
+    y_new: np.ndarray
+    clear: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """One fit under one convention. Its error is infinite if it failed, and `lines` too if it never ended."""
+
+    convention: Convention
+    error: float = math.inf
+    labels: np.ndarray | None = None
+    lines: float = 0
+
+
+def _two_classes(width: int) -> _Rows:
+    """Make rows that a line through the origin separates, and no single feature does.
+
+    They lie to one side of the origin, so that code which learns nothing from label 0 gets them wrong.
+    """
+    rng = np.random.default_rng(0)
+    signs = rng.permutation(np.arange(30) % 2) * 2 - 1
+    across = np.concatenate([signs * rng.uniform(0.7, 1.5, 30), np.linspace(-1.5, 1.5, 70)])
+    along, X = rng.uniform(-0.3, 2.3, 100), rng.normal(0, 0.3, (100, width))
+    along[62:68] = -20  # Far away, where even a faulty learner shows what it answers for the other class.
+    X[:, 0], X[:, 1] = along + across, along - across
+    y = (across > 0).astype(int)
+    return _Rows(X[:30], y[:30], X[30:], y[30:], np.abs(across[30:]) > 0.7)
+
+
+def _three_classes(width: int) -> _Rows:
+    """Make three clouds. Classes 1 and 2 are the largest, so that even a stump predicts them both."""
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.repeat([0, 1, 2], [10, 15, 15]))
+    X = rng.normal(0, 0.3, (40, width))
+    X[:, :2] += np.array([[-2, -2], [2, -1], [-1, 2]])[y]
+    return _Rows(X, y, X[:31], y[:31], np.ones(31, bool))
+
+
+def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Convention:
+    """Find the convention under which a learner works.
+
+    Args:
+        adapt: Makes a new model that is called by a given convention.
+        many_classes: The data has more than two classes.
+        widths: Numbers of features to try, in case the learner is tied to one.
+    """
+    for width in dict.fromkeys([3, 2, *widths, 64]):
+        two = _best_for_two(adapt, _two_classes(width))
+        if many_classes:
+            budget = BUDGETS[0] + 30 * two.lines
+            for convention in Convention(), Convention(floats=True):
+                three = _try(adapt, convention, _three_classes(width), budget)
+                if three.labels is not None and {1, 2} <= set(three.labels):
+                    return three.convention
+        if two.error <= USABLE:
+            return replace(two.convention, in_pairs=many_classes)
+        if two.labels is not None:
+            doubt = f"It errs on {two.error:.0%} of some easy made-up rows, whatever labels it is given."
+            is_signed = two.convention.outputs["predict"].kind == "signs"
+            return replace(two.convention, in_pairs=many_classes and is_signed, doubt=doubt)
+    return Convention(doubt="It failed on made-up rows, so the labels that it expects are not known.")
+
+
+def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
+    """Try 0/1 and -1/+1, since code can run on both and be right on one, and other forms if need be."""
+    for budget in BUDGETS:
+        best, tried = _Trial(Convention()), dict[bool, _Trial]()
+        for convention in _CONVENTIONS:
+            earlier = tried.get(convention.signed)
+            if earlier and (
+                earlier.lines == math.inf or (earlier.labels is not None and best.error <= USABLE)
+            ):
+                continue
+            if convention.column and best.error <= USABLE:
+                break
+            trial = tried[convention.signed] = _try(adapt, convention, rows, budget)
+            if _is_better(adapt, trial, best, rows, budget):
+                best = trial
+        enough = RIGHT if budget == BUDGETS[0] else 1
+        if best.error <= enough or all(trial.lines < math.inf for trial in tried.values()):
+            break
+    return best
+
+
+def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: float) -> bool:
+    """Judge by error, then by fairness to the two classes. On a tie, code that answers -1 is given -1."""
+    if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
+        return trial.error < best.error
+    lead = 0.0
+    if (trial.labels != best.labels).any():
+        swapped = replace(rows, y=1 - rows.y, y_new=1 - rows.y_new)
+        for sign, each in (1, best), (-1, trial):
+            again = _try(adapt, each.convention, swapped, 3 * budget)
+            # Under the wrong labels, the same class is favoured even when the classes change places.
+            bias = 1 if again.labels is None else abs(np.mean(each.labels) + np.mean(again.labels) - 1)  # type: ignore[arg-type]
+            lead += sign * (bias + (each.error + min(again.error, 1)) / 2)
+    answers_signs = best.convention.outputs["predict"].kind == "signs"
+    return lead > (-0.05 if answers_signs and trial.convention.signed > best.convention.signed else 0.05)
+
+
+def _try(adapt: Adapt, convention: Convention, rows: _Rows, budget: float) -> _Trial:
+    try:
+        with _quietly(budget) as lines:
+            model = adapt(convention).fit(rows.X.copy(), rows.y.copy())
+            output, values = _read(model, model.interface.predict, rows.X_new)
+            output = replace(output, kind=_kind(values, rows.y.max() + 1))
+            labels = output.labels(values)
+            outputs = {"predict": output} | _score_outputs(model, output, labels, rows.X_new)
+    except _OverBudget:
+        return _Trial(convention, lines=math.inf)
+    except (Exception, SystemExit):
+        return _Trial(convention)
+    error = float(np.mean((labels != rows.y_new)[rows.clear]))
+    if not np.isfinite(values).all() or (output.kind in ("scores", "probabilities") and error > USABLE):
+        return _Trial(convention)
+    return _Trial(replace(convention, outputs=outputs), error, labels, lines())
+
+
+def _read(model: Adapted, method: str, X: np.ndarray) -> tuple[Output, np.ndarray]:
+    """Call a method on all the rows, or failing that on each. Raises if neither gives an answer a row."""
+    with contextlib.suppress(Exception):
+        answer = model.call(Output(method), X.copy())
+        values = model.as_numbers(answer, len(X))
+        if values.ndim in (1, 2) and len(values) == len(X):
+            return Output(
+                method, reshaped=isinstance(answer, tuple) or np.shape(answer) != values.shape
+            ), values
+    output = Output(method, by_row=True)
+    values = model.as_numbers(model.call(output, X.copy()), len(X))
+    if not values.size:
+        raise ValueError(f"{method} gives no answer")
+    return output, values
+
+
+def _kind(values: np.ndarray, classes: int) -> Any:
+    if values.ndim == 1 and np.isin(values, range(classes)).all():
+        return "labels"
+    if values.ndim == 1 and np.isin(values, (-1, 0, 1)).all():
+        return "signs"
+    is_shares = values.min() >= 0 and values.max() <= 1
+    return "probabilities" if is_shares and (values.ndim == 1 or np.allclose(values.sum(1), 1)) else "scores"
+
+
+def _score_outputs(model: Adapted, predict: Output, labels: np.ndarray, X: np.ndarray) -> dict[str, Output]:
+    """Find the sources of scores. One under another name counts only if the predictions follow it."""
+    found = {}
+    for name in "decision_function", "predict_proba":
+        if getattr(model.model, name, None):
+            found[name] = Output(name)
+            with contextlib.suppress(Exception):  # Left as it is, for the contract to name the fault.
+                output, values = _read(model, name, X)
+                is_one_sided = name == "predict_proba" and values.ndim == 1
+                found[name] = replace(output, reshaped=output.reshaped or is_one_sided)
+    if predict.kind in ("scores", "probabilities"):
+        return {"decision_function" if predict.kind == "scores" else "predict_proba": predict} | found
+    for name in matching(dir(model.model), _SCORE_NAMES) if not found else ():
+        with contextlib.suppress(Exception):
+            output, values = _read(model, name, X)
+            if len(np.unique(values)) > 3 and (Output(name, kind="scores").labels(values) == labels).all():
+                return {"decision_function": output}
+    return found
+
+
+@contextlib.contextmanager
+def _quietly(budget: float) -> Iterator[Callable[[], int]]:
+    """Hide what the learner prints, and stop it after so many lines. Gives a way to read the count."""
+    count, previous = 0, sys.gettrace()
+
+    def on_line(*_: Any) -> Any:
+        nonlocal count
+        count += 1
+        if count > budget:
+            raise _OverBudget
+        return on_line
+
+    with (
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        sys.settrace(
+            lambda frame, *_: None if frame.f_code.co_filename.startswith(_NOT_THE_LEARNER) else on_line
+        )
+        try:
+            yield lambda: count
+        finally:
+            sys.settrace(previous)

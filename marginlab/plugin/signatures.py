@@ -1,0 +1,164 @@
+"""Finding a learner's methods and arguments under the names that people give them."""
+
+import copy
+import inspect
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from inspect import Parameter
+from typing import Any
+
+from marginlab.errors import LearnerFault
+
+# Patterns for names in lower case with no underscores, the likeliest first.
+FIT = ("fit", "train", "learn", r"(fit|train|learn)(?!facts|transform|resample|predict|test)\w+")
+PREDICT = ("predict", "classify", r"(predict|classif)(?!path|proba|logproba)\w+")
+# These often mean something else, so they count only where there is nothing better.
+FIT_AT_A_PINCH = ("run|solve|optimi[sz]e|(ada)?boost|smo",)
+PREDICT_AT_A_PINCH = ("test|infer|guess|(feed)?forward|evaluate|output|transform|call|decisionfunction",)
+
+# What an argument stands for, by its name.
+_ROLES = {
+    "labels": r"(train(ing)?|data)?(y|ys|(class)?labels?|targets?)(train|data|mat|arr)?",
+    "rows": r"(train(ing)?|data)?(x|xs|data|features|inputs|samples|examples)(train|data|set|mat|arr)?(in)?",
+    "width": r"(n|num|nb|no|number)(of)?(features?|inputs?|dims?|dimensions?|attributes)"
+    r"|(input|feature|in)s?(size|dim|length|count|features)|dim(ension)?s?|d|size",
+    "length": r"(n|num|number)(of)?(samples|rows|examples)",
+    "classes": r"(n|num|number)(of)?class(es)?",
+}
+
+
+def fold(name: str) -> str:
+    """Reduce a name to what all its spellings share, so that maxIter meets max_iter."""
+    return name.replace("_", "").lower()
+
+
+def role(name: str) -> str:
+    """Say which part of the training data an argument of this name asks for, if any."""
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, fold(name))), "")
+
+
+def matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """List the public names that match a pattern, in the order of the patterns."""
+    public = sorted((name for name in names if name == "__call__" or not name.startswith("_")), key=len)
+    return [name for pattern in patterns for name in public if re.fullmatch(pattern, fold(name))]
+
+
+def find_methods(subject: Any, at_a_pinch: bool = True) -> tuple[str, str] | None:
+    """Name the methods by which a class or a model trains and predicts, if it has both."""
+    if hasattr(subject, "fit") and hasattr(subject, "predict"):
+        return "fit", "predict"
+    names = [name for name in dir(subject) if inspect.isroutine(inspect.getattr_static(subject, name, None))]
+    fits = matching(names, FIT + FIT_AT_A_PINCH * at_a_pinch)
+    predicts = matching(names, PREDICT + PREDICT_AT_A_PINCH * at_a_pinch)
+    # A method that needs labels measures accuracy, and PyTorch's `train` only sets a mode.
+    predicts = [name for name in predicts if "labels" not in map(role, _required(_of_method(subject, name)))]
+    fits = [name for name in fits if list(_of_method(subject, name)) != ["mode"]]
+    return (fits[0], predicts[0]) if fits and predicts else None
+
+
+def parameters(function: Any) -> dict[str, Parameter]:
+    """Give the parameters of a class or a function."""
+    if inspect.isclass(function) and (function.__init__, function.__new__) == (
+        object.__init__,
+        object.__new__,
+    ):
+        return {}  # inspect says the same, but first compiles a tokenizer, in every job.
+    try:
+        return dict(inspect.signature(function).parameters)
+    except ValueError:  # Compiled code may not say.
+        return {"kwargs": Parameter("kwargs", Parameter.VAR_KEYWORD)}
+
+
+def _of_method(subject: Any, name: str) -> dict[str, Parameter]:
+    found = list(parameters(getattr(subject, name)).items())
+    is_unbound = inspect.isclass(subject) and inspect.isfunction(inspect.getattr_static(subject, name, None))
+    return {name: each for name, each in found[is_unbound:] if each.kind is not each.VAR_KEYWORD}
+
+
+def _required(found: Mapping[str, Parameter]) -> list[str]:
+    named = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+    return [name for name, each in found.items() if each.default is each.empty and each.kind in named]
+
+
+@dataclass(frozen=True)
+class Interface:
+    """The names of a learner's two methods, and the arguments that they and its constructor take.
+
+    Attributes:
+        data: The order in which `fit` takes "rows" and "labels". It is empty if the constructor takes them.
+        of_fit, of_predict: The parameters that follow the data.
+    """
+
+    fit: str
+    predict: str
+    data: tuple[str, ...]
+    of_constructor: dict[str, Parameter]
+    of_fit: dict[str, Parameter]
+    of_predict: dict[str, Parameter]
+
+    @property
+    def named(self) -> dict[str, Parameter]:
+        """Every parameter that a user can set."""
+        every = self.of_predict | self.of_fit | self.of_constructor
+        variable = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+        return {name: each for name, each in every.items() if each.kind not in variable}
+
+    @property
+    def takes_any(self) -> bool:
+        return any(each.kind is each.VAR_KEYWORD for each in self.of_constructor.values())
+
+    def missing(self, params: Mapping[str, Any]) -> list[str]:
+        """List the required arguments that neither `params` nor the data supply."""
+        training = [
+            name for name in _required(self.of_constructor) + _required(self.of_fit) if not role(name)
+        ]
+        return [name for name in dict.fromkeys(training + _required(self.of_predict)) if name not in params]
+
+    def from_data(self, found: Mapping[str, Parameter], params: Mapping[str, Any]) -> dict[str, str]:
+        """Give the role of each of these parameters that the training data must supply."""
+        data = [name for name in found if not self.data and role(name) in ("rows", "labels")]
+        wanted = _required(found) + [name for name in data if found[name].default is None]
+        return {name: role(name) for name in wanted if role(name) and name not in params}
+
+    def from_data_notes(self, params: Mapping[str, Any]) -> list[str]:
+        """Say which arguments the training data supplies."""
+        names = self.from_data(self.of_constructor | self.of_fit, params)
+        return [f"Its {' and '.join(names)} came from the training data."] if names else []
+
+    def is_plain(self, params: Mapping[str, Any]) -> bool:
+        """Tell whether `fit(X, y)` and `predict(X)` need nothing more, nor the constructor any data."""
+        elsewhere = params.keys() & (self.of_fit.keys() | self.of_predict.keys())
+        is_usual = (self.fit, self.predict, self.data) == ("fit", "predict", ("rows", "labels"))
+        return is_usual and not elsewhere and not self.from_data_notes(params)
+
+    def for_constructor(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Pick the constructor's share of `params`. Each model gets a copy of a default list."""
+        defaults = {name: each.default for name, each in self.of_constructor.items()}
+        copied = {name: copy.deepcopy(each) for name, each in defaults.items() if type(each) in (list, dict)}
+        elsewhere = (self.of_fit.keys() | self.of_predict.keys()) - self.of_constructor.keys()
+        return copied | {name: value for name, value in params.items() if name not in elsewhere}
+
+
+def read_interface(subject: Any, constructor: Any = None) -> Interface:
+    """Read the interface of a class or a model. A ready model has no `constructor`."""
+    if not (methods := find_methods(subject)):
+        name = getattr(subject, "__name__", type(subject).__name__)
+        lacking = "predict" if matching(dir(subject), FIT) else "fit"
+        raise LearnerFault(f"{name} has no {lacking} method", "no learner")
+    of_constructor = parameters(constructor) if constructor else {}
+    of_fit, of_predict = (list(_of_method(subject, name).items()) for name in methods)
+    roles = [role(name) for name, _ in of_fit]
+    data = ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels")
+    in_constructor = {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles
+    taken = 0 if in_constructor else 2
+    # An optional argument is the constructor's to set, if it can, and always in scikit-learn's style.
+    extras = (
+        {
+            name: each
+            for name, each in found
+            if each.default is each.empty or not (name in of_constructor or hasattr(subject, "get_params"))
+        }
+        for found in (of_fit[taken:], of_predict[1:])
+    )
+    return Interface(*methods, data[:taken], of_constructor, *extras)
