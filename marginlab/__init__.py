@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from marginlab.data.dataset import Dataset, Feature
     from marginlab.data.sources import load_dataset
     from marginlab.explanation.run import explain
+    from marginlab.plugin.family import Exercise, Family, Variant
     from marginlab.studies.bounds import bounds
     from marginlab.studies.catalogue import study
 
@@ -24,6 +25,8 @@ __all__ = [
     "Bound",
     "Dataset",
     "DatasetSpec",
+    "Exercise",
+    "Family",
     "Feature",
     "InputError",
     "LearnerSpec",
@@ -36,6 +39,7 @@ __all__ = [
     "StepSpec",
     "Task",
     "UsageError",
+    "Variant",
     "bounds",
     "check",
     "compare",
@@ -51,11 +55,14 @@ __getattr__ = lazy_exports(
     {
         "Bound": "analysis.claims",
         "Dataset": "data.dataset",
+        "Exercise": "plugin.family",
+        "Family": "plugin.family",
         "Feature": "data.dataset",
         "Metric": "analysis.metric",
         "Predictions": "analysis.predictions",
         "Run": "api",
         "Task": "analysis.metric",
+        "Variant": "plugin.family",
         "bounds": "studies.bounds",
         "check": "authoring.checking",
         "compare": "api",

@@ -113,7 +113,8 @@ def beats_chance(make: Maker, classes: int = 2) -> Any:
 
 def many_classes(make: Maker) -> None:
     if found := _margins(model := beats_chance(make, 3), many := blobs(make, 3)):
-        _agree(model, found, many)
+        # A vote over duels may differ from the margins on the few rows where no class wins all its own.
+        _agree(model, found, contract.predict(model, many.X_new, 3), allowed=3)
         _fit_unit(model, found)
 
 
@@ -140,7 +141,8 @@ def same_seed(make: Maker) -> None:
 
 
 def margins_agree(make: Maker) -> None:
-    _agree(*_with_margins(make), _noisy(make))
+    model, margins = _with_margins(make)
+    _agree(model, margins, contract.predict(model, _noisy(make).X_new, 2))
 
 
 def margins_fit_unit(make: Maker) -> None:
@@ -161,9 +163,13 @@ def sparse_rows(make: Maker) -> None:
     easy = blobs(make)
     dense = replace(easy, X=easy.X.clip(0), X_new=easy.X_new.clip(0))
     sparse = replace(dense, X=csr_array(dense.X), X_new=csr_array(dense.X_new))
-    first, second = (contract.predict(model := _fitted(make, each), each.X_new, 2) for each in (dense, sparse))
+    first, second = (
+        contract.predict(model := _fitted(make, each), each.X_new, 2) for each in (dense, sparse)
+    )
     if (count := (first != second).sum()) > 2:
-        raise contract.fault(model, "predict", f"differs on {count} of {len(first)} rows when they are sparse")
+        raise contract.fault(
+            model, "predict", f"differs on {count} of {len(first)} rows when they are sparse"
+        )
 
 
 def _margins(model: Any, data: Blobs) -> contract.Margins | None:
@@ -183,11 +189,10 @@ def _source(model: Any) -> str:
     return [*_score_methods(model), "predict"][0]
 
 
-def _agree(model: Any, margins: contract.Margins, data: Blobs) -> None:
-    """Check that predictions follow margins. A vote over duels may not, where no class wins all its own."""
-    count = disagreements(margins.test, contract.predict(model, data.X_new, data.classes))
-    if count > (0 if data.classes == 2 or offers(model, can.PredictsLargestMargin) else 3):
-        what = f"favours another class than predict does, on {count} of {len(data.X_new)} rows"
+def _agree(model: Any, margins: contract.Margins, predictions: np.ndarray, allowed: int = 0) -> None:
+    count = disagreements(margins.test, predictions)
+    if count > (0 if offers(model, can.PredictsLargestMargin) else allowed):
+        what = f"favours another class than predict does, on {count} of {len(predictions)} rows"
         raise contract.fault(model, _source(model), what)
 
 
@@ -249,7 +254,9 @@ def bounds(make: Maker) -> None:
 def studies(make: Maker) -> None:
     model = _fitted(make, noisy := _noisy(make))
     X, y, margins = noisy.X, noisy.y, _margins(model, noisy)
-    if not any(offers(model, each) for each in (can.StagedMargins, can.LargestMargin, can.Support, can.MarginBand)):
+    if not any(
+        offers(model, each) for each in (can.StagedMargins, can.LargestMargin, can.Support, can.MarginBand)
+    ):
         raise NotApplicable("it has nothing that only studies use")
     if offers(model, can.StagedMargins):
         last = [np.array(each) for each in model.staged_class_margins(X.copy())][-1:]
@@ -297,7 +304,9 @@ CHECKS = {
         gate=True,
     ),
     "two classes": Check(
-        two_classes, "fit(X, y) gets a float matrix and a label for each row, and then predict(X) runs.", gate=True
+        two_classes,
+        "fit(X, y) gets a float matrix and a label for each row, and then predict(X) runs.",
+        gate=True,
     ),
     "shapes": Check(
         shapes,
@@ -311,9 +320,7 @@ CHECKS = {
     "labels": Check(
         labels, "Return the labels that fit was given. From a score, use (score > 0).astype(int).", gate=True
     ),
-    "beats chance": Check(
-        beats_chance, "Check the sign of the score, and that fit uses y."
-    ),
+    "beats chance": Check(beats_chance, "Check the sign of the score, and that fit uses y."),
     "many classes": Check(
         many_classes, "Labels run from 0 to K-1. Train a model for each class, or for each pair."
     ),
@@ -360,3 +367,22 @@ def run_check(name: str, learner: Learner) -> Passed:
     except NotApplicable as reason:
         return Passed(str(reason))
     return Passed(notes=list(make.notes))
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """A learner's predictions, as -1 and +1, for each exercise of a family, and the adapter's notes."""
+
+    predictions: list[np.ndarray]
+    notes: list[str]
+
+
+def solve_exercises(learner: Learner, exercises: list[tuple[Any, Any, Any]], seed: int) -> Solved:
+    """Fit and predict each exercise, as a job. Scores, where there are any, must follow the predictions."""
+    make, predictions = load_learner(learner, seed), []
+    for at, (X, y, X_new) in enumerate(exercises):
+        model = contract.fit(replace(make, seed=seed + at)(), X, (y > 0).astype(int))
+        predictions.append(2 * (labels := contract.predict(model, X_new, 2)) - 1)
+        if offers(model, can.DecisionFunction) and (found := _margins(model, Blobs(X, y, X_new, y, 2))):
+            _agree(model, found, labels, len(labels) // 50)
+    return Solved(predictions, list(make.notes))

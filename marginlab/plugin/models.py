@@ -129,7 +129,9 @@ class Maker:
         else:
             model = self.origin(**arguments)
             if not (hasattr(model, "fit") and hasattr(model, "predict")):
-                raise LearnerFault(f"it makes a {type(model).__name__}, which lacks fit or predict", "no learner")
+                raise LearnerFault(
+                    f"it makes a {type(model).__name__}, which lacks fit or predict", "no learner"
+                )
         code_model(model, self.classes, self.present)
         return model
 

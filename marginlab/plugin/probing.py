@@ -59,6 +59,10 @@ class _Trial:
     labels: np.ndarray | None = None
     lines: float = 0
 
+    @property
+    def answers_signs(self) -> bool:
+        return self.convention.outputs["predict"].kind == "signs"
+
 
 def _two_classes(width: int) -> _Rows:
     """Make rows that a line through the origin separates, and no single feature does.
@@ -104,8 +108,7 @@ def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Conve
             return replace(two.convention, in_pairs=many_classes)
         if two.labels is not None:
             doubt = f"It errs on {two.error:.0%} of some easy made-up rows, whatever labels it is given."
-            is_signed = two.convention.outputs["predict"].kind == "signs"
-            return replace(two.convention, in_pairs=many_classes and is_signed, doubt=doubt)
+            return replace(two.convention, in_pairs=many_classes and two.answers_signs, doubt=doubt)
     return Convention(doubt="It failed on made-up rows, so the labels that it expects are not known.")
 
 
@@ -132,7 +135,11 @@ def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
 
 def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: float) -> bool:
     """Judge by error, then by fairness to the two classes. On a tie, code that answers -1 is given -1."""
-    if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
+    if trial.labels is None or best.labels is None:
+        return trial.error < best.error
+    if trial.error > USABLE and not (best.answers_signs or trial.answers_signs):
+        return False
+    if abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     lead = 0.0
     if (trial.labels != best.labels).any():
@@ -142,8 +149,7 @@ def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: f
             # Under the wrong labels, the same class is favoured even when the classes change places.
             bias = 1 if again.labels is None else abs(np.mean(each.labels) + np.mean(again.labels) - 1)  # type: ignore[arg-type]
             lead += sign * (bias + (each.error + min(again.error, 1)) / 2)
-    answers_signs = best.convention.outputs["predict"].kind == "signs"
-    return lead > (-0.05 if answers_signs and trial.convention.signed > best.convention.signed else 0.05)
+    return lead > (-0.05 if best.answers_signs and trial.convention.signed > best.convention.signed else 0.05)
 
 
 def _try(adapt: Adapt, convention: Convention, rows: _Rows, budget: float) -> _Trial:

@@ -33,6 +33,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             preload="marginlab_boosting.warmup",
             stateless=True,
             lineup=2,
+            family="marginlab_boosting.family:family",
             studies={
                 "rounds": {"adaboost:n_estimators=2000": 1},
                 "noise": {"adaboost:max_depth=3": 2},

@@ -30,6 +30,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             preload="marginlab_perceptron.preload",
             stateless=True,
             lineup=3,
+            family="marginlab_perceptron.family:family",
             studies={"boundary": {"perceptron:kernel=linear": 1, "perceptron:kernel=poly,degree=2": 2}},
         )
     ]

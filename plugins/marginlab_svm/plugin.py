@@ -34,6 +34,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             preload="marginlab_svm.preload",
             stateless=True,
             lineup=1,
+            family="marginlab_svm.family:family",
             studies={
                 "capacity": {"svm:loss=squared_hinge": 1},
                 "noise": {"svm": 1},

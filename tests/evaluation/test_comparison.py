@@ -164,7 +164,7 @@ def test_the_same_seed_gives_the_same_numbers_for_any_jobs_and_any_company(run_o
 def test_resuming_runs_only_what_is_missing_or_changed(run_on, two_blobs, tmp_path):
     log, file = tmp_path / "fits", tmp_path / "mine.py"
     source = (
-        f"class Mine:\n def fit(self, X, y): open({str(log)!r}, 'a').write('.')\n"
+        f"class Mine:\n def fit(self, X, y): open({str(log)!r}, 'a').write('.' * (len(y) > 40))\n"
         " def predict(self, X): return (X[:, 0] > 0) * 1\n"
     )
     file.write_text(source)

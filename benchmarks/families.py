@@ -1,0 +1,43 @@
+"""`check --as` on correct and faulty versions of each algorithm, over ten seeds."""
+
+import sys
+import warnings
+from collections import Counter
+
+from benchmarks.variants import CORRECT, FAULTY
+from marginlab.authoring.judging import Judge
+from marginlab.errors import LearnerFault
+from marginlab.plugin.learners import resolve_learner
+
+SEEDS = 10
+
+
+def verdict(judge: Judge, variant: type) -> tuple[bool, str]:
+    """Run the job in this process, since these versions neither hang nor crash."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = judge(judge.job(resolve_learner(variant)).work().predictions)
+    except LearnerFault as fault:
+        return False, str(fault)
+    return found.is_right, found.reason
+
+
+def main(seeds: int = SEEDS, only: str = "") -> bool:
+    """Says whether every correct version always passed, and every faulty one always failed."""
+    sound = True
+    for like in (like for like in CORRECT if like.startswith(only)):
+        judges = [Judge(like, seed) for seed in range(seeds)]
+        for is_correct, variants in (True, CORRECT[like]), (False, FAULTY[like]):
+            for name, variant in variants.items():
+                passes, reasons = zip(*(verdict(judge, variant) for judge in judges), strict=True)
+                sound &= (is_met := sum(passes) == seeds * is_correct)
+                [(reason, count)] = Counter(reasons).most_common(1)
+                print(
+                    f"{like}, {name}: passed {sum(passes)} of {seeds}{'' if is_met else ', WRONG'}; {count}x {reason}",
+                    flush=True,
+                )
+    return sound
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), *sys.argv[2:])

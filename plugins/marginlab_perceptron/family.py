@@ -1,0 +1,150 @@
+"""The problems and known slips by which `check --as perceptron` judges a two-class perceptron."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from marginlab import Exercise, Family, UsageError, Variant
+from marginlab.parameters import check_choice, check_number
+from marginlab_perceptron.reference import Perceptron
+
+EXERCISES = 12
+# Rows this long make the bias and a random start negligible beside one update.
+LONG = 1e4
+
+_PASSES_NAMES = (
+    "epochs n_epochs num_epochs max_epochs n_iter n_iters num_iters n_iterations num_iterations iterations "
+    "max_iters max_iterations passes max_passes T"
+)
+_TEST, _BIAS, _STEP = "y[i] * f <= 0", "b += y[i]", "alpha[i] += 1"
+_RIGHT = Variant("the reference")
+_NO_BIAS = Variant("a perceptron with no bias", {_BIAS: "pass"})
+# What is done with a score of exactly 0, how large the bias's steps are, and when the updates are applied.
+CONVENTIONS = [
+    _RIGHT,
+    Variant("0 predicts +1", {_TEST: "(f >= 0) != (y[i] > 0)"}),
+    Variant("0 predicts -1", {_TEST: "(f > 0) != (y[i] > 0)"}),
+    Variant(
+        "0 is half a mistake",
+        {_STEP: "alpha[i] += 1 - (f == 0) / 2", _BIAS: "b += y[i] * (1 - (f == 0) / 2)"},
+    ),
+    Variant("the bias moves by R^2", {_BIAS: "b += y[i] * K.diagonal().max()"}),
+    Variant(
+        "a pass's updates are applied together",
+        {
+            "mistakes = 0\n": "mistakes, scores = 0, K @ (alpha * y) + b\n",
+            "f = K[i] @ (alpha * y) + b": "f = scores[i]",
+        },
+    ),
+]
+_AVERAGES = [
+    {"if self.average else": "if True else"},
+    {"if self.average else": "if True else", "if mistakes == 0": "if False"},
+]
+SLIPS = [
+    Variant(f"a perceptron {description}", edits)
+    for description, edits in {
+        "that stops after one pass": {"range(self.max_iter)": "range(1)"},
+        "that stops after its first update": {"mistakes += 1": "break"},
+        "that takes a score of 0 for right, and so never leaves zero": {_TEST: "y[i] * f < 0"},
+        "whose bias moves the wrong way": {_BIAS: "b -= y[i]"},
+        "whose bias only ever grows": {_BIAS: "b += 1"},
+        "whose predictions leave out the bias": {"self.y) + self.b": "self.y)"},
+        "that updates on every row, right or wrong": {_TEST: "True"},
+        "that also updates on rows that are right, but within a margin of 1": {_TEST: "y[i] * f < 1"},
+        "that updates on the rows that it gets right": {_TEST: "y[i] * f >= 0"},
+        "whose updates have the wrong sign": {_STEP: "alpha[i] -= 1", _BIAS: "b -= y[i]"},
+        "whose updates add x without its label": {"alpha * y": "alpha", "self.alpha * self.y": "self.alpha"},
+        "that learns only from its mistakes on class +1": {_TEST: f"{_TEST} < y[i]"},
+        "that keeps only its last update": {_STEP: "alpha = np.eye(len(y))[i]"},
+        "that sets alpha to 1, where it should add 1": {_BIAS: "b = alpha @ y", _STEP: "alpha[i] = 1"},
+    }.items()
+]
+
+
+def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
+    """Judge a perceptron. Any order of rows is right, and averaging or not, unless the user sets them."""
+    defaults = {"kernel": "linear", "gamma": 1.0, "degree": 3, "coef0": 1.0, "max_iter": 50}
+    params = Family.settle(given, **defaults, average=False, shuffle=False, dual=True)
+    check_choice("kernel", params["kernel"], ("linear", "poly", "rbf"))
+    check_number("gamma", params["gamma"])
+    for name in "degree", "max_iter":
+        check_number(name, params[name], whole=True)
+    is_linear = params["kernel"] == "linear"
+    rules = CONVENTIONS if is_linear else [*CONVENTIONS, _NO_BIAS]
+    endings = {False: [{}], True: _AVERAGES, None: [{}, *_AVERAGES]}[given.get("average")]
+    in_any_order = given.get("shuffle", True) and not params["average"]
+    return Family(
+        "a perceptron",
+        Perceptron,
+        params | {"shuffle": False},
+        [_draw(params, rng, is_linear and at % 2 == 0) for at in range(EXERCISES)],
+        [_NO_BIAS, *SLIPS] if is_linear else SLIPS,
+        [Variant(rule.description, {**rule.edits, **ending}) for ending in endings for rule in rules],
+        {"max_iter": _PASSES_NAMES, "average": "averaged", "kernel": "kernel_type"},
+        otherwise=partial(_in_some_order, params) if in_any_order else None,
+    )
+
+
+def _draw(params: Mapping[str, Any], rng: np.random.Generator, needs_bias: bool) -> Exercise:
+    """Draw a problem that takes a few passes, and some row more than one update.
+
+    Either its classes are apart only with a bias, or it is so small that every order of updates can be tried.
+    """
+    scale = 1 if needs_bias else LONG if params["kernel"] == "linear" else 0.5 / math.sqrt(params["gamma"])
+    rows, width = (12, 2) if needs_bias else (4, 3 if params["kernel"] == "linear" else 2)
+    for _ in range(20_000):
+        X = rng.normal(size=(rows, width)) * (1 if needs_bias else rng.uniform(0.3, 2, (rows, 1)))
+        scores = X @ rng.normal(size=width) + needs_bias * rng.choice([-1, 1])
+        y = np.where(scores > 0, 1, -1) if params["kernel"] != "rbf" else rng.choice([-1, 1], rows)
+        if abs(y.mean()) > 0.5:
+            continue
+        exercise = Exercise(
+            X * scale, y, 1.5 * scale * rng.normal(size=(1000 if scale == LONG else 400, width))
+        )
+
+        def separates(variant: Variant, passes: int, exercise: Exercise = exercise) -> bool:
+            model = variant.fit(Perceptron, {**params, "max_iter": passes, "average": False}, exercise)
+            return bool(
+                (exercise.y * model.decision_function(exercise.X) > 0).all() and model.alpha.max() > 1
+            )
+
+        if separates(_RIGHT, 4) and not separates(_RIGHT, 1):
+            is_plain = all(separates(each, 9) for each in CONVENTIONS[1:4])
+            if is_plain and (
+                not separates(_NO_BIAS, 30) if needs_bias else 0 < len(_endings(params, exercise)) < 60
+            ):
+                return Exercise(X * scale, y, np.vstack([X * scale, exercise.X_new]))
+    raise UsageError("No small problem suits a perceptron with these parameters.")
+
+
+def _endings(params: Mapping[str, Any], exercise: Exercise) -> list[tuple[np.ndarray, int]]:
+    """List each alpha at which an order of mistakes ends, with a bias and without, unless too many."""
+    y, endings = exercise.y, []
+    K = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K(exercise.X, exercise.X)
+    for bias in 0, 1:
+        steps, seen = np.eye(len(y)), set()
+        waiting = [*steps, *steps / 2]
+        while waiting:
+            alpha = waiting.pop()
+            if (key := alpha.tobytes()) not in seen:
+                seen.add(key)
+                wrong = y * ((K + bias) @ (alpha * y)) <= 0
+                waiting += list(alpha + steps[wrong])
+                endings += [] if wrong.any() else [(alpha, bias)]
+            if len(seen) > 400:
+                return []
+    return endings
+
+
+def _in_some_order(params: Mapping[str, Any], exercise: Exercise, predictions: np.ndarray) -> bool:
+    """Tell whether the training rows are all right and, in a tiny problem, some order leads to this answer."""
+    X, y, X_new = exercise.X, exercise.y, exercise.X_new
+    if (predictions[: len(y)] != y).any() or len(y) > 4:
+        return bool((predictions[: len(y)] == y).all())
+    K = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K(X_new, X)
+    answers = (np.sign((K + bias) @ (alpha * y)) for alpha, bias in _endings(params, exercise))
+    return any(np.mean(answer != predictions) < 0.003 for answer in answers)
