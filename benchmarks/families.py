@@ -32,10 +32,8 @@ def main(seeds: int = SEEDS, only: str = "") -> bool:
                 passes, reasons = zip(*(verdict(judge, variant) for judge in judges), strict=True)
                 sound &= (is_met := sum(passes) == seeds * is_correct)
                 [(reason, count)] = Counter(reasons).most_common(1)
-                print(
-                    f"{like}, {name}: passed {sum(passes)} of {seeds}{'' if is_met else ', WRONG'}; {count}x {reason}",
-                    flush=True,
-                )
+                result = f"passed {sum(passes)} of {seeds}{'' if is_met else ', WRONG'}"
+                print(f"{like}, {name}: {result}; {count}x {reason}", flush=True)
     return sound
 
 

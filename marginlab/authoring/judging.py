@@ -15,7 +15,7 @@ from marginlab.errors import InputError, suggest
 from marginlab.execution.jobs import Job
 from marginlab.lazy import resolve
 from marginlab.plugin.checks import Solved, solve_exercises
-from marginlab.plugin.family import Family, Variant
+from marginlab.plugin.family import Exercise, Family, Variant
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed

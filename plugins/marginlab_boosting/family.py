@@ -64,7 +64,7 @@ SLIPS = [
             _SIDES: "(-1 if cuts[k] < np.inf else 1, 1)",
         },
         "whose reversed stumps put the rows at the threshold on the wrong side, by > in place of >=": {
-            "lambda X: np.where(X[:, j] <= cut": "lambda X, s=1: np.where(X[:, j] <= cut + s * (left > right)",
+            "X: np.where(X[:, j] <= cut": "X, s=1: np.where(X[:, j] <= cut + s * (left > right)",
             "D @ (h(X) != y)": "D @ (h(X, 0) != y)",
         },
         "whose stumps never use the last feature": {"enumerate(X.T)": "enumerate(X.T[:-1])"},

@@ -141,7 +141,7 @@ def _endings(params: Mapping[str, Any], exercise: Exercise) -> list[tuple[np.nda
 
 
 def _in_some_order(params: Mapping[str, Any], exercise: Exercise, predictions: np.ndarray) -> bool:
-    """Tell whether the training rows are all right and, in a tiny problem, some order leads to this answer."""
+    """Tell whether the training rows are all right and, in a tiny problem, some order gives this answer."""
     X, y, X_new = exercise.X, exercise.y, exercise.X_new
     if (predictions[: len(y)] != y).any() or len(y) > 4:
         return bool((predictions[: len(y)] == y).all())
