@@ -18,7 +18,9 @@ Delta = Annotated[
 ]
 
 
-@o.shared_options(o.Reading, o.Settings, o.Resources, without=("folds", "repeats", "metric"))
+@o.shared_options(
+    o.Reading, o.Settings, o.Resources, without=("folds", "repeats", "metric", "positive", "cost")
+)
 def bounds(
     options: dict[str, Any],
     data: Annotated[list[str], typer.Argument(metavar="DATA", help="Files, or shipped datasets.")],

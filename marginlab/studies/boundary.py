@@ -43,6 +43,7 @@ def boundary(runner: Runner, data: Dataset, feature: Sequence[str] = (), product
     plane = _plane(data, feature, runner.notes)
     parts = divide(data, runner.settings, set_aside=False)
     runner.notes.extend(parts.notes)
+    runner.caveats.extend(parts.caveats)
     training = training_rows(plane, parts, parts.train, runner.settings)
     axes, grid = plane_grid(plane.X)
     new = np.vstack([plane.X[parts.test], grid])

@@ -24,7 +24,7 @@ from marginlab.results.runfile import FORMAT, read_saved, to_json
 from marginlab.results.summary import DatasetSummary, Result, summarise
 from marginlab.settings import Settings
 from marginlab.studies.parts import Parts, divide
-from marginlab.studies.trial import Trial, on_test_rows, trial_job
+from marginlab.studies.trial import Trial, by_error, on_test_rows, trial_job
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,14 +32,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class BoundedResult(Result):
+    """One learner's errors, and its bounds with the test-set bound first."""
+
     bounds: tuple[Bound, ...] = ()
 
 
 @dataclass(frozen=True)
 class BoundedDataset(DatasetSummary):
+    """The results on one dataset, the sizes of its parts, and why its rows were not simply shuffled."""
+
     results: list[BoundedResult]  # type: ignore[assignment]
     aside_rows: int
     train_rows: int
+    split_note: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,11 @@ class _Content:
 
 
 class BoundsRun(Reportable):
-    """Errors and bounds. `datasets[i].results[j].bounds` has the same names as the JSON."""
+    """What `marginlab.bounds` returns: errors and bounds, in every output format.
+
+    Attributes:
+        datasets: One for each dataset. `datasets[i].results[j].bounds` has the same names as the JSON.
+    """
 
     def __init__(self, content: _Content) -> None:
         self._content = content
@@ -60,6 +69,7 @@ class BoundsRun(Reportable):
 
     @classmethod
     def load(cls, path: str | Path) -> "BoundsRun":
+        """Read a saved JSON file."""
         path = Path(path).expanduser()
         run = cls(read_saved(path, _Content))
         run.inputs = [path]
@@ -78,7 +88,7 @@ class BoundsRun(Reportable):
         return to_json(command="bounds", **vars(self._content))
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each bound, or one for a learner that failed."""
+        """Make a table with a row for each bound, or one for a learner that failed."""
         import pandas as pd
 
         return pd.DataFrame(
@@ -94,9 +104,15 @@ class BoundsRun(Reportable):
 def bounds(
     data: Any, learners: Any = None, *, delta: float = DELTA, set_aside: bool = True, **options: Any
 ) -> BoundsRun:
-    """Test error beside every bound. `data`, `learners` and the options are as `compare` takes them.
+    """Measure each learner's test error, and compute every bound that applies to it.
 
-    Without `set_aside`, the training rows fix scaling and tuning too, and their bounds are only estimates.
+    Args:
+        data, learners, options: As `compare` takes them, but for `folds` and `repeats`.
+        delta: The chance that a guarantee fails.
+        set_aside: If False, the training rows fix scaling and tuning too, and their bounds are estimates.
+
+    Returns:
+        The errors and bounds. Print it, or `save` it in any format.
     """
     from marginlab.studies.catalogue import check_options
 
@@ -105,6 +121,7 @@ def bounds(
 
 
 def run_bounds(experiment: Experiment, delta: float, set_aside: bool) -> BoundsRun:
+    """Load an experiment's data and start its workers, then measure the bounds."""
     check_delta(delta)
     with open_pool(experiment.resources, modules_to_preload(experiment.learners, __name__)) as pool:
         datasets = experiment.load()
@@ -114,6 +131,7 @@ def run_bounds(experiment: Experiment, delta: float, set_aside: bool) -> BoundsR
 
 
 def check_delta(delta: float) -> None:
+    """Refuse a delta that is not a small chance."""
     if not 1e-12 <= delta <= 0.5:
         raise InputError("--delta is the chance that a guarantee fails: from 1e-12 to 0.5, such as 0.05.")
 
@@ -126,7 +144,8 @@ def measure_bounds(
     delta: float = DELTA,
     set_aside: bool = True,
 ) -> BoundsRun:
-    names = distinct_names(data.name for data in datasets)
+    """Divide each dataset three ways, and run one job for each learner on it."""
+    names, settings = distinct_names(data.name for data in datasets), by_error(settings)
     divided = [
         (replace(data, name=name), divide(data, settings, set_aside=set_aside))
         for data, name in zip(datasets, names, strict=True)
@@ -149,7 +168,7 @@ def _summary(
 ) -> BoundedDataset:
     folds = np.full((1, len(data.y)), TRAIN_ONLY)
     folds[0, parts.test] = 0
-    splits = Splits(folds, parts.units, parts.notes, "test")
+    splits = Splits(folds, parts.units, parts.notes, parts.kind, caveats=parts.caveats)
     record = describe_dataset(data, splits, [each for each, _ in outcomes], settings)
     claims = []
     for (_, outcome), results in zip(outcomes, record.learners, strict=True):
@@ -163,16 +182,8 @@ def _summary(
         claims.append(
             (on_test_rows(sound.answer.predictions, data, parts, delta), *sound.bounds) if sound else ()
         )
-    # The summary takes any held-out rows for a whole test file, of which copies may have been left out.
-    own = data.y[: len(data.y) - data.test_rows] if record.separate_test else data.y
-    counts = np.bincount(own, minlength=len(data.classes)).tolist()
-    summary = replace(
-        summarise(record),
-        rows=len(own),
-        classes={name: count for name, count in zip(data.classes, counts, strict=True) if count},
-    )
+    summary = summarise(record)
     bounded = [BoundedResult(**vars(r), bounds=each) for r, each in zip(summary.results, claims, strict=True)]
     aside = 0 if parts.aside is None else len(parts.aside)
-    return BoundedDataset(
-        **vars(replace(summary, results=list(bounded))), aside_rows=aside, train_rows=len(parts.train)
-    )
+    division = {"aside_rows": aside, "train_rows": len(parts.train), "split_note": parts.explanation}
+    return BoundedDataset(**vars(summary) | division | {"results": bounded})

@@ -12,24 +12,32 @@ from marginlab.report.document import (
     Intervals,
     Notes,
     Panel,
+    Section,
     Series,
     Table,
     Text,
+    Verdict,
 )
-from marginlab.report.headline import learner_notes, title
+from marginlab.report.headline import caveats, learner_notes, title
 from marginlab.settings import Settings
 from marginlab.studies.bounds import BoundedDataset, BoundedResult
 
+_DIVIDED = {"groups": ", in whole groups", "blocks": ", in blocks", "time": ", in time order"}
+
 
 def bounds_document(datasets: Sequence[BoundedDataset], settings: Settings, delta: float) -> Document:
+    """Lay out the report, one dataset after another."""
+    learners = [result.learner for result in datasets[0].results]
     blocks = [block for data in datasets for block in _dataset(data, settings, delta)]
-    return Document(f"Bounds on {numbers.listing((data.name for data in datasets), 3)}", blocks)
+    return Document(f"Bounds on {numbers.listing((data.name for data in datasets), 3)}", blocks, learners)
 
 
 def _dataset(data: BoundedDataset, settings: Settings, delta: float) -> Iterator[Block]:
     yield Heading(title(data))
     yield Text(_protocol_line(data, settings), "faint")
-    yield Text(_conclusion(data, delta), "strong")
+    if data.split_note:
+        yield Text(data.split_note)
+    yield Verdict(_conclusion(data, delta), caveats(data))
     yield _overview(data)
     for result in data.results:
         spans = [
@@ -42,7 +50,7 @@ def _dataset(data: BoundedDataset, settings: Settings, delta: float) -> Iterator
             yield Intervals(f"{result.learner} on {data.name}", "from test error up to each bound", spans)
     for result in data.results:
         if len(result.bounds) > 1:
-            yield from _learner(result)
+            yield Section(f"{result.learner}: test error {_shown(result.error)}", list(_learner(result)))
     if notes := [*data.notes, *_scope(data), *learner_notes(data)]:
         yield Notes(notes)
 
@@ -54,11 +62,11 @@ def _protocol_line(data: BoundedDataset, settings: Settings) -> str:
         if data.aside_rows
         else f"{data.train_rows:,} rows fix {fixed} and also train"
     )
-    return f"{train}, {data.test_rows:,} test, seed {settings.seed}"
+    return f"{train}, {data.test_rows:,} test{_DIVIDED.get(data.split, '')}, seed {settings.seed}"
 
 
 def _conclusion(data: BoundedDataset, delta: float) -> str:
-    """It singles out no bound, since the least of several does not keep their confidence."""
+    """Sum up the bounds. None is singled out, since the least of several does not keep their confidence."""
     ran = [result for result in data.results if result.bounds and not result.baseline]
     if not ran:
         return "No bounds: no learner but the baseline ran."
@@ -89,7 +97,6 @@ def _overview(data: BoundedDataset) -> Table:
 
 
 def _learner(result: BoundedResult) -> Iterator[Block]:
-    yield Heading(f"{result.learner}: test error {_shown(result.error)}", 2)
     if result.params:
         chosen = ", ".join(f"{name} = {numbers.value(values[0])}" for name, values in result.params.items())
         yield Text(f"Tuned to {chosen}", "faint")
@@ -98,9 +105,8 @@ def _learner(result: BoundedResult) -> Iterator[Block]:
         if len(bound.curve) == len(bound.measured_curve) > 1:
             rounds = list(range(1, len(bound.curve) + 1))
             curves = [Series("bound", rounds, bound.curve), Series(bound.name, rounds, bound.measured_curve)]
-            panel = Panel(
-                result.learner, "round", bound.name, curves, log_x=True, percent=bound.unit == "error"
-            )
+            name, percent = f"{result.learner}: {bound.name} and its bound", bound.unit == "error"
+            panel = Panel(name, "round", bound.name, curves, log_x=True, percent=percent)
             yield Chart("", [panel])
 
 

@@ -61,6 +61,7 @@ def capacity(runner: Runner, data: Dataset, sweep: str | None = None, delta: flo
     wanted = parse_sweep(sweep)
     parts = divide(data, runner.settings)
     runner.notes.extend(parts.notes)
+    runner.caveats.extend(parts.caveats)
     assert parts.aside is not None
     aside = training_rows(data, parts, parts.aside, runner.settings)
     plans = runner.run(

@@ -30,7 +30,7 @@ class Parts:
     Attributes:
         aside: The rows that fix scaling and tuning, or None if the training rows do that too.
         train: In random order, since a sorted file's order depends on the labels.
-        kind, units, explanation: As in `Splits`.
+        kind, units, explanation, notes, caveats: As in `Splits`.
         dependent: Why the rows are not independent draws, if they are not.
         originals: Where many rows are copies, those test rows that would be left if the copies were deleted.
     """
@@ -44,6 +44,7 @@ class Parts:
     dependent: str = ""
     originals: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
 
 def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = True) -> Parts:
@@ -78,16 +79,15 @@ def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = T
             f"{data.name} is too small to divide three ways: that takes {FEWEST_ROWS} rows{apart}."
         )
 
-    test, originals, notes = unrevealing(data, test), None, []
+    test, originals, notes, caveats = unrevealing(data, test), None, [], []
     firsts = rows[np.unique(splits.units[rows], return_index=True)[1]]
-    if not dependent and n - len(firsts) > MANY_COPIES * n:
+    if not dependent and (copies := n - len(firsts)) > MANY_COPIES * n:
         originals = np.isin(test, firsts)
-        notes.append(
-            f"{n - len(firsts):,} rows are exact copies of others, which flatters the test error if they are "
-            "duplicates. The test-set bound allows for that; bounds from training rows are only estimates."
+        caveats.append(
+            f"{copies:,} rows are exact copies of others. If they are duplicates, the test error is too low."
         )
     if data.test_rows and set_aside and not dependent:
         notes.append("A guarantee from training rows covers new rows like them. A given test set may differ.")
     kind, why = ("test", "") if data.test_rows else (splits.kind, splits.explanation)
     sides = (aside, train) if set_aside else (None, rest)
-    return Parts(*sides, test, kind, splits.units, why, dependent, originals, tuple(notes))
+    return Parts(*sides, test, kind, splits.units, why, dependent, originals, tuple(notes), tuple(caveats))

@@ -29,7 +29,7 @@ def logistic_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
 def gradient_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
     """List sizes round scikit-learn's defaults. Its 20 rows a leaf would leave a small table unsplit."""
     leaf = min(20, 1 + X.shape[0] // 20)
-    return {"max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200], "min_samples_leaf": [leaf]}
+    return {"min_samples_leaf": [leaf], "max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200]}
 
 
 def classic(name: str, summary: str, class_name: str, **settings: Any) -> LearnerSpec:

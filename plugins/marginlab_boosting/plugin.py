@@ -18,7 +18,7 @@ def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float
         return {"n_estimators": ROUNDS[:4]}
     grid: dict[str, Sequence[float]] = {"max_depth": DEPTHS, "n_estimators": ROUNDS}
     nothing_to_tune = grid.keys() <= params.keys()
-    return grid if nothing_to_tune or X.shape[0] <= FEW_ROWS else {**grid, "subsample": (0.5,)}
+    return grid if nothing_to_tune or X.shape[0] <= FEW_ROWS else {"subsample": (0.5,), **grid}
 
 
 @marginlab.hookimpl
