@@ -82,6 +82,11 @@ class Metric:
         """
         return None
 
+    @property
+    def calibrates(self) -> bool:
+        """Whether scores are calibrated on inner folds when this metric judges."""
+        return self.needs == "probabilities" or self.pools_scores
+
     def loss(self, value: float) -> float:
         """Sign a value, or a difference of two, so that lower is better."""
         return value if self.lower_is_better else -value

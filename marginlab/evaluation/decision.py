@@ -45,14 +45,9 @@ class Decision:
         return replace(predictions, labels=scores.argmax(axis=1), margins=margins)
 
 
-def calibrates(metric: Metric) -> bool:
-    """Tell whether a metric asks for calibrated probabilities."""
-    return metric.needs == "probabilities" or metric.pools_scores
-
-
 def needs_decision(metric: Metric) -> bool:
     """Tell whether a metric needs predictions on inner folds, even of a learner that has nothing to tune."""
-    return metric.tunes_threshold or calibrates(metric)
+    return metric.tunes_threshold or metric.calibrates
 
 
 def fit_decision(metric: Metric, task: Task, y: np.ndarray, inner: Predictions) -> Decision:
@@ -65,7 +60,7 @@ def fit_decision(metric: Metric, task: Task, y: np.ndarray, inner: Predictions) 
         inner: Predictions for those rows, each by a fit that did not see it.
     """
     decision, recalibrates = Decision(), inner.probabilities is not None
-    if calibrates(metric) and (evidence := _evidence(inner, recalibrates)) is not None:
+    if metric.calibrates and (evidence := _evidence(inner, recalibrates)) is not None:
         decision = Decision(calibration=_platt_scaling(evidence, y), recalibrates=recalibrates)
     if not metric.tunes_threshold:
         return decision

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from marginlab.analysis.margins import UNITS
-from marginlab.evaluation.decision import calibrates
 from marginlab.evaluation.folds import INNER_FOLDS
 from marginlab.plugin.metrics import make_metric
 from marginlab.plugin.registry import installed, lineup
@@ -80,7 +79,8 @@ def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
         *dict.fromkeys(_SPLITS[data.split] for data in datasets),
         f"Learners were tuned and judged by {' or '.join(dict.fromkeys(each.title for each in metrics))}.",
         any(each.tunes_threshold for each in metrics) and "Decision thresholds were chosen on inner folds.",
-        any(map(calibrates, metrics)) and "Probabilities were calibrated on inner folds, by Platt's method.",
+        any(each.calibrates for each in metrics)
+        and "Probabilities were calibrated on inner folds, by Platt's method.",
         folded
         and "Two learners differ only if a paired t-test over folds says so, and so does a test on the "
         "held-out rows whose variance is at least doubled, to allow for the overlap of training sets.",

@@ -25,7 +25,10 @@ def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
         yield Section("Scores and probabilities", charts)
     yield from surest_rows(summary)
     yield from labels_to_check(summary, data)
-    yield Section("Metrics and time", [_metrics(summary, data)], folded=True)
+    blanks = Text(
+        "A metric is left out where the scores that it needs were not given or not recorded.", "faint"
+    )
+    yield Section("Metrics and time", [_metrics(summary, data), blanks], folded=True)
     yield from _contrasts(summary)
     for result in summary.results:
         if not result.baseline:

@@ -259,8 +259,15 @@ def _measured(result: Result, data: DatasetRecord, score: Scored, usable: list[P
     )
     no_score = None
     if metrics[data.metric] is None:
-        lacks_scores = score.metric.needs != "labels" and any(each.margins is None for each in usable)
-        no_score = "no scores, only labels" if lacks_scores else "undefined on these rows"
+        lacking = any(
+            (each.probabilities if score.metric.calibrates else each.margins) is None for each in usable
+        )
+        needs_scores = lacking and score.metric.needs != "labels"
+        no_score = (
+            "that takes scores from every fit, not labels alone"
+            if needs_scores
+            else "it is undefined on these rows"
+        )
     return replace(
         result,
         score=metrics[data.metric],
