@@ -8,7 +8,7 @@ from benchmarks.harness import show
 
 NAMES = (
     *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading"),
-    *("published", "calibration", "guarantees", "explain", "splits"),
+    *("published", "calibration", "guarantees", "explain", "splits", "release"),
 )
 
 if __name__ == "__main__":

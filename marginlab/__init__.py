@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from marginlab.data.sources import load_dataset
     from marginlab.explanation.run import explain
     from marginlab.plugin.family import Exercise, Family, Variant
+    from marginlab.prediction import predict
     from marginlab.studies.bounds import bounds
     from marginlab.studies.catalogue import study
 
@@ -47,6 +48,7 @@ __all__ = [
     "hookimpl",
     "lazy_exports",
     "load_dataset",
+    "predict",
     "study",
 ]
 
@@ -68,6 +70,7 @@ __getattr__ = lazy_exports(
         "compare": "api",
         "explain": "explanation.run",
         "load_dataset": "data.sources",
+        "predict": "prediction",
         "study": "studies.catalogue",
     },
 )

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +11,7 @@ from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError, suggest
 from marginlab.evaluation.comparison import data_digest, run_comparison
 from marginlab.evaluation.experiment import Experiment, make_experiment
+from marginlab.evaluation.splits import SPLITS
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
 from marginlab.report.comparison import comparison_document
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
 R = TypeVar("R", bound="Run")
+Saved = TypeVar("Saved", bound=Reportable)
 
 
 class Run(Reportable):
@@ -104,7 +107,12 @@ class Run(Reportable):
                 known = resolve_learner(learner)
             except InputError:
                 raise InputError(f"A saved run holds no code. Pass the learner {learner} itself.") from None
-        return refit(known or resolve_learner(learner), self._dataset(dataset), self.record.protocol)
+        data = self._dataset(dataset)
+        kind = next(each.split for each in self.record.datasets if each.digest == data_digest(data))
+        settings = self.record.protocol
+        if settings.split not in SPLITS:  # Of a splitter, only the name was stored.
+            settings = replace(settings, split=kind if kind in SPLITS else "auto")
+        return refit(known or resolve_learner(learner), data, settings)
 
     def _dataset(self, wanted: str | Dataset | None) -> Dataset:
         if isinstance(wanted, Dataset):
@@ -136,8 +144,10 @@ def compare(
 
 
 def run_and_save(
-    carry_out: Callable[[Sequence[Path], bool], R], output: str | Path | Sequence[str | Path], resume: bool
-) -> R:
+    carry_out: Callable[[Sequence[Path], bool], Saved],
+    output: str | Path | Sequence[str | Path],
+    resume: bool,
+) -> Saved:
     """Reserve the outputs, carry out a run, and save it to each."""
     outputs = [output] if isinstance(output, str | Path) else output
     paths = [Path(path).expanduser() for path in outputs]

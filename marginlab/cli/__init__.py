@@ -7,7 +7,19 @@ import sys
 
 import typer
 
-from marginlab.cli import bounds, check, compare, explain, grade, inspect, listings, new_plugin, report, study
+from marginlab.cli import (
+    bounds,
+    check,
+    compare,
+    explain,
+    grade,
+    inspect,
+    listings,
+    new_plugin,
+    predict,
+    report,
+    study,
+)
 from marginlab.cli.console import say
 from marginlab.cli.help import Command
 from marginlab.errors import InputError
@@ -23,6 +35,7 @@ app = typer.Typer(
 for command in (
     compare.compare,
     explain.explain,
+    predict.predict,
     report.report,
     inspect.inspect,
     bounds.bounds,

@@ -25,8 +25,10 @@ def report(
     from marginlab.studies.bounds import BoundsRun
 
     command = written_by(file.expanduser())
-    if command == "study":
-        raise InputError(f"{file} holds only a study's numbers. To draw it, run the study again with -o.")
+    if command not in ("compare", "explain", "bounds"):
+        raise InputError(
+            f"{file} holds only the numbers of `{command}`. To draw them, run that again with -o."
+        )
     kind = Explanation if command == "explain" else Run
     run = BoundsRun.load(file) if command == "bounds" else kind.load(file)
     run.check_outputs(outputs or [], run.inputs)

@@ -1,6 +1,6 @@
 """A classification problem with nothing imputed, expanded or scaled yet, and the Schema that read it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -103,3 +103,17 @@ class Dataset:
     def __post_init__(self) -> None:
         own: dict[str, Any] = {"features": self.features, "target": self.target, "classes": self.classes}
         object.__setattr__(self, "schema", replace(self.schema, sparse=hasattr(self.X, "nnz"), **own))
+
+
+def typed_labels(classes: Sequence[str]) -> np.ndarray:
+    """Give labels that are numbers or booleans as such, as pandas would read them."""
+    if {name.lower() for name in classes} == {"false", "true"}:
+        return np.array([name.lower() == "true" for name in classes])
+    for kind in (int, float):
+        try:
+            labels = np.array([kind(name) for name in classes])
+        except (ValueError, OverflowError):
+            continue
+        if len(set(labels)) == len(classes):
+            return labels
+    return np.array(classes, dtype=object)

@@ -98,7 +98,7 @@ def run_comparison(
                 raise InputError(outcome.message, outcome.kind)
             slot.results.folds[slot.split] = _fold(slot, outcome)
             checkpoint.unsaved = True
-    except KeyboardInterrupt:
+    except BaseException:
         checkpoint.save(record, now=True)
         raise
     return record
@@ -214,13 +214,13 @@ def reply_limit(rows: int, classes: int) -> int:
 
 def _fold(slot: _Slot, outcome: Outcome[Answer]) -> Fold:
     test = slot.rows()[1]
-    fold = score_answer(slot.key, outcome, len(slot.data.classes), np.argsort(test))
+    fold = check_answer(slot.key, outcome, len(slot.data.classes), np.argsort(test))
     if slot.probe and outcome.value and outcome.value.extra is not None:
         return replace(fold, probed=slot.probe.score(slot.data, test, outcome.value.extra))
     return fold
 
 
-def score_answer(key: str, outcome: Outcome[Answer], classes: int, order: np.ndarray) -> Fold:
+def check_answer(key: str, outcome: Outcome[Answer], classes: int, order: np.ndarray) -> Fold:
     """Check a job's answer, and make its record. `order` puts its rows back in the dataset's order."""
     status: Status = "timeout" if outcome.status == "timeout" else "failed"
     fold, answer = Fold(key, status, outcome.message, outcome.output, kind=outcome.kind), outcome.value

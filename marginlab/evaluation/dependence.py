@@ -60,7 +60,7 @@ def flattery(data: Dataset, order: np.ndarray, folds: np.ndarray) -> Flattery:
     equal = 1 / np.bincount(y[queries])[y[queries]]
     by_size = equal * np.bincount(data.y)[y[queries]]
     is_clear = any(_rises(apart.astype(float) - shuffled, each, ERROR_RISE) for each in (equal, by_size))
-    return Flattery(*(float(np.average(each, weights=by_size)) for each in (shuffled, apart)), is_clear)
+    return Flattery(np.average(shuffled, weights=by_size), np.average(apart, weights=by_size), is_clear)
 
 
 def breaks(data: Dataset, order: np.ndarray) -> np.ndarray:

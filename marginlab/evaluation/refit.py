@@ -1,92 +1,185 @@
 """A learner trained on all the rows, as a scikit-learn pipeline from raw columns to the data's own labels."""
 
-import copy
+import pickle
 import random
+import sys
+from dataclasses import replace
 from typing import Any, Self
 
+import cloudpickle
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
-from marginlab.data.dataset import Dataset, Schema
+from marginlab.analysis.predictions import Predictions
+from marginlab.data.dataset import Dataset, Schema, typed_labels
 from marginlab.data.load import read_rows
+from marginlab.errors import NoMargins
 from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.model import Model
 from marginlab.evaluation.preprocessing import fit_preprocessor
 from marginlab.evaluation.splits import make_splits
-from marginlab.evaluation.training import texts_of, training_rows
-from marginlab.plugin import contract
+from marginlab.evaluation.text import raw_text
+from marginlab.evaluation.training import Training, texts_of, training_rows
+from marginlab.plugin.capabilities import Probabilities, offers
+from marginlab.plugin.files import LearnerFile
 from marginlab.plugin.learners import Learner
+from marginlab.plugin.metrics import choose_metric, make_metric
 from marginlab.plugin.models import load_learner
 from marginlab.settings import Scale, Settings
 
 
 class Prepare(TransformerMixin, BaseEstimator):
-    """The engine's preprocessing. It takes a DataFrame by column name, and an array by position."""
+    """Reads and preprocesses rows as the comparison did: a DataFrame by column name, an array by position.
 
-    def __init__(self, schema: Schema, scale: Scale = "standard") -> None:
+    Args:
+        schema: The dataset's columns.
+        scale: As `--scale` takes it, or None to give a text learner its raw text.
+
+    Attributes:
+        feature_names_in_: The columns that it needs.
+    """
+
+    def __init__(self, schema: Schema, scale: Scale | None = "standard") -> None:
         self.schema = schema
         self.scale = scale
 
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.array([feature.name for feature in self.schema.features], dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema.features)
+
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the preprocessing from these rows."""
         rows = read_rows(self.schema, X)
         categorical = np.array([feature.levels is not None for feature in rows.features])
-        self.preprocess_ = fit_preprocessor(rows.X, categorical, self.scale, texts_of(rows.features))
+        # A category that the schema lacks has no number of its own that later rows would share.
+        for column, feature in enumerate(self.schema.features):
+            if feature.levels is not None and not feature.is_text:
+                rows.X[rows.X[:, column] >= len(feature.levels), column] = np.nan
+        texts = texts_of(rows.features)
+        self.preprocessor_ = fit_preprocessor(rows.X, categorical, self.scale, texts) if self.scale else None
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Any:
+        """Give rows as the learner's first step takes them."""
         rows = read_rows(self.schema, X)
-        return self.preprocess_(rows.X, texts_of(rows.features))
+        return (self.preprocessor_ or raw_text)(rows.X, texts_of(rows.features))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns that `transform` gives."""
+        names = self.preprocessor_.names(self.schema.features) if self.preprocessor_ else ["text"]
+        return np.array(names, dtype=object)
 
 
-class Labelled(ClassifierMixin, BaseEstimator):
-    """Gives a learner labels 0..K-1, and its user the real ones. The fitted learner is `model_`."""
+class Classify(ClassifierMixin, BaseEstimator):
+    """Runs a learner, with its steps and threshold, on prepared rows, and answers in the user's labels.
 
-    def __init__(self, model: Any) -> None:
-        self.model = model
+    Attributes:
+        classes_: The labels, sorted. Columns of margins and probabilities follow them.
+        model_: The fitted learner. It knows the classes as 0..K-1.
+        margin_unit: The unit of its margins, or None if it has none.
+    """
 
-    def fit(self, X: np.ndarray, y: Any) -> Self:
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.model_ = contract.fit(copy.deepcopy(self.model), X, codes)
+    def __init__(self, learner: Learner, settings: Settings) -> None:
+        self.learner = learner
+        self.settings = settings
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train again, with the parameters that were tuned before."""
+        labels, y = np.unique(y, return_inverse=True)
+        name, task = choose_metric(self.settings, [str(label) for label in labels], y)
+        rows, texts = np.arange(len(y)), {0: X.tolist()} if X.ndim == 1 else {}
+        X = rows[:, None].astype(float) if texts else X
+        training = Training(X, y, rows, np.zeros(X.shape[1], bool), task, make_metric(name, task), texts)
+        shuffled = training.take(np.random.default_rng(self.settings.seed).permutation(rows))
+        return self.adopt(_fit_here(self.learner, shuffled, replace(self.settings, scale="none")), labels)
+
+    def adopt(self, model: Model, labels: np.ndarray) -> Self:
+        """Take over a fitted Model, whose classes have these labels."""
+        self._model, self._labels = replace(model, preprocessor=None, texts={}), labels
+        self.classes_, self.model_ = np.sort(labels), model.estimator
+        self.margin_unit = model.predictor.scorer.unit if model.predictor.scorer else None
         return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[contract.predict(self.model_, X, len(self.classes_))]
+    def predict(self, X: Any) -> np.ndarray:
+        """Give each row's label."""
+        return self._labels[self._predictions(X).labels]
 
-    @available_if(lambda self: hasattr(self.model, "decision_function"))
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self.model_.decision_function(X)
+    def class_margins(self, X: Any) -> np.ndarray:
+        """Give the margin that each row would have in each class, in `margin_unit`."""
+        if (margins := self._predictions(X).margins) is None:
+            raise NoMargins(self._model.predictor.no_margins)
+        return margins[:, np.argsort(self._labels)]
 
-    @available_if(lambda self: hasattr(self.model, "predict_proba"))
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.model_.predict_proba(X)
+    @available_if(lambda self: getattr(self, "margin_unit", True))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Give the class margins, or with two classes, those of the second."""
+        margins = self.class_margins(X)
+        return margins[:, 1] if len(self.classes_) == 2 else margins
+
+    def _has_probabilities(self) -> bool:
+        model = getattr(self, "_model", None)
+        return not model or offers(model.estimator, Probabilities) or model.decide.calibration is not None
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Give each row's probability of each class."""
+        probabilities: Any = self._predictions(X).probabilities
+        return probabilities[:, np.argsort(self._labels)]
+
+    def _predictions(self, X: Any) -> Predictions:
+        return self._model.decide(self._model.predictor(self._model.through_steps(X)))
+
+    def __getstate__(self) -> bytes:
+        """Pickle a learner from a file together with its code, which could not be imported elsewhere."""
+        if isinstance(file := self.learner.origin, LearnerFile):
+            paths = {str(file.path.parent / name) for name in file.sources}
+            for module in list(sys.modules.values()):
+                if getattr(module, "__dict__", {}).get("__file__") in paths:
+                    cloudpickle.register_pickle_by_value(module)
+        return cloudpickle.dumps(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        self.__dict__.update(pickle.loads(state))
 
 
-def refit(learner: Learner, data: Dataset, settings: Settings) -> Pipeline:
-    """Tuned as in the comparison, but in this process, since the model has to end up here."""
+class MarginPipeline(Pipeline):
+    """A scikit-learn pipeline that also gives its last step's margins."""
+
+    @property
+    def margin_unit(self) -> str | None:
+        return self[-1].margin_unit
+
+    def class_margins(self, X: Any) -> np.ndarray:
+        """Give the margin that each row would have in each of `classes_`."""
+        return self[-1].class_margins(self[:-1].transform(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns that preprocessing makes."""
+        return self[0].get_feature_names_out()
+
+
+def refit(learner: Learner, data: Dataset, settings: Settings) -> MarginPipeline:
+    """Tune and train as in the comparison, but in this process, since the model has to end up here."""
     training = training_rows(data, make_splits(data, settings), np.arange(len(data.y)), settings)
-    first = Prepare(data.schema, settings.scale)
+    model = _fit_here(learner, training, settings)
+    first = Prepare(data.schema, settings.scale if model.preprocessor else None)
+    first.preprocessor_ = model.preprocessor
+    tuned = replace(learner, params={**model.params, **learner.params})
+    last = Classify(tuned, replace(settings, tune=False)).adopt(model, typed_labels(data.classes))
+    return MarginPipeline([("prepare", first), ("learner", last)])
+
+
+def _fit_here(learner: Learner, training: Training, settings: Settings) -> Model:
+    """Fit a model, and leave the caller's random generators as they were."""
     states = random.getstate(), np.random.get_state()
     try:
-        make = load_learner(learner, settings.seed)
-        model = fit_model(make, training, settings)
-        first.preprocess_ = model.preprocessor  # type: ignore[assignment]
-        last = Labelled(make(**model.params)).fit(model.transform(data.X), _typed(data.classes)[data.y])
+        return fit_model(load_learner(learner, settings.seed), training, settings)
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])
-    return Pipeline([("prepare", first), ("learner", last)])
-
-
-def _typed(classes: tuple[str, ...]) -> np.ndarray:
-    """Labels that are numbers or booleans come back as such, as pandas would read them."""
-    if {name.lower() for name in classes} == {"false", "true"}:
-        return np.array([name.lower() == "true" for name in classes])
-    for kind in (int, float):
-        try:
-            labels = np.array([kind(name) for name in classes])
-        except ValueError:
-            continue
-        if len(set(labels)) == len(classes):
-            return labels
-    return np.array(classes, dtype=object)

@@ -16,6 +16,7 @@ from marginlab.options import require
 from marginlab.results.record import TRAIN_ONLY, SplitKind
 from marginlab.settings import Settings
 
+SPLITS = ("auto", "shuffled", "blocks", "time")
 # Above this many rows, one test on a fifth of them says as much as cross-validation would.
 HOLD_OUT_ROWS = 100_000
 
@@ -63,9 +64,7 @@ def make_splits(data: Dataset, settings: Settings) -> Splits:
     wanted, copies = settings.split, find_copies(data)
     if not isinstance(wanted, str):
         return _by_splitter(data, wanted, copies)
-    require(
-        wanted in ("auto", "shuffled", "blocks", "time"), "--split must be auto, shuffled, blocks or time."
-    )
+    require(wanted in SPLITS, "--split must be auto, shuffled, blocks or time.")
     if data.times is not None and "time" not in data.inferred:
         require(wanted != "shuffled", "--time and --split shuffled ask for different splits. Leave one out.")
         wanted = "time" if wanted == "auto" else wanted
@@ -120,7 +119,8 @@ def _by_groups(data: Dataset, settings: Settings, copies: np.ndarray) -> Splits:
     splits = replace(_shuffled(data, settings, units, copies), kind="groups")
     if "group" not in data.inferred:
         return splits
-    why = f"Rows with the same '{data.group_name}' share a fold: {data.inferred['group'].rstrip('.')}"
+    why = f"{data.inferred['group']}, so each subject's rows share a fold"
+    why = why[0].upper() + why[1:]
     return _explained(splits, why, data, np.argsort(units, kind="stable"))
 
 

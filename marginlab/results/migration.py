@@ -25,6 +25,8 @@ def _dataset_record(data: dict[str, Any]) -> None:
     data["training_sizes"] = [len(y) - len(labels) for labels in held_out]
     rarer = int(np.count_nonzero(y == 1) <= np.count_nonzero(y == 0)) if len(classes) == 2 else None
     data["task"] = {"classes": classes, "positive": rarer, "costs": [1.0] * len(classes)}
+    lacking = "Probabilities" + ", and the margins of classes other than a row's own," * (len(classes) > 2)
+    data["notes"].append(f"{lacking} were not recorded by the version that saved this run.")
     for learner in data["learners"]:
         for fold, labels in zip(learner["folds"], held_out, strict=True):
             if fold and fold["margins"]:

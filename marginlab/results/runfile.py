@@ -116,3 +116,4 @@ class Checkpoint:
         """Leave no new file, when the command turns out to be a mistake."""
         if self.path and self._is_new:
             self.path.unlink(missing_ok=True)
+        self.path = None

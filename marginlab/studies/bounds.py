@@ -11,7 +11,7 @@ from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import Bound
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.evaluation.comparison import describe_dataset, score_answer, versions
+from marginlab.evaluation.comparison import check_answer, describe_dataset, versions
 from marginlab.evaluation.experiment import Experiment, make_experiment
 from marginlab.evaluation.splits import Splits
 from marginlab.execution.jobs import Outcome
@@ -176,7 +176,7 @@ def _summary(
             raise InputError(outcome.message)
         trial = outcome.value
         answered: Any = replace(outcome, value=trial and trial.answer)  # type: ignore[arg-type]
-        fold = score_answer("", answered, len(data.classes), np.argsort(parts.test))
+        fold = check_answer("", answered, len(data.classes), np.argsort(parts.test))
         results.folds[0] = fold
         sound = trial if fold.status == "ok" else None
         claims.append(

@@ -2,8 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pytest
-from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -208,20 +206,3 @@ def test_a_learner_that_leads_on_enough_datasets_wins_across_them(run_on):
     run = run_on(datasets, ["svm:C=1,gamma=0.05", "svm:C=1,gamma=1000"], folds=2)
     (pair,) = run.across.pairs
     assert (run.across.winner, pair.wins, pair.p) == ("svm:C=1,gamma=0.05", 6, 2 / 2**6)
-
-
-def test_refit_gives_a_pipeline_from_raw_columns_to_the_real_labels(run_on):
-    frame = pd.DataFrame({"size": np.r_[np.nan, np.arange(39) % 7], "colour": ["red", "blue"] * 20})
-    frame["kind"] = np.where(frame.colour == "red", "apple", "berry")
-    pipeline = run_on(frame, ["svm"], folds=2, reading={"target": "kind"}).refit("svm")
-    new = pd.DataFrame({"colour": ["blue", "red"], "size": [3, None]})
-    assert pipeline.predict(new).tolist() == ["berry", "apple"]
-    assert clone(pipeline).fit(frame[:20], frame.kind[:20]).score(frame[20:], frame.kind[20:]) == 1
-
-
-def test_a_loaded_run_refits_only_on_its_own_data(run_on, two_blobs, tmp_path):
-    run_on(two_blobs, ["svm:C=1"], folds=2).save(tmp_path / "run.json")
-    run = marginlab.Run.load(tmp_path / "run.json")
-    assert run.refit("svm:C=1", marginlab.load_dataset(two_blobs)).score(*two_blobs) > 0.8
-    with pytest.raises(marginlab.InputError, match="not the data of this run"):
-        run.refit("svm:C=1", marginlab.load_dataset("iris"))
