@@ -36,7 +36,7 @@ def comparison_document(
     record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks | None, detailed: bool
 ) -> Document:
     """Make the report of a comparison. With several datasets their ranking leads, and each is folded."""
-    blocks: list[Block] = [*across(ranks, datasets, detailed)] if ranks else []
+    blocks: list[Block] = [*across(record, datasets, ranks, detailed)]
     for summary, data in zip(datasets, record.datasets, strict=True):
         own = [*headline(summary, data, record.protocol), *(details(summary, data) if detailed else ())]
         if ranks:
@@ -48,9 +48,8 @@ def comparison_document(
         blocks.append(Section("Methods", methods, folded=True, level=1))
     learners = [result.learner for result in datasets[0].results]
     blocks += _pointer(record)
-    return Document(
-        f"Learners compared on {numbers.listing((d.name for d in datasets), 3)}", blocks, learners
-    )
+    names = f"{len(datasets)} datasets" if len(datasets) > 3 else numbers.listing(d.name for d in datasets)
+    return Document(f"Learners compared on {names}", blocks, learners)
 
 
 def _pointer(record: Record) -> Iterator[Text]:

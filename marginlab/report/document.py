@@ -247,13 +247,18 @@ def flatten(blocks: Iterable[Block], folded: bool = True) -> Iterator[Block]:
 
 
 def column_parts(widths: Sequence[int], room: int, gap: int) -> list[list[int]]:
-    """Divide a table's columns into runs that each fit, and that each start with the first column."""
-    parts = [[0]]
-    for column in range(1, len(widths)):
-        if len(parts[-1]) > 1 and sum(widths[at] + gap for at in parts[-1]) + widths[column] > room:
-            parts.append([0])
-        parts[-1].append(column)
-    return parts
+    """Divide a table's columns into even runs that each fit, and that each start with the first column."""
+
+    def divide(room: int) -> list[list[int]]:
+        parts = [[0]]
+        for column in range(1, len(widths)):
+            if len(parts[-1]) > 1 and sum(widths[at] + gap for at in parts[-1]) + widths[column] > room:
+                parts.append([0])
+            parts[-1].append(column)
+        return parts
+
+    fewest = len(divide(room))
+    return next(parts for parts in map(divide, range(room + 1)) if len(parts) == fewest)
 
 
 def printable(text: str) -> str:
@@ -265,7 +270,9 @@ def printable(text: str) -> str:
 
 def name_pieces(word: str) -> list[str]:
     """Cut a long name, such as svm:kernel=poly,degree=2, where a reader would break it."""
-    return re.split(r"(?<=[:,+])(?=\w)|(?<=\.)(?=[A-Za-z])|(?<=[a-z]{4})(?=[A-Z][a-z])", word)
+    return re.split(
+        r"(?<=[:,+])(?=\w)|(?<=[A-Za-z]{4}[_-])|(?<=\.)(?=[A-Za-z])|(?<=[a-z]{4})(?=[A-Z][a-z])", word
+    )
 
 
 def breakable(text: str, width: int) -> str:

@@ -107,7 +107,7 @@ def _draw(parts: Sequence[Piece], learners: Sequence[str], title: str = "", capt
     rest = parts[alone:]
     columns = max(1, len(rest)) if len(rest) <= 3 else 2 if len(rest) == 4 else 3
     rows = [parts[:1]] * alone + [rest[at : at + columns] for at in range(0, len(rest), columns)]
-    least = 7.0 if isinstance(parts[0], Ranks) else 4.6 if alone else 0
+    least = 6.2 if isinstance(parts[0], Ranks) else 4.6 if alone else 0
     width = max(least, _WIDTH * columns)
     heights = [max(map(_height, row)) for row in rows]
     title, caption = (textwrap.fill(printable(t), int(n * width)) for t, n in ((title, 10), (caption, 16)))

@@ -36,6 +36,8 @@ _SPECIAL = {character: "\\" + character for character in "#$%&_{}"} | {
     "*": "{*}",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "±": r"$\pm$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
 }
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
@@ -45,12 +47,18 @@ _SPECIAL |= {
     for name in _GREEK.split()
 }
 # What pdfLaTeX can set with no package: these signs, and Latin letters under these accents.
-_SIGNS = "£§©°±²³µ×÷ßÆæØøŁłŒœ€"  # noqa: RUF001
+_SIGNS = "£§©°²³µ÷ßÆæØøŁłŒœ€"
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
-# In characters, on the text width of the article class.
-_LONG_WORD, _WIDEST_CELL, _WIDEST_TABLE, _WIDEST_SMALL_TABLE = 16, 20, 70, 84
+_LONG_WORD, _WIDEST_CELL = 16, 20
+# Type sizes for a table and for its details, the characters that then fit the article class's text width,
+# and those that the gap between two columns takes.
+_SIZES = (
+    ("", r"\scriptsize", 72, 3),
+    (r"\footnotesize\setlength{\tabcolsep}{3.5pt}", r"\scriptsize", 84, 2),
+    (r"\scriptsize\setlength{\tabcolsep}{2pt}", r"\tiny", 90, 1),
+)
 # The lines that a float may have, and still fit a page with its caption.
-_MOST_LINES = 40
+_MOST_LINES = 36
 
 
 def to_latex(document: Document) -> str:
@@ -69,7 +77,7 @@ def to_latex(document: Document) -> str:
             parts += _floats(table, table.caption or heading, next(labels))
         elif isinstance(block, Notes | Verdict):
             items = block.items if isinstance(block, Notes) else [block.text, *block.caveats]
-            parts.append("\n".join(f"% {escape(item)}" for item in items))
+            parts.append("\n".join(f"% {printable(item)}" for item in items))
     return "\n\n".join(parts) + "\n"
 
 
@@ -108,39 +116,47 @@ def _widths(table: Table) -> list[int]:
     widths = []
     for at, (title, *texts) in enumerate(table.by_column):
         titles = _title_lines(title) if table.align[at] == "r" else [title]
-        small = [len(row[at].detail) * 2 // 3 for row in whole]
-        widest = max([0, *map(len, [*titles, *texts]), *small])
-        widths.append(widest if table.align[at] == "r" else min(widest, _WIDEST_CELL))
+        small = [(len(row[at].detail) - 2) * 9 // 10 for row in whole]
+        widths.append(max([0, *map(len, [*titles, *texts]), *small]))
     return widths
 
 
 def _title_lines(title: str) -> list[str]:
-    return textwrap.wrap(breakable(printable(title), _LONG_WORD), _LONG_WORD, break_on_hyphens=False)
+    return textwrap.wrap(breakable(printable(title), 14), 14, break_long_words=False)
 
 
 def _floats(table: Table, caption: str, label: str) -> Iterator[str]:
     """Set a table in as many floats as it needs. One that is too wide goes on with its first column again."""
-    widths = _widths(table)
-    small = sum(widths) + 2 * len(widths) > _WIDEST_TABLE
-    parts = column_parts(widths, _WIDEST_SMALL_TABLE, gap=2)
+    natural = _widths(table)
+    widths = [
+        n if side == "r" else min(n, _WIDEST_CELL) for n, side in zip(natural, table.align, strict=True)
+    ]
+    fitting = [size for size in _SIZES if len(column_parts(widths, *size[2:])) == 1]
+    font, small, room, gap = fitting[0] if fitting else _SIZES[1]
+    parts = column_parts(widths, room, gap)
     each = _MOST_LINES // (1 + any(cell.detail for row in table.cells for cell in row)) + table.footer
     together = len(parts) * (len(table.rows) + 2) <= each
     pages = itertools.product([parts] if together else [[p] for p in parts], range(0, len(table.rows), each))
     for number, (shown, start) in enumerate(pages):
         # The starred float spans both columns of a two-column paper, and is an ordinary one elsewhere.
         lines = [r"\begin{table*}[htbp]", r"\centering\setlength{\belowcaptionskip}{6pt}"]
-        lines += [r"\footnotesize\setlength{\tabcolsep}{3pt}"] * small
         first = rf"\caption{{{_words(caption)}}}\label{{{label}}}"
         lines.append(r"\addtocounter{table}{-1}\caption[]{Continued.}" if number else first)
-        tabulars = (_tabular(table, columns, widths, range(start, start + each)) for columns in shown)
-        yield "\n".join([*lines, "\n\\par\\medskip\n".join(tabulars), r"\end{table*}"])
+        tabulars = []
+        for columns in shown:
+            spare = max(0, room - sum(widths[at] + gap for at in columns) + gap)
+            long = [at for at in columns if natural[at] > widths[at]]
+            wrapped = [at for at in long if natural[at] - widths[at] > spare / len(long)]
+            shares = {at: (widths[at] + spare / len(long)) / room for at in wrapped}
+            tabulars.append(_tabular(table, columns, shares, range(start, start + each), small))
+        yield "\n".join([*lines, *filter(None, [font]), "\n\\par\\medskip\n".join(tabulars), r"\end{table*}"])
 
 
-def _tabular(table: Table, columns: list[int], widths: list[int], rows: range) -> str:
-    wrapped = [at for at in columns if widths[at] == _WIDEST_CELL and table.align[at] == "l"]
-    spare = max(0, _WIDEST_TABLE - sum(widths[at] + 2 for at in columns)) / max(1, len(wrapped))
-    paragraph = rf"p{{{(_WIDEST_CELL + spare) / _WIDEST_SMALL_TABLE:.2f}\linewidth}}"
-    layout = "".join(paragraph if at in wrapped else table.align[at] for at in columns)
+def _tabular(table: Table, columns: list[int], wrapped: dict[int, float], rows: range, small: str) -> str:
+    """Set these rows and columns. `wrapped` gives each column of paragraphs its share of the line."""
+    layout = "".join(
+        rf"p{{{wrapped[at]:.2f}\linewidth}}" if at in wrapped else table.align[at] for at in columns
+    )
     # \raggedright takes over \\ in its cell.
     end = r" \tabularnewline" if columns[-1] in wrapped else r" \\"
 
@@ -164,6 +180,6 @@ def _tabular(table: Table, columns: list[int], widths: list[int], rows: range) -
             cells.append((-1, rest))
         lines.append(line(cells))
         if any(row[at].detail for at in shown):
-            details = ((at, rf"{{\scriptsize {_cell(Text(row[at].detail))}}}") for at in shown)
-            lines[-1:] = [lines[-1] + "[-3pt]", line(details) + "[1pt]"]
+            details = ((at, f"{small} {_cell(Text(row[at].detail))}") for at in shown)
+            lines[-1:] = [lines[-1] + "[-2pt]", line(details) + "[2pt]"]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])

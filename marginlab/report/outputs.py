@@ -44,7 +44,7 @@ class Reportable:
         """Draw the report's pictures as one matplotlib figure."""
         from marginlab.report import figures
 
-        return figures.figure(self.document())
+        return figures.figure(self.document(details=True))
 
     def save(self, path: str | Path) -> None:
         """Write the result to a file, whose ending picks the format.

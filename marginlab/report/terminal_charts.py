@@ -159,7 +159,7 @@ def _bars(bars: Bars, learners: Sequence[str], width: int) -> Iterator[Line]:
     left = min(width // 3, max(Line(printable(name)).cell_len for name in names))
     digits = max((len(text) for column in texts for text in column[1:]), default=0)
     parts = column_parts([left, *[digits + 7] * len(texts)], width - 1, gap=2)
-    size = min(32, (width - 1 - left) // max(1, len(parts[0]) - 1) - 2)
+    size = min(32, (width - 1 - left) // max(1, max(map(len, parts)) - 1) - 2)
     values = np.nan_to_num(np.array(list(bars.values.values()), dtype=float)).clip(0)
     lengths = np.rint(values / (values.max(initial=0) or 1) * (size - digits - 1)).astype(int)
     order = list(dict.fromkeys([*learners, *bars.values]))

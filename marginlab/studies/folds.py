@@ -18,7 +18,7 @@ FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`y_test` stays in the parent."""
+    """The rows of one split. `y_test` is never sent to a job."""
 
     training: Training
     X_test: np.ndarray
@@ -27,12 +27,13 @@ class Split:
 
 
 def cross_validation(runner: Runner, data: Dataset) -> tuple[list[Split], str]:
-    """The splits, and what to call them. A given test set is the one split, unless folds are asked for."""
+    """Split the rows as `compare` would, but into fewer folds, and describe the splits."""
     settings = replace(runner.settings, repeats=1)
     splits = make_splits(data, settings)
     if settings.folds is None and len(splits) > FOLDS:
         splits = make_splits(data, replace(settings, folds=FOLDS))
     runner.notes.extend(splits.notes)
+    runner.caveats.extend(filter(None, [splits.explanation, *splits.caveats]))
     made = []
     for index in range(len(splits)):
         train, test = splits.rows(index)
@@ -40,5 +41,7 @@ def cross_validation(runner: Runner, data: Dataset) -> tuple[list[Split], str]:
         training = training_rows(data, splits, train, settings)
         made.append(Split(training, data.X[test], data.y[test], split_seed(settings, index)))
     if len(made) == 1:
-        return made, f"Tested on {numbers.count(data.test_rows, 'row')}"
-    return made, f"{len(made)}-fold cross-validation"
+        return made, f"Tested on {numbers.count(len(made[0].y_test), 'row')}"
+    if splits.kind == "time":
+        return made, f"Tested on {len(made)} periods, each after training on its past"
+    return made, f"{len(made)}-fold cross-validation{f' in {splits.kind}' * (splits.kind != 'shuffled')}"

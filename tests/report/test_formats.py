@@ -1,6 +1,7 @@
 import csv
 import html
 import io
+import itertools
 import json
 import os
 import re
@@ -15,7 +16,10 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import marginlab
-from marginlab.report.document import breakable
+from marginlab.report.document import Bars, Chart, Document, Series, breakable
+from marginlab.report.figures import figure
+from marginlab.report.headline import margin_panel
+from marginlab.report.latex import to_latex
 from marginlab.report.terminal import plain_text, show
 
 NAMES = ["mass [kg]", "rate [/s]", "load:fire:", "a_b & 5%", "<b>", "=1+1", "$x^{", "_é|~\\#", "μ中"]
@@ -89,19 +93,43 @@ def test_csv_defuses_formulas_and_leaves_numbers(hostile, run_on, two_blobs):
     assert np.mean(table.margin < 0) == signed.datasets[0].results[0].error
 
 
+def typeset(folder, *results):
+    """pdfLaTeX's log, and the text of the paper."""
+    tables = "".join(result.render("t.tex").decode() for result in results)
+    paper = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}"
+    (folder / "paper.tex").write_text(paper, encoding="utf-8")
+    done = subprocess.run(
+        [needs("pdflatex"), "-halt-on-error", "paper"], cwd=folder, capture_output=True, input=b""
+    )
+    assert done.returncode == 0, done.stdout[-1500:]
+    text = subprocess.check_output([needs("pdftotext"), "paper.pdf", "-"], cwd=folder, encoding="utf-8")
+    return done.stdout.decode(errors="replace"), text
+
+
 def test_latex_compiles_and_shows_names_as_typed(hostile, two_datasets, tmp_path):
-    hostile.save(tmp_path / "one.tex")
-    two_datasets.save(tmp_path / "two.tex")
-    paper = (
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{one}\input{two}\end{document}"
-    )
-    (tmp_path / "paper.tex").write_text(paper)
-    log = subprocess.run(
-        [needs("pdflatex"), "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b""
-    )
-    assert log.returncode == 0, log.stdout[-1500:]
-    text = subprocess.check_output([needs("pdftotext"), "paper.pdf", "-"], cwd=tmp_path, text=True)
+    _, text = typeset(tmp_path, hostile, two_datasets)
     assert all(name in text for name in ["mass [kg]", "rate [/s]", "load:fire:", "b & 5%", "<b>", "=1+1"])
+
+
+def test_the_table_across_datasets_goes_into_a_paper_as_it_is(run_on, tmp_path):
+    rng = np.random.default_rng(0)
+    for name, rare in (("a_long_name_for_a_file.csv", 2), ("rare.data", 12), ("c.csv", 2)):
+        y = np.arange(1020) % rare == 0
+        table = pd.DataFrame({"x": rng.normal(y), "class": np.where(y, "yes", "no")})
+        table.to_csv(tmp_path / name, index=False)
+    (tmp_path / "empty.csv").write_text("")
+    run = run_on(tmp_path, ["lda", "qda", "naive-bayes", "nearest-mean"], folds=5, tune=False)
+    assert re.search(r"empty.csv +could not be read", str(run))
+    log, text = typeset(tmp_path, run)
+    assert "Overfull" not in log
+    assert text.count("Table ") == 2 and "none" not in text and "c.csv" not in text
+    assert text.count("1,020") == 3 and "rare (AUC)" in text
+    for data in run.datasets:
+        scale, decimals = (100, 1) if data.percent else (1, 3)
+        assert (
+            "\N{EN DASH}".join(f"{scale * end:.{decimals}f}" for end in data.results[0].score_interval)
+            in text
+        )
 
 
 def test_only_a_backed_winner_is_bold(hostile, two_datasets):
@@ -184,3 +212,39 @@ def test_a_failed_write_leaves_the_old_file_whole(two_datasets, tmp_path, monkey
     with pytest.raises(marginlab.InputError, match="No space left"):
         two_datasets.save(tmp_path / "run.json")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("run.json", "old")]
+
+
+def test_a_learner_has_one_colour_in_every_panel(two_datasets):
+    colours = {}
+    for axes in two_datasets.figures()["iris"].axes[1:]:
+        legend = axes.get_legend()
+        for text, line in zip(legend.get_texts(), legend.legend_handles, strict=True):
+            colours.setdefault(text.get_text(), set()).add(line.get_color())
+    svm, adaboost = (colours[result.learner] for result in two_datasets.datasets[0].results[:2])
+    assert len(svm) == len(adaboost) == 1 and svm != adaboost
+
+
+def test_the_page_leads_with_the_verdict_and_folds_each_learners_details(hostile):
+    page = hostile.render("r.html").decode()
+    assert page.index('class="verdict"') < page.index("<table") < page.index("<details")
+    folded = {html.unescape(title).strip() for title in re.findall("<summary>(.*?)<small>", page)}
+    assert set(NAMES) <= folded
+
+
+def test_no_two_ticks_collide_however_small_the_margins():
+    panels = [
+        margin_panel("", "vote", [Series("a", [-size, size / 3], [0, 1])]) for size in (3e-5, 0.0015, 4e4)
+    ]
+    document = Document("", [Chart("", panels)])
+    drawn = figure(document)
+    drawn.draw_without_rendering()
+    for axes in drawn.axes:
+        boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+        assert not any(left.overlaps(right) for left, right in itertools.pairwise(boxes))
+
+
+def test_bars_share_one_scale_and_become_a_table_in_latex():
+    document = Document("", [Bars("", "", ["a", "b"], {"svm": [0.4, -1e-9], "knn": [0.2, float("nan")]})])
+    _, a, b = plain_text(document).splitlines()
+    assert [len(bar) for bar in re.findall("█+", a)] == [27, 14] and b.split() == ["b", "0.00"]
+    assert r"a & 0.40 & 0.20 \\" in to_latex(document)
