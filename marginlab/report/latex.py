@@ -50,12 +50,12 @@ _SPECIAL |= {
 _SIGNS = "£§©°²³µ÷ßÆæØøŁłŒœ€"
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 _LONG_WORD, _WIDEST_CELL = 16, 20
-# Type sizes for a table and for its details, the characters that then fit the article class's text width,
-# and those that the gap between two columns takes.
+# Type sizes for a table and for its details, the digits that then fit the article class's text width, and
+# those that the gap between two columns takes.
 _SIZES = (
-    ("", r"\scriptsize", 72, 3),
-    (r"\footnotesize\setlength{\tabcolsep}{3.5pt}", r"\scriptsize", 84, 2),
-    (r"\scriptsize\setlength{\tabcolsep}{2pt}", r"\tiny", 90, 1),
+    ("", r"\scriptsize", 69, 3),
+    (r"\footnotesize\setlength{\tabcolsep}{3.5pt}", r"\scriptsize", 81, 2),
+    (r"\scriptsize\setlength{\tabcolsep}{2pt}", r"\tiny", 85, 1),
 )
 # The lines that a float may have, and still fit a page with its caption.
 _MOST_LINES = 36
@@ -84,6 +84,7 @@ def to_latex(document: Document) -> str:
 def escape(text: str) -> str:
     """Write text so that LaTeX prints it, and runs none of it."""
     escaped = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
+    escaped = re.sub(r"(?<=[A-Za-z])\\textquotesingle\{\}(?=s\b)", "'", escaped)
     return re.sub(r"-(?=-)", "-{}", escaped)
 
 
@@ -111,14 +112,20 @@ def _cell(cell: Text) -> str:
 
 
 def _widths(table: Table) -> list[int]:
-    """Measure each column in characters. Small type counts for less, and a title over numbers may wrap."""
+    """Measure each column in digits. Small type counts for less, and a title over numbers may wrap."""
     whole = [row for row in table.cells if len(row) == len(table.columns)]
     widths = []
     for at, (title, *texts) in enumerate(table.by_column):
         titles = _title_lines(title) if table.align[at] == "r" else [title]
-        small = [(len(row[at].detail) - 2) * 9 // 10 for row in whole]
-        widths.append(max([0, *map(len, [*titles, *texts]), *small]))
+        small = [0.92 * _length(row[at].detail.replace(" - ", "0")) for row in whole]
+        widths.append(round(max([0, *map(_length, [*titles, *texts]), *small])))
     return widths
+
+
+def _length(text: str) -> float:
+    return sum(
+        1.55 if c.isupper() or c in "mw+=%<>" else 0.65 if c in "fijlrt.,:()- " else 1.05 for c in text
+    )
 
 
 def _title_lines(title: str) -> list[str]:

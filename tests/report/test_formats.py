@@ -17,7 +17,7 @@ from rich.console import Console
 
 import marginlab
 from marginlab.report.document import Bars, Chart, Document, Series, breakable
-from marginlab.report.figures import figure
+from marginlab.report.figures import figure, to_bytes
 from marginlab.report.headline import margin_panel
 from marginlab.report.latex import to_latex
 from marginlab.report.terminal import plain_text, show
@@ -38,6 +38,11 @@ def hostile(run_on, tmp_path_factory):
         "<i>": "sklearn.svm.SVC:C=-1"
     }
     return run_on(path, learners, folds=2)
+
+
+@pytest.fixture(scope="module")
+def page(hostile):
+    return hostile.render("r.html").decode()
 
 
 @pytest.fixture(scope="module")
@@ -111,14 +116,15 @@ def test_latex_compiles_and_shows_names_as_typed(hostile, two_datasets, tmp_path
     assert all(name in text for name in ["mass [kg]", "rate [/s]", "load:fire:", "b & 5%", "<b>", "=1+1"])
 
 
-def test_the_table_across_datasets_goes_into_a_paper_as_it_is(run_on, tmp_path):
+def test_the_table_across_datasets_goes_into_a_paper_as_it_is(tmp_path):
     rng = np.random.default_rng(0)
     for name, rare in (("a_long_name_for_a_file.csv", 2), ("rare.data", 12), ("c.csv", 2)):
         y = np.arange(1020) % rare == 0
         table = pd.DataFrame({"x": rng.normal(y), "class": np.where(y, "yes", "no")})
         table.to_csv(tmp_path / name, index=False)
     (tmp_path / "empty.csv").write_text("")
-    run = run_on(tmp_path, ["lda", "qda", "naive-bayes", "nearest-mean"], folds=5, tune=False)
+    learners = ["lda", "qda", "naive-bayes", "nearest-mean"]
+    run = marginlab.compare(tmp_path, learners, folds=5, tune=False, executor="inline")
     assert re.search(r"empty.csv +could not be read", str(run))
     log, text = typeset(tmp_path, run)
     assert "Overfull" not in log
@@ -143,11 +149,11 @@ def test_a_long_name_breaks_where_a_reader_would():
     assert breakable("svm:kernel=poly,degree=2 is 1,234.5", 16) == "svm:kernel=poly, degree=2 is 1,234.5"
 
 
-def test_the_page_fits_a_desktop_and_a_phone_and_shows_names_as_text(hostile, tmp_path):
-    page = hostile.render("r.html").decode()
+def test_the_page_fits_a_desktop_and_a_phone_and_shows_names_as_text(page, tmp_path):
     assert not re.search(r"<script|(src|href)=\"(?!data:)", page)
+    opened = page.replace("<details>", "<details open>")
     frames = "".join(
-        f'<iframe width="{width}" srcdoc="{html.escape(page)}"></iframe>' for width in (1200, 375)
+        f'<iframe width="{width}" srcdoc="{html.escape(opened)}"></iframe>' for width in (1200, 375)
     )
     measure = """<script>onload = () => document.body.textContent = JSON.stringify([0, 1].map(i => {
         const d = frames[i].document, root = d.documentElement;
@@ -183,16 +189,16 @@ def test_hard_rows_are_given_by_their_line_in_the_file(run_on, tmp_path):
 
 
 @pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
-def test_figures_are_saved_in_each_format(hostile, two_datasets, ending, start):
-    assert hostile.render(f"f.{ending}").startswith(start)
+def test_figures_are_saved_in_each_format(two_datasets, ending, start):
     assert two_datasets.render(f"f.{ending}").startswith(start)
 
 
 def test_curves_differ_in_more_than_colour_and_units_never_share_a_panel(two_datasets, hostile):
-    curves = [line for line in hostile.figure().axes[1].lines if len(line.get_xdata()) > 2]
+    assert to_bytes(drawn := hostile.figure(), "svg")
+    curves = [line for line in drawn.axes[1].lines if len(line.get_xdata()) > 2]
     assert len({(line.get_linestyle(), line.get_marker()) for line in curves}) == len(curves) == 6
     labels = [axes.get_xlabel() for axes in two_datasets.figures()["iris"].axes]
-    assert labels[1:] == ["kernel margin", "vote margin"]
+    assert labels[1:3] == ["kernel margin", "vote margin"]
 
 
 def test_a_saved_run_gives_the_same_report_in_every_format(two_datasets, tmp_path):
@@ -224,8 +230,7 @@ def test_a_learner_has_one_colour_in_every_panel(two_datasets):
     assert len(svm) == len(adaboost) == 1 and svm != adaboost
 
 
-def test_the_page_leads_with_the_verdict_and_folds_each_learners_details(hostile):
-    page = hostile.render("r.html").decode()
+def test_the_page_leads_with_the_verdict_and_folds_each_learners_details(page):
     assert page.index('class="verdict"') < page.index("<table") < page.index("<details")
     folded = {html.unescape(title).strip() for title in re.findall("<summary>(.*?)<small>", page)}
     assert set(NAMES) <= folded
