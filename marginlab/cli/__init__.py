@@ -18,6 +18,7 @@ from marginlab.cli import (
     new_plugin,
     predict,
     report,
+    starter_kit,
     study,
 )
 from marginlab.cli.console import say
@@ -46,6 +47,7 @@ for command in (
     check.check,
     new_plugin.new_plugin,
     grade.grade,
+    starter_kit.starter_kit,
 ):
     app.command(cls=Command)(command)
 

@@ -1,6 +1,5 @@
 """marginlab grade"""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +17,7 @@ def _place(name: str, metavar: str, help: str) -> Any:
 @o.shared_options(o.Reading, o.Settings, o.Resources)
 def grade(
     options: dict[str, Any],
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The submissions, or one .py file.")],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The submissions, or one student's file.")],
     data: Annotated[
         list[str], typer.Argument(metavar="DATA", help="An assignment.toml, files or shipped datasets.")
     ],
@@ -53,12 +52,10 @@ def grade(
     The references are the assignment's learners, or those given with -l.
     """
     experiment = o.experiment(data, learners, options)
-    if sys.platform == "win32":
-        raise InputError("Submissions can be neither run nor confined on Windows. Grade under WSL.")
     from marginlab.course import grading
     from marginlab.course.assignment import read_assignment
+    from marginlab.course.export import Export
     from marginlab.course.gradebook import place_for_copy, read_gradebook
-    from marginlab.course.handback import Handback
     from marginlab.course.leaderboard import Leaderboard
     from marginlab.course.submissions import read_download
 
@@ -68,16 +65,16 @@ def grade(
     download = read_download(folder, assignment.file, single)
     book = read_gradebook(gradebook, column, assignment.name) if gradebook else None
     filled = place_for_copy(gradebook) if gradebook else None
-    handback = Handback(download, single or not folder.is_dir(), feedback, gradescope, book, filled)
-    inputs, outputs = [*experiment.inputs(), *filter(None, [gradebook])], outputs or []
+    export = Export(download, single or not folder.is_dir(), feedback, gradescope, book, filled)
+    inputs, outputs = [*experiment.inputs(), *assignment.files, *filter(None, [gradebook])], outputs or []
     Leaderboard.check_outputs(outputs, inputs)
-    handback.check(inputs, outputs)
+    export.check(inputs, outputs)
 
     private = [*outputs, *filter(None, [gradebook, filled, feedback, gradescope])]
     graded = grading.grade(download, experiment, assignment, trust, private)
     said: list[str] = []
     try:
-        said += handback.write(graded)
+        said += export.write(graded)
     finally:
         deliver(Leaderboard(graded, pseudonyms), json, details, outputs)
     for line in said:

@@ -1,13 +1,19 @@
 """The [assignment] table of an experiment file: what a submission may import, and what earns points."""
 
-from dataclasses import dataclass
-from typing import Annotated
+import importlib.util
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
 
 import msgspec
 
+from marginlab.authoring.judging import Judge
 from marginlab.course.imports import ImportRules
+from marginlab.course.testing import InstructorTests, find_tests
 from marginlab.errors import InputError, suggest
 from marginlab.evaluation.experiment import Experiment
+from marginlab.plugin.files import parse_source
 from marginlab.plugin.registry import installed
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
@@ -18,7 +24,7 @@ _READY_MADE = ("sklearn.svm", "sklearn.ensemble")
 
 
 class ErrorRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    """With no reference named, the one with the lowest error on each dataset sets the mark."""
+    """Points for a score near a reference's. With none named, the best on each dataset sets the mark."""
 
     points: Points
     reference: str | None = None
@@ -26,19 +32,47 @@ class ErrorRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
 
 class MarginRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """Points for held-out margins near a reference's."""
+
     points: Points
     reference: str
     within: Share = 0.02
 
 
+class AlgorithmRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """Points for computing what `like` does. A known slip earns the `partial` share of them."""
+
+    points: Points
+    like: str
+    partial: Share = 0.5
+
+
+class PytestRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """Points for the instructor's tests: each test's own, or one number that they share equally."""
+
+    file: str
+    points: Points | dict[str, Points]
+
+    @property
+    def total(self) -> float:
+        return sum(self.points.values()) if isinstance(self.points, dict) else self.points
+
+
 class Rubric(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """What earns points."""
+
     checks: Points = 0
+    algorithm: AlgorithmRule | None = None
+    tests: PytestRule | None = None
     error: ErrorRule | None = None
     margins: MarginRule | None = None
 
     @property
     def total(self) -> float:
-        return self.checks + sum(rule.points for rule in (self.error, self.margins) if rule)
+        rules = self.algorithm, self.error, self.margins
+        return (
+            self.checks + sum(rule.points for rule in rules if rule) + (self.tests.total if self.tests else 0)
+        )
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -46,20 +80,36 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     file: str | None = None
     forbidden: tuple[str, ...] | None = None
     allowed: tuple[str, ...] = ()
+    params: dict[str, Any] = {}
+    adapter: str | None = None
     rubric: Rubric = Rubric(checks=40, error=ErrorRule(points=60))
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """`file` is the name of the learner's file, for a submission that has several."""
+    """An assignment, checked and with its files read.
+
+    Attributes:
+        file: The name of the learner's file, for a submission that has several.
+        params: Values for any submission that has parameters of these names.
+        adapter: Lines that run after each submission's own.
+        judge, tests: For the rubric's lines `algorithm` and `tests`.
+        files: Where the adapter and the tests were read from.
+    """
 
     name: str
     file: str | None
     imports: ImportRules
     rubric: Rubric
+    params: Mapping[str, Any] = field(default_factory=dict)
+    adapter: bytes | None = None
+    judge: Judge | None = None
+    tests: InstructorTests | None = None
+    files: tuple[Path, ...] = ()
 
 
 def read_assignment(experiment: Experiment) -> Assignment:
+    """Read an experiment's [assignment] table, and refuse any mistake in it."""
     place = f"{experiment.file}, [assignment]"
     try:
         table = msgspec.convert(experiment.assignment, _Table)
@@ -70,20 +120,62 @@ def read_assignment(experiment: Experiment) -> Assignment:
             raise InputError(f"{place}: write '{module}' as it is imported, as sklearn is for scikit-learn.")
     rubric = table.rubric
     if not rubric.total:
-        raise InputError(f"{place}: the rubric gives no points. Give some to checks, error or margins.")
+        raise InputError(f"{place}: the rubric gives no points. Give some to checks, error or algorithm.")
     labels = [learner.label for learner in experiment.learners]
     for rule in rubric.error, rubric.margins:
         if rule and rule.reference is not None and rule.reference not in labels:
             hint = suggest(rule.reference, labels) or f" They are {', '.join(labels)}."
             raise InputError(f"{place}: the reference '{rule.reference}' is not among the learners.{hint}")
-    chosen = table.forbidden if table.forbidden is not None else _READY_MADE if rubric.margins else ()
-    imports = ImportRules((*chosen, *plugin_packages(), *_homes(experiment)), table.allowed)
-    name = table.name or (experiment.file.stem if experiment.file else "Assignment")
-    return Assignment(name, table.file, imports, rubric)
+    ready_made = _READY_MADE if rubric.margins or rubric.algorithm else ()
+    chosen = ready_made if table.forbidden is None else table.forbidden
+    forbidden = (*chosen, *plugin_packages(), *answer_modules(), *_homes(experiment))
+    allowed = tuple(name for name in table.allowed if name not in answer_modules())
+    home = experiment.file.parent if experiment.file else Path()
+    adapter = home / table.adapter if table.adapter else None
+    tests = _tests(home / rubric.tests.file, rubric.tests, table.file) if rubric.tests else None
+    return Assignment(
+        table.name or (experiment.file.stem if experiment.file else "Assignment"),
+        table.file,
+        ImportRules(forbidden, allowed),
+        rubric,
+        table.params,
+        _read_python(adapter) if adapter else None,
+        Judge(rubric.algorithm.like, experiment.settings.seed) if rubric.algorithm else None,
+        tests,
+        tuple(filter(None, [adapter, tests.path if tests else None])),
+    )
+
+
+def _read_python(path: Path) -> bytes:
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}, which the assignment names: {error.strerror}.") from None
+    if parse_source(source) is None:
+        raise InputError(f"{path} has a syntax error. Running it with python shows the place.")
+    return source
+
+
+def _tests(path: Path, rule: PytestRule, submission: str | None) -> InstructorTests:
+    source = _read_python(path)
+    if not importlib.util.find_spec("pytest"):
+        raise InputError("The rubric's tests need pytest. Install it with `pip install pytest`.")
+    if not (names := find_tests(parse_source(source))):  # type: ignore[arg-type]
+        raise InputError(f"{path} has no tests. Their names start with test.")
+    points = rule.points if isinstance(rule.points, dict) else dict.fromkeys(names, rule.points / len(names))
+    for name in points.keys() - names:
+        raise InputError(f"The rubric gives points to {name}, which is not in {path}.{suggest(name, names)}")
+    return InstructorTests(path, source, points, ("submission", Path(submission or "submission").stem))
+
+
+def answer_modules() -> list[str]:
+    """List each family's module, and the reference beside it. No assignment can allow them."""
+    families = [spec.family.partition(":")[0] for spec in installed().learners.values() if spec.family]
+    return [*families, *(f"{name.rpartition('.')[0]}.reference" for name in families if "." in name)]
 
 
 def plugin_packages() -> list[str]:
-    """They hold ready-made learners, and the labels of the shipped datasets."""
+    """List the plugins' packages, which hold ready-made learners and the labels of the shipped datasets."""
     registry = installed()
     factories = [spec.factory for spec in registry.learners.values()]
     factories += [spec.factory for spec in registry.datasets.values()]
@@ -96,6 +188,6 @@ def _homes(experiment: Experiment) -> list[str]:
 
 
 def _home(origin: str) -> str:
-    """The package that a learner comes from. Of scikit-learn, only the part that holds it."""
+    """Name the package that a learner comes from, or of scikit-learn, the part that holds it."""
     parts = origin.partition(":")[0].split(".")
     return ".".join(parts[: 2 if parts[0] == "sklearn" else 1])

@@ -8,7 +8,6 @@ import ctypes
 import importlib.machinery
 import importlib.util
 import os
-import resource
 import struct
 import sys
 import sysconfig
@@ -37,15 +36,17 @@ _CAPABILITIES_V3, _CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
 
 @dataclass(frozen=True)
 class Confinement:
-    """`grants` pairs a path with Landlock rights. `search_path` is the part of sys.path that they serve."""
+    """What a job may read: `grants` of Landlock rights on paths, and the part of sys.path that they serve."""
 
     grants: tuple[tuple[str, int], ...]
     search_path: tuple[str, ...]
 
     def __call__(self) -> None:
-        """Raises OSError if any part is missing, so that nothing runs half confined."""
+        """Confine this process. Raises OSError if any part is missing, so nothing runs half confined."""
         if sys.platform != "linux":
             raise OSError("it needs Linux")
+        import resource
+
         if len(os.listdir("/proc/self/task")) > 1:
             raise OSError("another thread is running, and would stay free")
         sys.path[:] = self.search_path
@@ -60,7 +61,7 @@ class Confinement:
 
 
 def bare_environment() -> dict[str, str]:
-    """For the fork server. Clearing variables in a job would leave their values in its memory."""
+    """Give the fork server's variables. Clearing others in a job would leave their values in its memory."""
     return {name: os.environ[name] for name in _HARMLESS_VARIABLES if name in os.environ}
 
 
@@ -93,7 +94,7 @@ def plan_confinement(private: Iterable[Path], packages: Iterable[str] = ()) -> C
 
 
 def package_places(name: str) -> list[Path]:
-    """Where a top-level package or module lives, found without importing it."""
+    """Find where a top-level package or module lives, without importing it."""
     spec = importlib.util.find_spec(name)
     if spec is None:
         return []
@@ -105,7 +106,7 @@ def _real(path: str | Path) -> Path:
 
 
 def _around(place: Path, hidden: set[Path]) -> Iterator[Path]:
-    """Landlock can only allow. So a folder that holds something hidden is granted piece by piece."""
+    """List the parts of a place that hold nothing hidden, since Landlock can only allow."""
     inside = {each for each in hidden if each.is_relative_to(place)}
     if not inside:
         yield place
@@ -116,7 +117,7 @@ def _around(place: Path, hidden: set[Path]) -> Iterator[Path]:
 
 
 def _drop_privileges() -> None:
-    """Root keeps one capability, to read libraries that another user owns. Landlock still applies to it."""
+    """Drop every capability but root's to read libraries that others own. Landlock still limits that."""
     libc = ctypes.CDLL(None, use_errno=True)
     header, sets = (
         ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITIES_V3, 0)),

@@ -15,10 +15,12 @@ from marginlab.report.terminal import plain_text
 
 
 def shown(points: float) -> str:
+    """Write points with no needless zeros."""
     return f"{points:.2f}".rstrip("0").rstrip(".")
 
 
 def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
+    """Show a submission's marks and checks."""
     yield Text(
         f"{each.name}: {shown(each.points)} of {shown(grading.assignment.rubric.total)} points", "strong"
     )
@@ -28,6 +30,7 @@ def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
 
 
 def feedback_text(grading: Grading, each: Graded) -> str:
+    """Write one student's feedback."""
     blocks = [Heading(grading.assignment.name), *feedback_blocks(grading, each)]
     if any(attempt.message for attempt in each.attempts):
         blocks.append(
@@ -41,7 +44,7 @@ def feedback_text(grading: Grading, each: Graded) -> str:
 
 
 def gradescope_results(grading: Grading, each: Graded) -> str:
-    """Gradescope ranks by a column's values, so only a submission that ran on all the data has any."""
+    """Write Gradescope's results.json. Only a submission that ran on all the data is on its leaderboard."""
     tests = [
         {
             "name": mark.name,
@@ -54,11 +57,13 @@ def gradescope_results(grading: Grading, each: Graded) -> str:
     ]
     leaderboard = [
         {
-            "name": f"Error on {attempt.dataset} (%)",
-            "value": round(100 * (attempt.error or 0.0), 1),
-            "order": "asc",
+            "name": f"{by.title[0].upper()}{by.title[1:]} on {attempt.dataset}{' (%)' * by.metric.percent}",
+            "value": round(100 * (attempt.score or 0), 1)
+            if by.metric.percent
+            else round(attempt.score or 0, 3),
+            "order": "asc" if by.metric.lower_is_better else "desc",
         }
-        for attempt in each.attempts
+        for by, attempt in zip(grading.standards, each.attempts, strict=True)
         if each.tier
     ]
     results = {
@@ -73,7 +78,7 @@ def gradescope_results(grading: Grading, each: Graded) -> str:
 
 
 def file_names(labels: Sequence[str]) -> list[str]:
-    """A name for each student's file, safe and distinct on any file system."""
+    """Make a name for each student's file that is safe and distinct on any file system."""
     taken: dict[str, str] = {}
     for label in labels:
         stem = name = re.sub(r"[^\w-]+", "_", label).strip("_-")[:60] or "student"

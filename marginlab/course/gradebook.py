@@ -12,33 +12,43 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from marginlab.course.feedback import shown
 from marginlab.course.submissions import Student, Submission
+from marginlab.data.readers.text import decode
 from marginlab.errors import InputError, suggest
 from marginlab.report import numbers
 from marginlab.report.spreadsheet import inert
 
 _WHOLE_NAMES = ("student", "full name", "name")
-_LAST_NAMES = ("last name", "surname")
+_LAST_NAMES = ("last name", "lastname", "surname")
 _ACCOUNTS = ("id", "sis user id", "sis login id", "id number", "username", "email address", "email")
+# A cell that could make a spreadsheet act. Any other that starts with a sign, as -1,50 does, is left alone.
+_ACTIVE = re.compile(r"\s*([=@]|[+-].*[(|!])", re.DOTALL)
 _DECORATION = re.compile(r"^assignment: | \((\d+|real)\)$")  # Canvas adds a number, and Moodle the rest.
 
 
 @dataclass(frozen=True)
 class Person:
-    """One row. `ids` are by system, and `keys` are the folded spellings of its names and accounts."""
+    """One row of a gradebook.
+
+    Attributes:
+        ids: Its number in each system.
+        keys: The folded spellings of its names and accounts.
+        labels: What a download may call it: its name, or "Participant" if marking is blind.
+        team: Its group in Moodle, folded.
+    """
 
     row: int
     name: str
     ids: Mapping[str, str]
     keys: frozenset[str]
+    labels: tuple[str, ...]
+    team: str
 
 
 @dataclass(frozen=True)
 class Gradebook:
-    """`most` is the column's maximum, if the export states one."""
+    """An export, and the `column` to fill. `most` is that column's maximum, if the export states one."""
 
     rows: list[list[str]]
     people: list[Person]
@@ -51,19 +61,17 @@ class Gradebook:
 
 @dataclass(frozen=True)
 class Filled:
-    """`notes` name everyone who was not matched, on either side."""
+    """A filled copy of an export. `notes` name everyone who was not matched, on either side."""
 
     content: bytes
     notes: list[str]
 
 
 def read_gradebook(path: Path, column: str | None, assignment: str) -> Gradebook:
+    """Read an export, and find the column that is named, or else the assignment's."""
     try:
         content = path.read_bytes()
-        match = charset_normalizer.from_bytes(
-            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        )
-        text = str(match.best() or "").removeprefix("\ufeff")
+        text, _ = decode(str(path), content)
         separator = max(",;\t", key=text.partition("\n")[0].count)
         rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
     except (OSError, csv.Error) as error:
@@ -89,10 +97,10 @@ def _is_maximum(cell: str) -> bool:
 
 def _person(row: int, record: Mapping[str, str]) -> Person | None:
     last = next((record[title] for title in _LAST_NAMES if title in record), "")
-    parts = f"{record.get('first name', '')} {last}".strip()
+    parts = f"{record.get('first name', record.get('firstname', ''))} {last}".strip()
     name = next((record[title] for title in _WHOLE_NAMES if record.get(title)), parts)
     ids = {}
-    if "student" in record and record.get("id"):
+    if record.keys() & {"student", "lastname"} and record.get("id"):
         ids["canvas"] = record["id"]
     if participant := re.search(r"\d+$", record.get("identifier", "")):
         ids["moodle"] = participant[0]
@@ -102,8 +110,11 @@ def _person(row: int, record: Mapping[str, str]) -> Person | None:
     orders = ["".join(words[turn:] + words[:turn]) for turn in range(len(words))]
     accounts = [record.get(title, "") for title in _ACCOUNTS]
     keys = {*orders, *accounts, *(account.partition("@")[0] for account in accounts)}
+    identifier = record.get("identifier", "")
+    labels = name, identifier.rstrip("0123456789")
+    folded = frozenset(map(_fold, keys)) - {""}
     return Person(
-        row, name or record.get("identifier") or record["id"], ids, frozenset(map(_fold, keys)) - {""}
+        row, name or identifier or record["id"], ids, folded, labels, _fold(record.get("group", ""))
     )
 
 
@@ -112,7 +123,7 @@ def _fold(name: str) -> str:
 
 
 def _column(path: Path, header: Sequence[str], given: str | None, assignment: str) -> int:
-    """The one named, or else the assignment's, or else the Grade of Moodle's grading worksheet."""
+    """Find the column named, or else the assignment's, or else the Grade of Moodle's grading worksheet."""
     titles = [title.strip().casefold() for title in header]
     for wanted in [given] if given else [assignment, "Grade"]:
         for spellings in titles, [_DECORATION.sub("", title) for title in titles]:
@@ -129,29 +140,34 @@ def _column(path: Path, header: Sequence[str], given: str | None, assignment: st
 
 
 def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[float], total: float) -> Filled:
-    """A grade goes in only where one submission and one row match each other and nothing else.
+    """Fill in each grade whose submission matches one row, or one team's, that no other matches.
 
     A cell that holds something, such as a mark entered by hand or EX for excused, is never changed.
     """
-    matches = [_matches(each.student, book.people) for each in submissions]
-    claims = Counter(found[0].row for found in matches if len(found) == 1)
+    teams = [_team(each.student, book.people) for each in submissions]
+    matches = [
+        team or _matches(each.student, book.people) for each, team in zip(submissions, teams, strict=True)
+    ]
+    clear = [team or (found if len(found) == 1 else []) for team, found in zip(teams, matches, strict=True)]
+    claims = Counter(person.row for people in clear for person in people)
     rows = [list(row) for row in book.rows]
     unmatched: list[str] = []
     unclear: list[str] = []
     taken: list[str] = []
     graded = set()
-    for each, found, earned in zip(submissions, matches, points, strict=True):
-        if len(found) == 1 and claims[found[0].row] == 1:
-            grade = shown(earned * (book.most or total) / total)
-            row = rows[found[0].row]
+    for each, found, people, earned in zip(submissions, matches, clear, points, strict=True):
+        if not people or any(claims[person.row] > 1 for person in people):
+            (unclear if found else unmatched).append(f"{each.label} ({shown(earned)} points)")
+            continue
+        grade = shown(earned * (book.most or total) / total)
+        for person in people:
+            row = rows[person.row]
             row += [""] * (book.column + 1 - len(row))
             if (held := row[book.column].strip()) in ("", "-"):
                 row[book.column] = grade.replace(".", ",") if book.decimal_comma else grade
             else:
-                taken.append(f"{found[0].name} ({held}; earned {grade})")
-            graded.add(found[0].row)
-        else:
-            (unclear if found else unmatched).append(f"{each.label} ({shown(earned)} points)")
+                taken.append(f"{person.name} ({held}; earned {grade})")
+            graded.add(person.row)
     lists = {
         "Not in the gradebook": unmatched,
         "Not filled in, since the match is not one to one": unclear,
@@ -164,27 +180,50 @@ def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[fl
     if book.most and book.most != total:
         notes.append(f"Points were scaled from {shown(total)} to the column's maximum, {shown(book.most)}.")
     text = io.StringIO()
-    # Moodle writes a lone dash for no grade, and reads it back. No spreadsheet runs it.
-    safe = ([cell if cell == "-" else inert(cell) for cell in row] for row in rows)
+    safe = ([inert(cell) if _ACTIVE.match(cell) else cell for cell in row] for row in rows)
     csv.writer(text, delimiter=book.separator).writerows(safe)
     return Filled(text.getvalue().encode(book.encoding), notes)
 
 
 def check_class(book: Gradebook, submissions: Sequence[Submission]) -> None:
-    if not any(_matches(each.student, book.people) for each in submissions):
+    """Refuse a gradebook that holds none of the students."""
+    if not any(
+        _team(each.student, book.people) or _matches(each.student, book.people) for each in submissions
+    ):
         handed_in = numbers.listing((each.label for each in submissions), 3)
         enrolled = numbers.listing((each.name for each in book.people), 3)
         raise InputError(f"No submission ({handed_in}) is in the gradebook ({enrolled}). Is it this class's?")
 
 
 def place_for_copy(export: Path) -> Path:
-    """NAME.graded.csv, numbered if need be, since an earlier copy may hold marks that this one will not."""
+    """Choose NAME.graded.csv, numbered if need be, since an earlier copy may hold other marks."""
     places = (export.with_name(f"{export.stem}.graded{f'-{n}' * (n > 1)}.csv") for n in itertools.count(1))
     return next(place for place in places if not os.path.lexists(place))
 
 
+def _team(student: Student, people: Sequence[Person]) -> list[Person]:
+    """Find the members of the Moodle group that a folder is named after."""
+    return [
+        each
+        for each in people
+        if student.system == "moodle" and each.team and each.team == _fold(student.name)
+    ]
+
+
 def _matches(student: Student, people: Sequence[Person]) -> list[Person]:
-    """By number where both sides have one, since names repeat."""
-    if any(student.system in person.ids for person in people):
-        return [person for person in people if person.ids.get(student.system) == student.id]
-    return [person for person in people if _fold(student.name) in person.keys]
+    """Find a student's rows, by number where both sides have one, since names repeat."""
+    if not any(student.system in person.ids for person in people):
+        return [person for person in people if _fold(student.name) in person.keys]
+    found = [person for person in people if person.ids.get(student.system) == student.id]
+    if student.system != "moodle":
+        return found
+    # A team's folder has its group's number, which may be some participant's too. So the name must agree.
+    return [each for each in found if any(_is_same_name(student.name, label) for label in each.labels)]
+
+
+def _is_same_name(first: str, second: str) -> bool:
+    """Tell whether all the words of one name are in the other."""
+    shorter, longer = sorted(
+        (set(map(_fold, re.split(r"[\s,-]", name))) - {""} for name in (first, second)), key=len
+    )
+    return bool(shorter) and shorter <= longer

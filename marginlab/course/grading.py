@@ -6,12 +6,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from marginlab.authoring.checking import CHECK_MODULES, CHECK_SECONDS, Finding, run_checks
-from marginlab.course.assignment import Assignment, plugin_packages
+from marginlab.authoring.checking import (
+    ALGORITHM,
+    CHECK_MODULES,
+    CHECK_SECONDS,
+    Finding,
+    judge_algorithms,
+    run_checks,
+)
+from marginlab.course.assignment import Assignment, answer_modules, plugin_packages
 from marginlab.course.confinement import bare_environment, package_places, plan_confinement
 from marginlab.course.guard import Guard, try_guard
 from marginlab.course.marks import Attempt, Mark, Standard, attempt, marks, set_standard
 from marginlab.course.submissions import Download, Student, Submission
+from marginlab.course.testing import Tested, run_tests
 from marginlab.course.tiers import tiers
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
@@ -19,7 +27,9 @@ from marginlab.evaluation.comparison import run_comparison
 from marginlab.evaluation.experiment import Experiment
 from marginlab.execution.jobs import Job
 from marginlab.execution.pool import Pool, open_pool
+from marginlab.execution.resources import Resources
 from marginlab.plugin.checks import CHECKS
+from marginlab.plugin.files import ADAPTER
 from marginlab.plugin.learners import Learner, distinct_names, from_file, modules_to_preload
 from marginlab.results.record import LearnerRecord
 from marginlab.results.summary import scored
@@ -33,12 +43,14 @@ _PRELOADED = {
     "numba": "",
     "pandas": "",
 }
+# These are about members that only `bounds` and the studies use.
+_NOT_GRADED = ("bounds", "studies")
 _OR_TRUST = "or pass --trust if you would run every submission as your own code."
 
 
 @dataclass(frozen=True)
 class Graded:
-    """One submission. `tier` is None unless it ran on every dataset."""
+    """One submission's results. `tier` is None unless it has a score on every dataset."""
 
     name: str
     pseudonym: str
@@ -52,6 +64,8 @@ class Graded:
 
 @dataclass(frozen=True)
 class Reference:
+    """A reference's row. `errors` has its score on each dataset, by the assignment's metric."""
+
     name: str
     baseline: bool
     tier: int
@@ -60,7 +74,7 @@ class Reference:
 
 @dataclass(frozen=True)
 class Grading:
-    """`public` names the datasets that came from a plugin and no file, whose labels anyone can look up."""
+    """A class's results. `public` names the datasets from plugins, whose labels anyone can look up."""
 
     assignment: Assignment
     settings: Settings
@@ -79,70 +93,112 @@ def grade(
     trust: bool = False,
     private: Iterable[Path] = (),
 ) -> Grading:
-    """`private` adds to the paths that no submission may read, wherever they lie."""
-    resources, settings = experiment.resources, experiment.settings
-    if resources.scheduler and not trust:
-        raise InputError(
-            "Submissions cannot be confined on a cluster, where private files may lie at other paths. "
-            f"Leave out --scheduler, {_OR_TRUST}"
-        )
-    guard = _guard(assignment, trust, [download.folder, *experiment.inputs(), *private])
-    learners = [_learner(each, guard) for each in download.submissions if each.code]
-    modules = [*CHECK_MODULES, Guard.__module__]
+    """Grade every submission.
+
+    Args:
+        trust: Whether to run the submissions unconfined.
+        private: More paths that no submission may read, wherever they lie.
+    """
+    resources, settings = replace(experiment.resources, processor_time=True), experiment.settings
+    if settings.metric == "auto" and not settings.costs:  # A rubric's numbers must not change their meaning.
+        settings = replace(settings, metric="error")
+    confined = _can_confine(resources, download, trust)
+    guard = _guard(assignment, confined, [download.folder, *experiment.inputs(), *assignment.files, *private])
+    learners = [_learner(each, guard, assignment) for each in download.submissions if each.code]
+    modules = [*CHECK_MODULES, Guard.__module__, *[Tested.__module__, "pytest"] * bool(assignment.tests)]
     # The references have workers of their own, so that their code is not in a submission's memory.
     with open_pool(
-        resources, modules_to_preload(learners, *modules), environment=None if trust else bare_environment()
+        resources,
+        modules_to_preload(learners, *modules),
+        environment=bare_environment() if confined else None,
     ) as pool:
         with open_pool(resources, modules_to_preload(experiment.learners)) as reference_pool:
             data = [_named_by_test_file(each) for each in experiment.load()]
-            _require_guard(guard, pool)
-            record = run_comparison(data, experiment.learners, settings, reference_pool)
+            if confined:
+                _require_guard(guard, replace(pool, title="Starting"))
+            record = run_comparison(
+                data, experiment.learners, settings, replace(reference_pool, title="References")
+            )
         standards = [set_standard(each, assignment.rubric) for each in record.datasets]
-        many = any(len(each.classes) > 2 for each in data)
-        names = [name for name in CHECKS if many or name != "many classes"]
+        left_out = [*_NOT_GRADED, *["many classes"] * all(len(each.classes) == 2 for each in data)]
+        names = [name for name in CHECKS if name not in left_out]
         brief = replace(
             pool, resources=replace(resources, time_limit=min(resources.time_limit, CHECK_SECONDS))
         )
-        checked = run_checks(learners, brief, names)
-        findings = {learner.label: found for learner, found in zip(learners, checked, strict=True)}
+        labels = [learner.label for learner in learners]
+        findings = dict(zip(labels, run_checks(learners, brief, names), strict=True))
         runnable = [learner for learner in learners if _worth_running(findings[learner.label])]
-        results = run_comparison(data, runnable, settings, pool).datasets
+        if assignment.judge:
+            for learner, finding in zip(
+                runnable, judge_algorithms(runnable, brief, assignment.judge), strict=True
+            ):
+                findings[learner.label].append(finding)
+        # Tests may be of parts that work, in a file whose learner does not.
+        tested = (
+            dict(zip(labels, run_tests(learners, brief, assignment.tests), strict=True))
+            if assignment.tests
+            else {}
+        )
+        results = run_comparison(data, runnable, settings, replace(pool, title="Grading")).datasets
 
     ran = {each.label: [result.learners[at] for result in results] for at, each in enumerate(runnable)}
     references = [list(each) for each in zip(*(s.data.learners for s in standards), strict=True)]
-    sound = [records for records in ran.values() if not any(each.failure for each in records)]
+    attempts = {label: list(map(attempt, standards, records)) for label, records in ran.items()}
+    sound = [ran[label] for label in ran if all(each.score is not None for each in attempts[label])]
     places = _tiers(standards, [*sound, *references])
     tier_of = {records[0].label: tier for records, tier in zip(sound, places, strict=False)}
     graded = []
     for each, pseudonym in zip(download.submissions, _pseudonyms(download, standards), strict=True):
         found = findings.get(each.label) or _unloadable(each, names)
+        if assignment.judge and found[-1].check != ALGORITHM:
+            found.append(Finding(ALGORITHM, "blocked"))
         records: Sequence[LearnerRecord | None] = ran.get(each.label) or [None] * len(standards)
-        given = marks(assignment.rubric, found, standards, records)
+        given = marks(assignment, found, tested.get(each.label, {}), standards, records)
         points = round(sum(mark.points for mark in given), 2)
-        attempts = list(map(attempt, standards, records))
+        tried = attempts.get(each.label) or list(map(attempt, standards, records))
         tier = tier_of.get(each.label)
-        graded.append(Graded(each.label, pseudonym, each.student, points, tier, given, found, attempts))
+        graded.append(Graded(each.label, pseudonym, each.student, points, tier, given, found, tried))
     rows = [
-        Reference(first.label, first.baseline, tier, [s.errors[first.label] for s in standards])
+        Reference(first.label, first.baseline, tier, [s.scores[first.label] for s in standards])
         for (first, *_), tier in zip(references, places[len(sound) :], strict=True)
     ]
     public = [standard.data.name for standard in standards if not standard.data.files]
-    return Grading(assignment, settings, standards, rows, graded, download.ignored, public, not trust)
+    return Grading(assignment, settings, standards, rows, graded, download.ignored, public, confined)
+
+
+def _can_confine(resources: Resources, download: Download, trust: bool) -> bool:
+    """Tell whether submissions will be confined. Where they cannot be, only one file runs unless trusted."""
+    if resources.executor == "inline":
+        raise InputError("grade gives each job a process of its own. Leave out --executor inline.")
+    if resources.scheduler and not trust:
+        raise InputError(
+            "Submissions cannot be confined on a cluster, where private files may lie at other paths. "
+            f"Leave out --scheduler, {_OR_TRUST}"
+        )
+    if resources.executor != "fork" and not trust and not download.folder.is_file():
+        raise InputError(
+            "Submissions cannot be confined here: that takes Linux and its fork executor. "
+            f"Grade there, {_OR_TRUST}"
+        )
+    return resources.executor == "fork" and not trust
 
 
 def _named_by_test_file(data: Dataset) -> Dataset:
-    """Students would take an error "on train.csv" for one that they can work out themselves."""
+    """Name a dataset by its test file. An error "on train.csv" sounds like one that students can compute."""
     names = [source.name for source in data.sources]
     return replace(data, name=names[1]) if len(names) == 2 and data.name == names[0] else data
 
 
-def _guard(assignment: Assignment, trust: bool, private: list[Path]) -> Guard:
+def _guard(assignment: Assignment, confined: bool, private: list[Path]) -> Guard:
     rules = assignment.imports
-    if trust:
+    if not confined:
         return Guard(rules, None)
     allowed = {name.partition(".")[0] for name in rules.allowed}
     plugins = {name for name in plugin_packages() if "." not in name} - allowed
     hidden = [place for name in plugins for place in package_places(name)]
+    for top, *folders, name in (module.split(".") for module in answer_modules() if "." in module):
+        for folder in (place.joinpath(*folders) for place in package_places(top)):
+            hidden += [*folder.glob(f"{name}.py"), *folder.glob(f"__pycache__/{name}.*")]
     return Guard(rules, plan_confinement([*private, *hidden], allowed))
 
 
@@ -154,28 +210,30 @@ def _require_guard(guard: Guard, pool: Pool) -> None:
         )
 
 
-def _learner(submission: Submission, guard: Guard) -> Learner:
+def _learner(submission: Submission, guard: Guard, assignment: Assignment) -> Learner:
     assert submission.code
-    learner = from_file(submission.code)
+    sources = {name: source for name, source in submission.code.sources.items() if name != ADAPTER}
+    sources |= {ADAPTER: assignment.adapter} if assignment.adapter else {}
+    learner, judge = from_file(replace(submission.code, sources=sources)), assignment.judge
+    offered = {**(judge.family.spellings(judge.given) if judge else {}), **assignment.params}
 
     def is_safe(module: str) -> bool:
         top, _, part = module.partition(".")
         listed = part in ["", *_PRELOADED[top].split()] if top in _PRELOADED else True
         return listed and not guard.imports.broken_by(module)
 
-    return replace(
-        learner, label=submission.label, guard=guard, preload=tuple(filter(is_safe, learner.preload))
-    )
+    preload = tuple(filter(is_safe, learner.preload))
+    return replace(learner, label=submission.label, guard=guard, preload=preload, offered=offered)
 
 
 def _worth_running(findings: Sequence[Finding]) -> bool:
-    """What does not load, or hangs on 60 easy rows, would only use up the time limit again and again."""
+    """Tell whether it loads, and ends on 60 easy rows. Any other would only use up the time limit."""
     loads, two_classes, *_ = findings
     return not loads.failed and two_classes.status != "timeout"
 
 
 def _unloadable(submission: Submission, names: Sequence[str]) -> list[Finding]:
-    mend = "Hand in a .py file that defines a class with fit and predict."
+    mend = "Hand in a .py file or a notebook that defines a class with fit and predict."
     return [
         Finding(names[0], "failed", submission.problem, mend),
         *(Finding(n, "blocked") for n in names[1:]),
@@ -187,7 +245,7 @@ def _tiers(standards: Sequence[Standard], learners: Sequence[Sequence[LearnerRec
 
 
 def _pseudonyms(download: Download, standards: Sequence[Standard]) -> list[str]:
-    """The same on a second run, and not to be worked out without both the student's code and the data."""
+    """Make names that repeat on a second run, and cannot be worked out without the code and the data."""
     digests = [standard.data.digest for standard in standards]
     secrets = [(each.label, each.code and each.code.sources, digests) for each in download.submissions]
     return distinct_names(f"entry-{hashlib.sha256(repr(each).encode()).hexdigest()[:5]}" for each in secrets)

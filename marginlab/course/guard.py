@@ -21,7 +21,7 @@ _REFUSED = {
 
 @dataclass(frozen=True)
 class Guard:
-    """`confinement` is None for submissions that are trusted."""
+    """Confines a job and applies the import rules. `confinement` is None for trusted submissions."""
 
     imports: ImportRules
     confinement: Confinement | None
@@ -37,13 +37,13 @@ class Guard:
 
 
 def _explain_refusal(event: str, _: tuple[Any, ...]) -> None:
-    """The kernel would refuse these anyway, but would say only that the operation is not permitted."""
+    """Refuse, with a reason, what the kernel would refuse without one."""
     if event in _REFUSED:
         raise PermissionError(f"a submission may not {_REFUSED[event]}")
 
 
 def try_guard(guard: Guard) -> str:
-    """The job that finds out whether confinement works here. It returns the reason if not."""
+    """Find out, as a job, whether confinement works here, and give the reason if not."""
     try:
         guard()
     except OSError as error:

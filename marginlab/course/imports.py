@@ -14,6 +14,9 @@ from typing import Any
 
 from marginlab.errors import Failure
 
+# The instructor's tests are put here, in a job's scratch folder, and may import anything.
+TESTS_FOLDER = "instructor-tests"
+
 
 class ForbiddenImport(Failure, ImportError):
     """A submission used a module that its assignment forbids."""
@@ -23,18 +26,19 @@ class ForbiddenImport(Failure, ImportError):
 
 @dataclass(frozen=True)
 class ImportRules:
-    """A name covers all below it, and the longest that matches decides. On a tie, `allowed` does."""
+    """Which modules may be used. A name covers all below it. The longest decides, on a tie `allowed`."""
 
     forbidden: tuple[str, ...] = ()
     allowed: tuple[str, ...] = ()
 
     def broken_by(self, name: str) -> str | None:
-        """The forbidden name that covers this one, if any. A package above an allowed name is a way to it."""
+        """Find the rule that an import breaks, if any. A package above an allowed name is a way to it."""
         if any(allowed.startswith(f"{name}.") for allowed in self.allowed):
             return None
         return self.covering(name)
 
     def covering(self, name: str) -> str | None:
+        """Find the forbidden name that covers this one, if any."""
         while name and name not in self.allowed:
             if name in self.forbidden:
                 return name
@@ -42,8 +46,11 @@ class ImportRules:
         return None
 
     def enforce(self) -> None:
-        """Import statements are refused by name. A forbidden module that is got any other way, as from
-        `import_module` or `sys.modules`, refuses to give up its attributes."""
+        """Apply the rules in this process, for good.
+
+        Import statements are refused by name. A forbidden module that is got any other way, as from
+        `import_module` or `sys.modules`, refuses to give up its attributes.
+        """
         rules, plain_import = self, builtins.__import__
         libraries = (*(os.path.join(entry, "") for entry in sys.path), "<frozen")
         scratch = os.path.join(tempfile.gettempdir(), "")
@@ -51,9 +58,8 @@ class ImportRules:
 
         def refuse(name: str, caller: FrameType) -> None:
             file = caller.f_code.co_filename
-            if (file.startswith(scratch) or not file.startswith(libraries)) and (
-                rule := rules.broken_by(name)
-            ):
+            is_own = file.startswith(scratch) or not file.startswith(libraries)
+            if is_own and not file.startswith(scratch + TESTS_FOLDER) and (rule := rules.broken_by(name)):
                 raise ForbiddenImport(f"{rule} is forbidden in this assignment")
 
         class Sealed(ModuleType):

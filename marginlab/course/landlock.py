@@ -1,6 +1,7 @@
 """Landlock, the kernel's limit on which files a process may open. See landlock(7)."""
 
 import ctypes
+import functools
 import os
 import stat
 import struct
@@ -23,7 +24,7 @@ _LEAST_VERSION = 3
 
 
 def restrict(grants: Iterable[tuple[str, int]]) -> None:
-    """From now on, this thread and its children have only these rights, each on a path and all below it."""
+    """Limit this thread and its children to these rights, each on a path and all below it."""
     try:
         version = _call(_CREATE_RULESET, None, 0, _ASK_VERSION)
     except OSError:
@@ -44,11 +45,13 @@ def restrict(grants: Iterable[tuple[str, int]]) -> None:
     os.close(ruleset)
 
 
-_libc = ctypes.CDLL(None, use_errno=True)
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
 
 
 def _call(*arguments: int | bytes | None) -> int:
-    result: int = _libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
+    result: int = _libc().syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
     if result < 0:
         raise OSError(f"Landlock failed: {os.strerror(ctypes.get_errno())}")
     return result

@@ -1,5 +1,6 @@
 """The instructor's report on a class."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Leaderboard(Reportable):
-    """With `pseudonyms` the document is fit to publish: it has no name, and no word that a submission wrote.
+    """The report on a class. With `pseudonyms` it has no name, and no word that a submission wrote.
 
     The JSON and the table are the instructor's own, and always hold both names.
     """
@@ -48,6 +49,7 @@ class Leaderboard(Reportable):
             assignment=grading.assignment.name,
             out_of=grading.assignment.rubric.total,
             confined=grading.confined,
+            metric=grading.standards[0].data.metric,
             settings=grading.settings,
             datasets=[overview(standard.data) for standard in grading.standards],
             references=grading.references,
@@ -57,6 +59,8 @@ class Leaderboard(Reportable):
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
+
+        title = self.grading.standards[0].title
 
         def row(each: Graded) -> dict[str, Any]:
             return {
@@ -68,7 +72,7 @@ class Leaderboard(Reportable):
                 "out of": self.grading.assignment.rubric.total,
                 "tier": each.tier,
                 **{f"points for {mark.name}": round(mark.points, 2) for mark in each.marks},
-                **{f"error on {attempt.dataset}": attempt.error for attempt in each.attempts},
+                **{f"{title} on {attempt.dataset}": attempt.score for attempt in each.attempts},
                 "fault": fault(each),
             }
 
@@ -84,17 +88,17 @@ class Leaderboard(Reportable):
         return f"{ran} of {len(everyone)} ran on all the data, and {full} earned all {shown(total)} points."
 
     def _tiers(self) -> Table:
-        """Within a tier the order is that of the names, so that it suggests nothing."""
+        """Tabulate the tiers. Within one the order is that of the names, so that it suggests nothing."""
         grading = self.grading
         rows: list[tuple[int, int, list[Text]]] = []
         for each in sorted(grading.submissions, key=lambda each: self._name(each).casefold()):
             if each.tier:
-                errors = (numbers.percent(attempt.error or 0.0) for attempt in each.attempts)
+                errors = map(Standard.shown, grading.standards, (attempt.score for attempt in each.attempts))
                 cells = [self._name(each), str(each.tier), shown(each.points), *errors]
                 rows.append((each.tier, 0, [Text(cell) for cell in cells]))
         for other in grading.references:
             name = f"{other.name} ({'baseline' if other.baseline else 'reference'})"
-            cells = [name, str(other.tier), "", *map(numbers.percent, other.errors)]
+            cells = [name, str(other.tier), "", *map(Standard.shown, grading.standards, other.errors)]
             rows.append((other.tier, 1, [Text(cell, "faint") for cell in cells]))
         columns = ["submission", "tier", "points", *(standard.data.name for standard in grading.standards)]
         ordered = [cells for *_, cells in sorted(rows, key=lambda row: row[:2])]
@@ -117,7 +121,14 @@ class Leaderboard(Reportable):
         if len(grading.submissions) > 1:
             yield "Nobody in a tier is clearly worse than its best, so a tier is in order of name."
         if not grading.confined:
-            yield "Submissions were not confined (--trust)."
+            why = "--trust" if sys.platform == "linux" else "grade cannot confine them on this system"
+            yield f"Submissions were not confined ({why})."
+        yield from (
+            text
+            for each in grading.standards
+            for text in [each.data.split_note, *each.data.caveats]
+            if text and not self.pseudonyms
+        )
         if self.pseudonyms:
             return
         yield from (f"{each.data.name}: {note}" for each in grading.standards for note in each.data.notes)
@@ -138,10 +149,11 @@ class Leaderboard(Reportable):
 
 
 def fault(each: Graded, own_words: bool = False) -> str:
-    """What went wrong, in one line, or nothing. With `own_words`, no text comes from the submission."""
+    """Say in a line what went wrong, if anything. With `own_words`, no text comes from the submission."""
     said: dict[str, str] = {}
     for finding in (finding for finding in each.checks if finding.failed):
         text = f"failed the check '{finding.check}'" if own_words else f"{finding.check}: {finding.message}"
+        text = text.partition(" Add lines like these:")[0]
         said.setdefault(text if own_words else finding.message, text)
     blocked = any(finding.status == "blocked" for finding in each.checks)
     for attempt in each.attempts:
@@ -152,7 +164,7 @@ def fault(each: Graded, own_words: bool = False) -> str:
 
 
 def _said(each: Graded) -> Iterator[Block]:
-    """What a submission said on the real data. It is kept out of feedback."""
+    """Show what a submission said on the real data, which is kept out of feedback."""
     for attempt in each.attempts:
         if attempt.message:
             yield Text(f"On {attempt.dataset}: {attempt.message}", "bad")
@@ -165,9 +177,16 @@ def _said(each: Graded) -> Iterator[Block]:
 def _protocol(grading: Grading) -> str:
     def how(standard: Standard) -> str:
         data = standard.data
-        tested = overview(data).test_rows
-        split = numbers.count(tested, "test row") if tested else f"{max(data.folds[0]) + 1} folds"
+        folds, tested = max(data.folds[0]) + 1, sum(fold >= 0 for fold in data.folds[0])
+        kind = {
+            "groups": "folds of whole groups",
+            "blocks": "folds of neighbouring rows",
+            "time": "later periods",
+        }
+        split = f"{folds} {kind.get(data.split, 'folds')}" if folds > 1 else numbers.count(tested, "test row")
         return f"{data.name} ({split})"
 
-    error = "Balanced error" if grading.settings.metric == "balanced" else "Test error"
-    return f"{error} on {numbers.listing(map(how, grading.standards))}, seed {grading.settings.seed}"
+    first = grading.standards[0]
+    name = "test error" if first.data.metric == "error" else first.metric.title
+    datasets = numbers.listing(map(how, grading.standards))
+    return f"{name[0].upper()}{name[1:]} on {datasets}, seed {grading.settings.seed}"

@@ -1,38 +1,41 @@
 """Points. A mark depends on the submission and the references alone, never on the rest of the class."""
 
-import builtins
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from marginlab.authoring.checking import Finding, tally
-from marginlab.course.assignment import ErrorRule, MarginRule, Rubric
-from marginlab.errors import InputError
+from marginlab.analysis.metric import Metric
+from marginlab.authoring.checking import ALGORITHM, Finding, tally
+from marginlab.course.assignment import Assignment, ErrorRule, MarginRule, Rubric
+from marginlab.course.testing import Tested
+from marginlab.errors import FailureKind, InputError
+from marginlab.plugin.metrics import make_metric
 from marginlab.report import numbers
-from marginlab.results.record import DatasetRecord, Fold, LearnerRecord
+from marginlab.results.record import DatasetRecord, LearnerRecord
 from marginlab.results.summary import scored
 
 # A vote among duels and the worst duel may differ on a few rows.
 MOST_DISAGREEING = 0.1
 
-# By the first word of the engine's message.
-_CAUSES = {
-    "ran": "ran out of memory",
-    "crashed": "crashed",
-    **dict.fromkeys(["exited", "called"], "exited before it answered"),
-    "PermissionError": "tried something that is not allowed",
-    "ImportError": "used an import that is forbidden or missing",
-    **dict.fromkeys(
-        ["predict", "predict_path", "predict_proba", "decision_function", "class_margins", "fit_facts"],
-        "gave an answer that breaks the contract",
-    ),
+# A failure on the real data is told in these words alone. Even a line number could carry labels.
+_CAUSES: dict[FailureKind | None, str] = {
+    "exception": "raised an exception",
+    "timeout": "ran past the time limit",
+    "memory": "ran out of memory",
+    "crash": "crashed",
+    "exit": "exited before it answered",
+    "permission": "tried something that is not allowed",
+    "forbidden import": "used an import that is forbidden",
+    "missing module": "used an import that is missing",
+    "contract": "gave an answer that breaks the contract",
 }
 
 
 @dataclass(frozen=True)
 class Mark:
-    """One line of the rubric. `comment` is in our own words, so a student may see it."""
+    """One line of the rubric. `comment` holds nothing said on the real data, so a student may see it."""
 
     name: str
     points: float
@@ -42,10 +45,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Attempt:
-    """A learner on one dataset. `error` is by the assignment's metric.
+    """A learner on one dataset.
 
-    message, output: what its job said. They can hold anything that it saw, private labels included.
-    cause: the failure in our own words, which can hold none.
+    Attributes:
+        score: By the assignment's metric. None if it failed, or lacks the scores that the metric needs.
+        error: The same, where that metric is the error or the balanced error.
+        message, output: What its job said. They can hold anything that it saw, private labels included.
+        cause: The failure in our own words, which can hold none.
     """
 
     dataset: str
@@ -54,30 +60,49 @@ class Attempt:
     message: str = ""
     output: str = ""
     cause: str = ""
+    score: float | None = None
 
 
 @dataclass(frozen=True)
 class Standard:
-    """What the references did on one dataset."""
+    """What the references did on one dataset: their `scores` by its metric, the `baseline`'s among them."""
 
     data: DatasetRecord
-    errors: dict[str, float]
+    metric: Metric
+    scores: dict[str, float]
     baseline: float
+
+    @property
+    def title(self) -> str:
+        """The metric's name, as in a mark."""
+        return "error" if self.is_error else self.metric.title
+
+    @property
+    def is_error(self) -> bool:
+        return self.data.metric in ("error", "balanced")
 
     def reference(self, label: str) -> LearnerRecord:
         return next(learner for learner in self.data.learners if learner.label == label)
 
+    def shown(self, score: float | None) -> str:
+        return "" if score is None or math.isnan(score) else numbers.score(score, self.metric.percent)
+
 
 def set_standard(data: DatasetRecord, rubric: Rubric) -> Standard:
-    """A reference that cannot do its part stops the grading, before any submission runs."""
+    """Score the references. One that cannot do its part stops the grading, before any submission runs."""
     for learner in data.learners:
         if learner.failure:
             raise InputError(
                 f"The reference {learner.label} failed on {data.name}: {learner.failure.message}"
             )
-    errors = {learner.label: scored(data, learner).value for learner in data.learners}
-    baseline = next((errors[learner.label] for learner in data.learners if learner.baseline), 1.0)
-    standard = Standard(data, errors, baseline)
+    metric = make_metric(data.metric, data.task)
+    scores = {learner.label: scored(data, learner).value for learner in data.learners}
+    for learner in (each for each in data.learners if math.isnan(scores[each.label]) and not each.baseline):
+        raise InputError(
+            f"The reference {learner.label} has no {metric.title} on {data.name}. Choose another."
+        )
+    baseline = next((scores[learner.label] for learner in data.learners if learner.baseline), math.nan)
+    standard = Standard(data, metric, scores, baseline)
     if rubric.margins:
         folds = [fold for fold in standard.reference(rubric.margins.reference).folds if fold]
         if tuned := list(folds[0].fit.params):
@@ -94,62 +119,67 @@ def set_standard(data: DatasetRecord, rubric: Rubric) -> Standard:
 
 
 def attempt(standard: Standard, learner: LearnerRecord | None) -> Attempt:
+    """Describe how a learner did on a dataset. It is None if it was not run."""
     name = standard.data.name
     if learner is None:
         return Attempt(name, "not run", cause="not run")
     if fold := learner.failure:
-        return Attempt(name, fold.status, None, fold.message, fold.output, _cause(fold))
+        return Attempt(name, fold.status, None, fold.message, fold.output, _CAUSES.get(fold.kind, "failed"))
     output = next((fold.output for fold in learner.folds if fold and fold.output), "")
-    return Attempt(name, "ok", scored(standard.data, learner).value, output=output)
-
-
-def _cause(fold: Fold) -> str:
-    """One of a fixed list of phrases. Even a line number or an exception's name could carry labels."""
-    if fold.status == "timeout":
-        return "ran past the time limit"
-    word = fold.message.partition(" ")[0].rstrip(":")
-    is_builtin = word.endswith("Error") and hasattr(builtins, word)
-    return _CAUSES.get(word) or (f"raised {word}" if is_builtin else "failed")
+    if math.isnan(score := scored(standard.data, learner).value):
+        cause = f"has no {standard.title}, which takes decision_function or predict_proba"
+        return Attempt(name, "ok", None, cause, output, cause)
+    return Attempt(name, "ok", score if standard.is_error else None, output=output, score=score)
 
 
 def marks(
-    rubric: Rubric,
+    assignment: Assignment,
     findings: Sequence[Finding],
+    tested: Mapping[str, Tested],
     standards: Sequence[Standard],
     records: Sequence[LearnerRecord | None],
 ) -> list[Mark]:
-    """The points for error and for margins are shared equally among the datasets."""
-    given = []
+    """Give a submission's marks. The points for error and for margins are shared among the datasets."""
+    rubric, given = assignment.rubric, []
 
     def give(name: str, out_of: float, share: float, comment: str) -> None:
         given.append(Mark(name, share * out_of, out_of, comment))
 
     if rubric.checks:
-        passed, applicable = tally(findings)
+        passed, applicable = tally([each for each in findings if each.check != ALGORITHM])
         give("checks", rubric.checks, passed / applicable, f"passed {passed} of {applicable}")
-    for name, rule in ("error", rubric.error), ("margins", rubric.margins):
+    if rubric.algorithm:
+        found = next(each for each in findings if each.check == ALGORITHM)
+        share = 1.0 if found.status == "passed" else rubric.algorithm.partial * found.nearness
+        give(ALGORITHM, rubric.algorithm.points, share, found.message or "not run")
+    for name, points in assignment.tests.points.items() if assignment.tests else ():
+        result = tested.get(name, Tested(0.0, "not run"))
+        give(name, points, min(1.0, max(0.0, result.share)), result.failure or "passed")
+    for rule in filter(None, [rubric.error, rubric.margins]):
         for standard, record in zip(standards, records, strict=True):
-            if rule is None:
-                continue
-            if record is None or record.failure:
-                earned = 0.0, attempt(standard, record).cause
-            elif isinstance(rule, ErrorRule):
-                earned = _for_error(rule, standard, scored(standard.data, record).value)
-            else:
+            tried, name = attempt(standard, record), standard.title if rule is rubric.error else "margins"
+            if isinstance(rule, MarginRule) and record and not record.failure:
                 earned = _for_margins(rule, standard.reference(rule.reference), record)
+            elif isinstance(rule, ErrorRule) and tried.score is not None:
+                earned = _for_score(rule, standard, tried.score)
+            else:
+                earned = 0.0, tried.cause
             give(f"{name} on {standard.data.name}", rule.points / len(standards), *earned)
     return given
 
 
-def _for_error(rule: ErrorRule, standard: Standard, error: float) -> tuple[float, str]:
-    """Full points within reach of the reference, falling in a straight line to none at the baseline."""
-    reference = rule.reference or min(standard.errors, key=standard.errors.__getitem__)
-    reach = standard.errors[reference] + rule.within
-    comment = f"{numbers.percent(error)}; full points up to {numbers.percent(reach)}"
-    if error <= reach + 1e-12:
+def _for_score(rule: ErrorRule, standard: Standard, score: float) -> tuple[float, str]:
+    """Give full points within reach of the reference, falling in a straight line to none at the baseline."""
+    loss, shown = standard.metric.loss, standard.shown
+    rivals = [standard.scores[rule.reference]] if rule.reference else standard.scores.values()
+    reach = float(np.nanmin(list(map(loss, rivals)))) + rule.within
+    worst = float(np.fmax(loss(standard.baseline), reach))
+    way = "up" if standard.metric.lower_is_better else "down"
+    comment = f"{shown(score)}; full points {way} to {shown(loss(reach))}"
+    if loss(score) <= reach + 1e-12:
         return 1.0, comment
-    share = (standard.baseline - error) / (standard.baseline - reach) if error < standard.baseline else 0.0
-    return share, f"{comment}, none from {numbers.percent(max(standard.baseline, reach))}"
+    share = (worst - loss(score)) / (worst - reach) if loss(score) < worst else 0.0
+    return share, f"{comment}, none from {shown(loss(worst))}"
 
 
 def _for_margins(rule: MarginRule, reference: LearnerRecord, record: LearnerRecord) -> tuple[float, str]:
@@ -157,16 +187,15 @@ def _for_margins(rule: MarginRule, reference: LearnerRecord, record: LearnerReco
     if distance is None:
         return 0.0, "gave no margins: that takes decision_function, and a fit that predicts both classes"
     folds = [fold for fold in record.folds if fold]
-    if sum(fold.disagreements for fold in folds) > MOST_DISAGREEING * sum(
-        len(fold.predictions) for fold in folds
-    ):
+    rows = sum(len(fold.predictions) for fold in folds)
+    if sum(fold.disagreements for fold in folds) > MOST_DISAGREEING * rows:
         return 0.0, "its predictions do not follow its margins"
     size = "over 100%" if distance > 1 else f"{distance:.1%}"
     return distance <= rule.within, f"{size} from the reference's; full points up to {rule.within:.1%}"
 
 
 def margin_distance(reference: LearnerRecord, record: LearnerRecord) -> float | None:
-    """norm(theirs - ours) / norm(ours) over the held-out rows, or None if a fit gave no margins.
+    """Measure norm(theirs - ours) / norm(ours) over the held-out rows. None if a fit gave no margins.
 
     Margins in another unit, such as a bare f(x), are first brought to the reference's size, fit by fit.
     """

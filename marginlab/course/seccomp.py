@@ -6,9 +6,7 @@ processes' limits and priorities, shared memory, io_uring, and changes to a file
 
 import ctypes
 import errno
-import fcntl
 import os
-import termios
 
 _FREE = (
     # Files, which Landlock limits, and descriptors that are open already.
@@ -17,7 +15,7 @@ _FREE = (
     "getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 "
     "ftruncate fsync fdatasync umask dup dup2 dup3 pipe pipe2 poll ppoll select pselect6 "
     # Its own memory.
-    "brk mmap mremap munmap mprotect madvise msync mbind get_mempolicy membarrier "
+    "brk mremap munmap mprotect madvise msync mbind get_mempolicy membarrier "
     # Its own threads, signals and clocks.
     "futex set_robust_list set_tid_address rseq sched_yield exit exit_group restart_syscall "
     "rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend sigaltstack pause alarm setitimer getitimer "
@@ -29,6 +27,7 @@ _FREE = (
 _ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
 _MASKED_EQUAL = 7
 _CLONE_THREAD = 0x10000
+_MAP_SHARED, _MAP_ANONYMOUS = 0x01, 0x20
 _INT = 0xFFFFFFFF
 
 
@@ -44,7 +43,10 @@ class _Condition(ctypes.Structure):
 
 
 def _conditional() -> list[tuple[str, int, int, int]]:
-    """Calls that are allowed only where an argument, under a mask, has a value."""
+    """List the calls that are allowed only where an argument, under a mask, has a value."""
+    import fcntl
+    import termios
+
     # Other commands of fcntl and ioctl can have signals sent to another process, or change a file's flags.
     commands = {
         "fcntl": [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL],
@@ -52,6 +54,8 @@ def _conditional() -> list[tuple[str, int, int, int]]:
     }
     return [
         *((call, 1, _INT, command) for call, allowed in commands.items() for command in allowed),
+        # Memory that is both shared and anonymous could be hidden from the memory limit.
+        *(("mmap", 3, flag, 0) for flag in (_MAP_SHARED, _MAP_ANONYMOUS)),
         ("clone", 0, _CLONE_THREAD, _CLONE_THREAD),
         ("kill", 0, _INT, os.getpid()),
         ("tgkill", 0, _INT, os.getpid()),
@@ -60,6 +64,7 @@ def _conditional() -> list[tuple[str, int, int, int]]:
 
 
 def restrict() -> None:
+    """Limit this process's system calls, for good."""
     try:
         library = ctypes.CDLL("libseccomp.so.2")
     except OSError:

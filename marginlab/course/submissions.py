@@ -1,36 +1,42 @@
 """Finding each student's code in a download. Files are only read, and no link is followed."""
 
 import ast
+import contextlib
 import os
 import re
-import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from marginlab.errors import InputError, describe
-from marginlab.plugin.files import LearnerFile, imported_names
+from marginlab.plugin.files import ENDINGS, LearnerFile, imported_names, notebook_source, parse_source
 from marginlab.plugin.learners import distinct_names
+from marginlab.plugin.signatures import FIT, matching
 from marginlab.report import numbers
 from marginlab.report.document import printable
 
 MOST_FILES = 200
 MOST_BYTES = 2 * 2**20
+NOTEBOOK_BYTES = 50 * 2**20  # With its pictures. Only its code counts towards MOST_BYTES.
 
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _CANVAS = re.compile(
     r"(?P<name>[^_]+|\D+?)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_(?:\d+_|(?=text|link))(?P<file>.+)"
 )
+_ANONYMOUS = re.compile(
+    r"(?P<late>(?:LATE|late)_)?(?P<name>anon_[^\W_]{5})_(?:\d+_|(?=text|link))(?P<file>.+)"
+)
 # Canvas calls a second svm.py svm-1.py, and a browser svm (1).py.
-_UPLOADED_AGAIN = re.compile(r"(?: ?\(\d+\)|-\d+)+(?=\.py$)")
+_COPY_NUMBER = r"(?: ?\(\d+\)|-\d+)"
 _CLUTTER = ("__MACOSX", "__pycache__", "site-packages")
 
 
 @dataclass(frozen=True)
 class Student:
-    """`name` and `id` are as the download gives them, and `system` is canvas, moodle or nothing."""
+    """A student or a team, as the download names them. `system` is canvas, moodle or nothing."""
 
     name: str
     id: str = ""
@@ -40,7 +46,7 @@ class Student:
 
 @dataclass(frozen=True)
 class Submission:
-    """`label` is unique in the class. `code` is None if there is nothing to run, and `problem` says why."""
+    """One student's work, under a unique `label`. If it has no `code` to run, `problem` says why."""
 
     label: str
     student: Student
@@ -50,7 +56,7 @@ class Submission:
 
 @dataclass(frozen=True)
 class Download:
-    """`ignored` names what lay in the folder and is nobody's submission."""
+    """A class's submissions. `ignored` names what lay in the folder and is nobody's."""
 
     folder: Path
     submissions: list[Submission]
@@ -62,13 +68,11 @@ class _Unusable(Exception):
 
 
 def read_download(folder: Path, file: str | None = None, single: bool = False) -> Download:
-    """With `single`, the folder is one student's work, as a .py file always is."""
+    """Find the submissions in a folder. With `single` it is one student's work, as a file always is."""
     if not folder.exists():
         raise InputError(f"There is no folder {folder}. Check the path.")
-    if not folder.is_dir() and folder.suffix != ".py":
-        raise InputError(
-            f"{folder} is neither a folder nor a .py file. Unpack the download, and name its folder."
-        )
+    if not folder.is_dir() and folder.suffix not in ENDINGS:
+        raise InputError(f"{folder} is not a folder, a .py file or a notebook. Unpack the download first.")
     uploads: dict[Student, list[tuple[Path, str]]] = defaultdict(list)
     ignored = []
     if single or not folder.is_dir():
@@ -85,7 +89,7 @@ def read_download(folder: Path, file: str | None = None, single: bool = False) -
             else:
                 ignored.append(entry.name)
     if not uploads:
-        raise InputError(f"{folder} holds no submissions. Each is a .py file, a sub-folder or a .zip file.")
+        raise InputError(f"{folder} holds no submissions. Each is a .py file, a notebook, a folder or a zip.")
     names = [student.name for student in uploads]
     labels = [f"{s.name} {s.id}".strip() if names.count(s.name) > 1 else s.name for s in uploads]
     submissions = [
@@ -96,13 +100,14 @@ def read_download(folder: Path, file: str | None = None, single: bool = False) -
 
 
 def _owner(entry: Path) -> tuple[Student, str] | None:
-    """Whose upload this is, and what they called it."""
+    """Find whose upload this is, and what they called it."""
     name = printable(entry.name)
     if match := _MOODLE.fullmatch(name):
         return Student(match["name"], match["id"], "moodle"), match["file"] or ""
+    if match := _ANONYMOUS.fullmatch(name):
+        return Student(match["name"], late=bool(match["late"]), system="canvas"), match["file"]
     if match := _CANVAS.fullmatch(name):
-        student = Student(match["name"], match["id"], "canvas", bool(match["late"]))
-        return student, _UPLOADED_AGAIN.sub("", match["file"])
+        return Student(match["name"], match["id"], "canvas", bool(match["late"])), match["file"]
     if entry.suffix.lower() in (".py", ".zip", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz"):
         return Student(printable(entry.stem)), name
     return (Student(name), name) if entry.is_dir() or entry.is_symlink() else None
@@ -124,6 +129,8 @@ def _submission(empty: Submission, uploads: list[tuple[Path, str]], file: str | 
                 raise _Unusable(
                     f"holds more than {MOST_FILES} Python files, or {MOST_BYTES >> 20} MB of them"
                 )
+        if empty.student.system == "canvas":
+            sources = _without_copy_numbers(sources, file)
         entry = PurePosixPath(_entry(sources, file))
     except _Unusable as problem:
         return replace(empty, problem=str(problem))
@@ -131,25 +138,53 @@ def _submission(empty: Submission, uploads: list[tuple[Path, str]], file: str | 
         return replace(empty, problem=f"cannot be read: {error.strerror}")
     paths = {PurePosixPath(name): source for name, source in sources.items()}
     beside = {str(p.relative_to(entry.parent)): paths[p] for p in paths if p.is_relative_to(entry.parent)}
-    # No folder has this path, so a job unpacks its own copy, and never learns where the class's work is.
-    return replace(empty, code=LearnerFile(Path(os.devnull, entry.name), None, beside))
+    return replace(empty, code=loose_file(entry.name, beside))
+
+
+def loose_file(name: str, sources: dict[str, bytes]) -> LearnerFile:
+    """Make a learner's file that is in no folder, so that a job never learns where the class's work is."""
+    return LearnerFile(Path(os.devnull, name), None, sources)
+
+
+def _without_copy_numbers(sources: dict[str, bytes], wanted: str | None) -> dict[str, bytes]:
+    """Give files their own names back, unless the numbers tell them apart, as in problem-1 and problem-2."""
+
+    def own_name(name: str) -> str:
+        path = PurePosixPath(name)
+        if wanted and re.fullmatch(f"{re.escape(Path(wanted).stem)}{_COPY_NUMBER}*", path.stem):
+            return str(path.with_stem(Path(wanted).stem))
+        return str(path.with_stem(re.sub(f"(?<=.){_COPY_NUMBER}+$", "", path.stem)))
+
+    own = {name: own_name(name) for name in sources}
+    is_clear = {name: len({sources[each] for each in own if own[each] == own[name]}) == 1 for name in own}
+    return {own[name] if is_clear[name] else name: source for name, source in sources.items()}
 
 
 def _python_files(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
     if path.is_symlink():
-        if name.endswith(".py") or "." not in name:
+        if name.endswith(ENDINGS) or "." not in name:
             raise _Unusable(f"{name or 'it'} is a symbolic link, which is never followed")
     elif path.is_dir():
         for folder, folders, files in os.walk(path):
             folders[:] = [] if "pyvenv.cfg" in files else sorted(f for f in folders if not _is_clutter(f))
-            for each in (Path(folder, file) for file in sorted(files) if file.endswith((".py", ".zip"))):
+            for each in (Path(folder, file) for file in sorted(files) if file.endswith((*ENDINGS, ".zip"))):
                 if not _is_clutter(each.name):
                     yield from _python_files(each, printable(each.relative_to(path).as_posix()))
     elif path.is_file() and name.lower().endswith(".zip"):
         yield from _unzipped(path, name)
-    elif path.is_file() and name.lower().endswith(".py"):
+    elif path.is_file() and name.lower().endswith(ENDINGS):
         with path.open("rb") as stream:
-            yield name[:-3] + ".py", stream.read(MOST_BYTES + 1)
+            yield from _source(stream, name)
+
+
+def _source(stream: IO[bytes], name: str) -> Iterator[tuple[str, bytes]]:
+    """Read a Python file, or a notebook's code. A notebook that cannot be read is passed over."""
+    stem, _, ending = name.rpartition(".")
+    if ending.lower() == "py":
+        yield f"{stem}.py", stream.read(MOST_BYTES + 1)
+    else:
+        with contextlib.suppress(ValueError):
+            yield f"{stem}.ipynb", notebook_source(stream.read(NOTEBOOK_BYTES))
 
 
 def _unzipped(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
@@ -157,23 +192,25 @@ def _unzipped(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
                 parts = [part for part in re.split(r"[/\\]", printable(member.filename)) if part]
-                if member.filename.endswith(".py") and not any(map(_is_clutter, parts)):  # ".." is clutter.
+                if member.filename.endswith(ENDINGS) and not any(map(_is_clutter, parts)):  # As ".." is.
                     # Python inflates other methods with no limit on the size.
                     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                         raise ValueError("it is not compressed in the usual way")
                     with archive.open(member) as stream:
-                        yield "/".join(parts), stream.read(MOST_BYTES + 1)
+                        yield from _source(stream, "/".join(parts))
     except Exception as error:  # A damaged archive raises errors of many kinds.
         raise _Unusable(f"{name} cannot be unpacked: {describe(error)}") from None
 
 
 def _entry(sources: dict[str, bytes], wanted: str | None) -> str:
-    """The file that the assignment names, or the only one, or the only outermost one with a learner."""
+    """Choose the file that the assignment names, or the only one, or the outermost one with a learner."""
     if not sources:
-        raise _Unusable("holds no .py file: notebooks, and archives other than zip, are not opened")
-    if named := [name for name in sources if PurePosixPath(name).name.lower() == (wanted or "").lower()]:
-        return min(named, key=lambda name: name.count("/"))
+        raise _Unusable("holds no .py file or readable notebook, and archives other than zip are not opened")
+    stem = Path(wanted or "").stem.lower()
+    if named := [name for name in sources if PurePosixPath(name).stem.lower() == stem]:
+        return min(named, key=lambda name: (name.count("/"), not name.endswith(".py")))
     found = [name for name in sources if len(sources) == 1 or _may_hold_learner(sources[name])]
+    found = [name for name in found if name.endswith(".py")] or found
     used = {(name, module) for name in found for module in imported_names(sources[name])}
     outermost = [
         name
@@ -189,13 +226,9 @@ def _entry(sources: dict[str, bytes], wanted: str | None) -> str:
 
 
 def _may_hold_learner(source: bytes) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(source).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (tree := parse_source(source)) is None:
         return b"def fit" in source
-    methods = [member for node in body if isinstance(node, ast.ClassDef) for member in node.body]
-    names = [target for node in body if isinstance(node, ast.Assign) for target in node.targets]
-    return any(getattr(method, "name", "") in ("fit", "predict") for method in methods) or any(
-        getattr(name, "id", "") == "learner" for name in names
-    )
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+    methods = [getattr(member, "name", "") for node in classes for member in node.body]
+    names = [target for node in tree.body if isinstance(node, ast.Assign) for target in node.targets]
+    return bool(matching(methods, (*FIT, "predict"))) or any(getattr(n, "id", "") == "learner" for n in names)

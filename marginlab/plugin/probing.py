@@ -61,7 +61,7 @@ class _Trial:
 
     @property
     def answers_signs(self) -> bool:
-        return self.convention.outputs["predict"].kind == "signs"
+        return self.labels is not None and self.convention.outputs["predict"].kind == "signs"
 
 
 def _two_classes(width: int) -> _Rows:
@@ -135,11 +135,10 @@ def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
 
 def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: float) -> bool:
     """Judge by error, then by fairness to the two classes. On a tie, code that answers -1 is given -1."""
-    if trial.labels is None or best.labels is None:
-        return trial.error < best.error
-    if trial.error > USABLE and not (best.answers_signs or trial.answers_signs):
+    is_other = trial.convention.signed or trial.convention.floats or trial.convention.column
+    if is_other and trial.error > USABLE and not (best.answers_signs or trial.answers_signs):
         return False
-    if abs(trial.error - best.error) > 0.15:
+    if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     lead = 0.0
     if (trial.labels != best.labels).any():

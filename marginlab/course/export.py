@@ -14,8 +14,8 @@ from marginlab.storage import check_writable, write_whole
 
 
 @dataclass(frozen=True)
-class Handback:
-    """`feedback` and `gradescope` are folders. `filled` is the place for the copy of `gradebook`."""
+class Export:
+    """Where results go. `feedback` and `gradescope` are folders, and `filled` is the copy of `gradebook`."""
 
     download: Download
     single: bool
@@ -25,6 +25,7 @@ class Handback:
     filled: Path | None
 
     def check(self, inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+        """Refuse another class's gradebook, and any place that cannot or must not be written."""
         if self.gradebook:
             check_class(self.gradebook, self.download.submissions)
         for folder in filter(None, [self.feedback, self.gradescope]):
