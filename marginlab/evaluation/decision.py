@@ -29,6 +29,14 @@ class Decision:
     calibration: np.ndarray | None = None
     recalibrates: bool = False
 
+    @property
+    def facts(self) -> dict[str, float | str]:
+        """The threshold, if it was moved. With two classes it is the second's margin before the move."""
+        if self.offsets is None:
+            return {}
+        is_single = len(self.offsets) == 2
+        return {"tuned threshold": -float(self.offsets[1]) if is_single else "an offset for each class"}
+
     def __call__(self, predictions: Predictions) -> Predictions:
         """Apply the threshold to labels and margins, and calibrate the probabilities."""
         if self.constant is not None:

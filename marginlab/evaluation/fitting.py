@@ -133,7 +133,7 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
     X, y = _at_most(MEASURED_ROWS, X, y, make.seed)
     predictor = with_margins(estimator, X, present, len(training.task.classes))
     trained = present[y], decide(predictor.on_training(X))
-    facts = contract.facts(estimator) | sampled | ({} if converged else {"converged": False})
+    facts = contract.facts(estimator) | decide.facts | sampled | ({} if converged else {"converged": False})
     notes = [*preparation.make.notes, *preparation.notes]
     return Model(
         preprocessor, training.texts, rows.steps, predictor, decide, trained, params, edges, facts, notes

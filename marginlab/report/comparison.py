@@ -77,7 +77,8 @@ def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
         and f"Parameters were chosen by an inner {INNER_FOLDS}-fold cross-validation of the training rows.",
         *dict.fromkeys(_SPLITS[data.split] for data in datasets),
         f"Learners were tuned and judged by {' or '.join(dict.fromkeys(each.title for each in metrics))}.",
-        any(each.tunes_threshold for each in metrics) and "Decision thresholds were chosen on inner folds.",
+        any("tuned threshold" in result.facts for result in results)
+        and "Decision thresholds were chosen on inner folds.",
         any(each.calibrates for each in metrics)
         and "Probabilities were calibrated on inner folds, by Platt's method.",
         folded

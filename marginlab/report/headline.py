@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from marginlab.analysis.margins import QUANTILE_LEVELS
 from marginlab.evaluation.fitting import TUNING_ROWS
-from marginlab.plugin.metrics import make_metric
 from marginlab.report import numbers
 from marginlab.report.conclusion import best_first, conclusion
 from marginlab.report.document import (
@@ -30,7 +29,9 @@ _IMBALANCED = 0.8
 def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> Iterator[Block]:
     """Give the first screen's blocks, which follow its title."""
     method, *reasons = how_tested(summary, data, settings)
-    yield from [method, *reasons, verdict := Verdict(conclusion(summary), caveats(summary))]
+    yield method
+    yield from reasons
+    yield (verdict := Verdict(conclusion(summary), caveats(summary)))
     yield _table(summary, " ".join([f"{title(summary)}. {method.text}.", verdict.text, *verdict.caveats]))
     rows = [
         (r.learner, r.score, *r.score_interval)
@@ -95,10 +96,10 @@ def _method(summary: DatasetSummary, data: DatasetRecord, settings: Settings) ->
             else f"tuned inside each fold{sample}"
         )
     parts += {"standard": [], "range": ["scaled to -1..1"], "none": ["not scaled"]}[settings.scale]
-    metric = make_metric(data.metric, data.task)
     if data.metric != "error" and not _why_auc(summary, settings):
         costs = f" ({', '.join(settings.cost)})" if settings.cost else ""
-        parts.append(f"judged by {metric.title}{costs}{' with tuned thresholds' * metric.tunes_threshold}")
+        moved = any("tuned threshold" in result.facts for result in summary.results)
+        parts.append(f"judged by {summary.metric_title}{costs}{' with tuned thresholds' * moved}")
     if data.metric in ("f1", "average-precision") and summary.positive:
         parts.append(f"looking for {summary.positive}")
     return ", ".join([*parts, f"seed {settings.seed}"])

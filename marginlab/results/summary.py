@@ -198,7 +198,8 @@ def summarise(data: DatasetRecord) -> DatasetSummary:
         usable = _usable(held, recorded, learner, len(data.classes))
         score = _score(held, metric, usable)
         results[learner.label] = _measured(_result(data, learner, held, recorded), data, score, usable)
-        scores |= {learner.label: score} if math.isfinite(score.value) else {}
+        if math.isfinite(score.value):
+            scores[learner.label] = score
         contenders += [] if learner.baseline else [usable]
     no_verdict = None if held.is_calibrated(metric) else _why_no_verdict(held, metric, data.classes)
     winner = _judge(results, scores) if scores and not no_verdict else None

@@ -78,7 +78,7 @@ def test_learners_that_differ_only_in_threshold_tie_and_margins_follow(run_on):
     run = run_on(sample(), {"strict": shifted(6), "lax": shifted(1)}, folds=3, metric="balanced")
     strict, lax, _ = run.datasets[0].results
     assert lax.score == pytest.approx(strict.score, abs=0.03) and strict.score < 0.3
-    assert run.datasets[0].winner is None
+    assert run.datasets[0].winner is None and "with tuned thresholds" in words(run)
     rows = run.predictions().dropna(subset="margin")
     assert ((rows.margin > 0) == (rows.label == rows.prediction)).all()
 
