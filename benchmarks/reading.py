@@ -36,7 +36,7 @@ def against_pandas(work: str, path: Path, repeats: int) -> Row:
     agrees = np.array_equal(data.X[:, numeric], frame.select_dtypes("number"), equal_nan=True)
     agrees &= np.array_equal(np.array(data.classes)[data.y], frame["label"])
     detail = f"({ours / peer:.1f}x its time, and {ours / one_thread:.1f}x its time on one thread)"
-    return Row(work, ours, peer, "pandas.read_csv", 0.333, bool(agrees), detail)
+    return Row(work, ours, peer, "pandas.read_csv", 0.2, bool(agrees), detail)
 
 
 def rows() -> Iterator[Row]:

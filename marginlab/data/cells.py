@@ -102,8 +102,3 @@ def decimal_mark(words: Iterable[str]) -> str | None:
     for word in islice((word for word in words if "," in word or "." in word), 1000):
         commas_ahead += (parse_number(word, ".") is None) - (parse_number(word, ",") is None)
     return None if commas_ahead == 0 else "," if commas_ahead > 0 else "."
-
-
-def name_parts(name: str) -> list[str]:
-    """Split a column's name into lower-case words: PassengerId and passenger_id give the same."""
-    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

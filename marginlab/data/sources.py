@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from marginlab.data.dataset import Dataset
-from marginlab.data.load import load
 from marginlab.data.options import Reading
 from marginlab.errors import InputError, describe, suggest
 from marginlab.lazy import resolve
@@ -31,20 +30,29 @@ def load_dataset(source: Any, *, seed: int = 0, **reading: Any) -> Dataset:
 def resolve_dataset(source: Any, reading: Reading, seed: int) -> Dataset:
     """Read a source with its options. A file comes before a registered dataset of the same name."""
     if not isinstance(source, str) or os.path.isfile(source):
-        return load(source, reading)
+        return _load(source, reading)
     specs = installed().datasets
     name = source.partition(":")[0].lower()
     if name == "openml":
-        return load(_fetch_openml(source), reading, source)
+        return _load(_fetch_openml(source), reading, source)
     spec = next((spec for spec in specs.values() if spec.name.lower() == name), None)
     if spec:
-        return replace(load(_make(spec, parse(source)[1], seed), reading), name=source, published=True)
+        return replace(_load(_make(spec, parse(source)[1], seed), reading), name=source, published=True)
     if not os.path.exists(source) and not Path(name).suffix and os.sep not in source:
         nearby = [entry.name for entry in os.scandir() if entry.is_file()]
         hint = suggest(name, [*specs, *nearby]) or " `marginlab datasets` lists the names."
         hint = f" For the learner, write -l {source}." if name in installed().learners else hint
         raise InputError(f"There is no file or dataset called '{source}'.{hint}")
-    return load(source, reading)
+    return _load(source, reading)
+
+
+def _load(source: Any, reading: Reading, name: str | None = None) -> Dataset:
+    if isinstance(source, Dataset) and reading.test is None and reading == Reading():
+        return source
+    # Imported late: a shipped dataset needs no reader, and so no pandas.
+    from marginlab.data.load import load
+
+    return load(source, reading, name)
 
 
 def _make(spec: DatasetSpec, given: dict[str, Any], seed: int) -> Any:

@@ -1,7 +1,9 @@
 """What every reader returns: named columns of numbers or words, with no role decided yet."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,6 +29,17 @@ class Column:
     kind: Literal["category", "number", "text", "date", "formula"] | None = None
     decimal: str | None = "."
     unnamed: bool = False
+
+    @cached_property
+    def plain_name(self) -> str:
+        """The name as lower-case words: PassengerId and passenger_id both give "passenger id"."""
+        spaced = "" if self.unnamed else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name)
+        return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+
+    def counts(self) -> dict[str, int]:
+        """Count the rows that hold each distinct cell."""
+        words, codes = self.as_words()
+        return {word: n for word, n in zip(words, np.bincount(codes).tolist(), strict=False) if n}
 
     def as_words(self) -> tuple[tuple[str, ...], np.ndarray]:
         """Return the distinct cells as text, and each row's position among them."""
@@ -127,7 +140,7 @@ def word_column(name: str, codes: np.ndarray, texts: Iterable[str], **rest: Any)
 
 def _distinct(titles: list[str]) -> list[str]:
     """Give "column 3" for no name, and "age (2)" for a second "age"."""
-    given, copies, names = set(titles), {}, []  # type: ignore[var-annotated]
+    given, copies, names = set(titles), dict[str, int](), []
     for number, title in enumerate(titles, 1):
         name = stem = title or f"column {number}"
         while name in copies or (name != title and name in given):

@@ -38,7 +38,7 @@ def inspect_dataset(data: Dataset, settings: Settings) -> Inspection:
 
 def inspection_document(datasets: list[Inspection], unreadable: Mapping[str, str], details: bool) -> Document:
     blocks = [block for data in datasets for block in _blocks(data, details)]
-    failures = [Heading("Not read"), Notes(list(unreadable.values()))] if unreadable else []
+    failures: list[Block] = [Heading("Not read"), Notes(list(unreadable.values()))] if unreadable else []
     return Document("What was read", [*blocks, *failures])
 
 

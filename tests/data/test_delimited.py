@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -159,3 +160,37 @@ def test_tabs_win_over_the_spaces_and_commas_inside_cells(read):
 
 def test_a_name_may_start_like_a_comment(read):
     assert read(CLEAN.replace("mass", "% fat")).features[0].name == "% fat"
+
+
+def test_a_comma_after_a_unit_is_the_separator(read):
+    data = read("w,class\n" + "".join(f"{i}.831 kg,{['heavy', 'light'][i % 2]}\n" for i in range(30)))
+    assert (data.classes, data.X[5, 0]) == (("heavy", "light"), 5.831)
+
+
+@pytest.mark.parametrize("other", ["A{}", "{}"])
+def test_a_row_that_starts_with_a_hash_is_kept_and_any_comment_is_counted(read, other):
+    rows = [f"{('# {}' if i % 3 == 0 else other).format(i)},{i}.5,{'ab'[i % 2]}\n" for i in range(30)]
+    data = read("item,x,class\n" + "".join(rows) + "# the end\n")
+    assert data.X.ravel().tolist() == [i + 0.5 for i in range(30)]
+    assert "line 32 ('# the end')" in data.notes[0]
+
+
+def test_a_row_of_measurements_that_was_commented_out_is_skipped_and_counted(read):
+    data = read(CLEAN.replace("4.75", "# 4.75"))
+    assert len(data.y) == 5 and "line 5" in data.notes[0]
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("gbk", "好瓜"), ("cp1251", "да"), ("utf-16-le", "été")])
+def test_another_encoding_is_taken_by_name_and_a_test_file_may_be_unicode(read, encoding, word):
+    text = CLEAN.replace(",a\n", f",{word}\n")
+    assert read(text.encode(encoding), encoding=encoding).classes == ("b", word)
+    if "utf" not in encoding:
+        assert read(text.encode(encoding), test=text, encoding=encoding).classes == ("b", word)
+
+
+def test_an_encoding_that_was_guessed_is_named(read, refusal):
+    mixed = CLEAN.replace(",a\n", ",é\n").encode() + b"7.5,3,\xe9\n"
+    assert re.search("Windows-1252.*--encoding", read(mixed).notes[0])
+    assert not any("encoding" in note for note in read(CLEAN.replace(",a\n", ",é\n")).notes)
+    assert "not text in utf-8" in refusal(mixed, encoding="utf-8")
+    assert "'klingon' is unknown" in refusal(CLEAN, encoding="klingon")

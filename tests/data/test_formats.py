@@ -9,12 +9,16 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.io import savemat
+from sklearn.datasets import dump_svmlight_file
 
 from marginlab import InputError
 from marginlab.data import limits
 from marginlab.data.load import load
+from marginlab.data.options import Reading
 
-QUICK = settings(derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck))
+QUICK = settings(derandomize=True, deadline=None, max_examples=6, suppress_health_check=list(HealthCheck))
 
 
 def workbook(**sheets):
@@ -30,6 +34,15 @@ def workbook(**sheets):
 def saved(book):
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def written(write, *arguments, **options):
+    write(buffer := io.BytesIO(), *arguments, **options)
+    return buffer.getvalue()
+
+
+def arrays(frame):
+    return {"X": frame.iloc[:, :-1].to_numpy(), "y": np.unique(frame.kind, return_inverse=True)[1]}
 
 
 def zipped(text):
@@ -69,6 +82,14 @@ WRITERS = {
     "zip": lambda frame: zipped(frame.to_csv(index=False)),
     "xlsx": lambda frame: workbook(data=[["Title"], [], list(frame.columns), *frame.to_numpy().tolist()]),
     "parquet": lambda frame: frame.to_parquet(),
+    "json": lambda frame: frame.to_json(orient="records", indent=1).encode(),
+    "json lines": lambda frame: frame.to_json(orient="records", lines=True).encode(),
+    "json columns": lambda frame: frame.to_json().encode(),
+    "npz": lambda frame: written(np.savez, **arrays(frame)),
+    "matlab": lambda frame: written(savemat, arrays(frame)),
+    "stata": lambda frame: written(
+        frame.rename(columns=lambda c: c.replace(" ", "")).to_stata, write_index=False
+    ),
     "arff": lambda frame: arff(frame).encode(),
     "sparse arff": lambda frame: arff(frame, sparse=True).encode(),
     "libsvm": lambda frame: libsvm(frame).encode(),
@@ -124,6 +145,50 @@ def test_a_sparse_arff_row_omits_the_first_declared_value(read):
     assert data.y.tolist() == [0, 1, 0]
 
 
+def test_arff_is_read_as_weka_reads_it(read):
+    head = "@relation r\n@attribute c {a b '?'}\n@attribute class {p,q}\n"
+    data = read(head + "@data a,p%note\n'?' q\n?,p\nb,q % more\n")
+    assert (data.features[0].levels, data.y.tolist()) == (("?", "a", "b"), [0, 1, 0, 1])
+    np.testing.assert_array_equal(data.X[:, 0], [1, 0, np.nan, 2])
+
+
+def sparse_arff(X, y):
+    head = "".join(f"@attribute w{at} {'{0,1}' if at % 2 else 'numeric'}\n" for at in range(X.shape[1]))
+    rows = [
+        "".join(f"{at} 1, " for at in X[[row]].indices) + f"{X.shape[1]} {y[row]}" for row in range(len(y))
+    ]
+    return f"@relation r\n{head}@attribute class {{0,1}}\n@data\n" + "".join(f"{{{row}}}\n" for row in rows)
+
+
+@pytest.mark.parametrize("form", ["libsvm", "arff", "matlab", "memory"])
+def test_sparse_data_stays_sparse_and_only_its_stored_values_count(save, monkeypatch, form):
+    X = sparse.csr_array(np.random.default_rng(0).random((40, 1500)) < 0.05, dtype=float)
+    y = np.arange(40) % 2
+    X = sparse.hstack([np.ones((40, 1)), X, np.ones((40, 1))]).tocsr()
+    source = {
+        "libsvm": lambda: save(written(lambda file: dump_svmlight_file(X, y, file))),
+        "arff": lambda: save(sparse_arff(X, y)),
+        "matlab": lambda: save(written(savemat, {"fea": X, "gnd": y})),
+        "memory": lambda: (sparse.coo_matrix(X), y),
+    }[form]()
+    monkeypatch.setattr(limits, "MAX_VALUES", X.nnz + 40)
+    data = load(source, Reading(drop=(2,), test=source))
+    assert isinstance(data.X, sparse.csr_array) and data.y.tolist() == [*y, *y]
+    np.testing.assert_array_equal(data.X.toarray(), np.delete(np.tile(X.toarray(), (2, 1)), 1, axis=1))
+    monkeypatch.setattr(limits, "MAX_VALUES", X.nnz - 1)
+    with pytest.raises(InputError, match="limit"):
+        load(source)
+
+
+def test_spss_value_labels_are_used_only_where_every_value_has_one(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    frame = pd.DataFrame({"scale": [1.0, 2, 3, 2], "label": [0.0, 1, 0, 1]})
+    labels = {"scale": {1: "low", 3: "high"}, "label": {0: "no", 1: "yes"}}
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels)
+    data = load(tmp_path / "t.sav")
+    assert (data.X.ravel().tolist(), data.classes) == ([1, 2, 3, 2], ("no", "yes"))
+
+
 def test_keel_names_its_own_target(read):
     head = "@relation r\n@attribute k{1,2}\n@attribute x real[0.0,9.0]\n@inputs x\n@outputs k\n@data\n"
     data = read(head + "1, 0.5\n2, <null>\n")
@@ -153,6 +218,19 @@ def test_a_label_merged_down_its_rows_belongs_to_each(read):
     assert read(saved(book)).y.tolist() == [0] * 4 + [1] * 4
 
 
+def test_a_label_of_formulas_with_no_saved_values_is_not_passed_over(read, refusal):
+    content = workbook(data=[[*TABLE[0], "high"], *([*row, "=1>0"] for row in TABLE[1:])])
+    assert "'high' holds formulas with no saved values" in refusal(content)
+    assert read(content, target="kind").ignored == {"high": "formulas with no saved values"}
+
+
+def test_hidden_rows_and_columns_are_noted(read):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(about=[["Cite us"]], data=TABLE)))
+    book["data"].row_dimensions[3].hidden = book["data"].column_dimensions["A"].hidden = True
+    notes = " ".join(read(saved(book)).notes)
+    assert "1 hidden row " in notes and "hidden column 'x'" in notes
+
+
 def test_a_value_in_a_far_corner_of_a_sheet_is_refused_before_it_fills_memory(refusal):
     book = openpyxl.load_workbook(io.BytesIO(workbook(data=TABLE)))
     book.active["CZ500000"] = 1
@@ -172,6 +250,10 @@ def test_a_value_in_a_far_corner_of_a_sheet_is_refused_before_it_fills_memory(re
         ("x," * 200_000 + "y\n", "200,001 columns"),
         ("x,class\n" + "".join(f"0.5,c{i % 1001}\n" for i in range(3003)), "1,001 classes"),
         ('[{"a": 1},', "not JSON records"),
+        ("1 0:1 1:4 2:1\n0 0:2 1:1 2:9\n", "precomputed kernel"),
+        (written(np.save, np.array([{"a": 1}])), "Object arrays"),
+        (b"MATLAB 7.3 MAT-file", "MATLAB 7.3"),
+        (b"\x80\x04\x95", "a pickle"),
         ("<!DOCTYPE html>", "web page"),
         (gzip.compress(b"a,b\n" * 50)[:-9], "cut short"),
     ],

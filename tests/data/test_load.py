@@ -1,16 +1,21 @@
 import csv
-import os
-from pathlib import Path
+import io
+import re
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.utils import Bunch
 
 import marginlab_datasets
-from marginlab import InputError
+from marginlab import InputError, load_dataset
+from marginlab.cli.prompt import ask_target
 from marginlab.data.load import load
-from marginlab.data.options import Reading
+from marginlab.data.options import Reading, UnclearTarget
+from marginlab.evaluation.experiment import make_experiment
 
 TRAIN = "x,town,class\n1.5,Rome,<=50K\n2.5,Oslo,>50K\n3.5,Rome,<=50K\n4.5,Oslo,>50K\n"
 FRAME = pd.DataFrame(
@@ -80,7 +85,7 @@ def test_bad_data_in_memory_is_refused(source, words):
 
 def test_options_apply_to_a_dataset_and_keep_its_groups_and_split():
     vowel, satimage = marginlab_datasets.load("vowel"), marginlab_datasets.load("satimage")
-    assert load(vowel) is vowel
+    assert load_dataset(vowel) is vowel
     fewer = load(vowel, Reading(drop=("V2",)))
     assert np.array_equal(fewer.X, vowel.X[:, 1:]) and np.array_equal(fewer.y, vowel.y)
     assert (fewer.groups == vowel.groups).all()
@@ -89,22 +94,97 @@ def test_options_apply_to_a_dataset_and_keep_its_groups_and_split():
     assert fewer.test_rows == 2000 and np.array_equal(fewer.X, satimage.X[:, 1:])
 
 
-REAL = os.environ.get("MARGINLAB_TEST_DATA", "")
-MANIFEST = (
-    list(csv.DictReader(Path(REAL, "MANIFEST.tsv").read_text().splitlines(), delimiter="\t")) if REAL else []
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "b\na\nb\na\n",
+        "kind\nb\na\nb\na\n",
+        "0\n1\n0\n1\n0\n",
+        ",kind\n0,b\n1,a\n2,b\n3,a\n",
+        "code,kind\nk4,a\nk9,a\nk1,b\nk2,a\nk3,b\n",
+    ],
 )
-REFUSED = {"penguins.csv": "--target: 'species'", "airline.arff": "no class column"}
+def test_labels_may_come_from_a_file_of_their_own_in_order_or_by_key(read, save, labels):
+    text = "code,x\nk1,1.5\nk2,2.5\nk3,3.5\nk4,4.5\n"
+    data = read(text, target=save(labels, "y.csv"), drop=("code",))
+    assert (data.X.ravel().tolist(), data.y.tolist()) == ([1.5, 2.5, 3.5, 4.5], [1, 0, 1, 0])
 
 
-@pytest.mark.parametrize("entry", MANIFEST, ids=lambda entry: entry["file"])
-def test_real_files_give_their_true_counts_with_no_options(entry):
-    path = Path(REAL, entry["file"])
-    if path.name in REFUSED:
-        with pytest.raises(InputError, match=REFUSED[path.name]):
-            load(path)
-        return
-    data = load(path)
-    assert data.X.shape == (int(entry["rows"]), int(entry["features"].split()[0]))
-    assert data.target == entry["label_column"].replace("first token", "label")
-    counts = {f"{label}: {count}" for label, count in zip(data.classes, np.bincount(data.y), strict=True)}
-    assert counts == set(entry["classes"].split("; "))
+def test_a_file_of_labels_must_cover_every_row(refusal, save):
+    assert "4 rows but y.csv has 2" in refusal(TRAIN, target=save("a\nb\n", "y.csv"))
+    assert "line 3, column 'town'" in refusal(TRAIN, target=save("town,kind\nRome,a\nBern,b\n", "y.csv"))
+
+
+def test_openml_comes_through_the_fetcher_of_scikit_learn(monkeypatch):
+    def fetch(data_id, **_):
+        if data_id != 61:
+            raise OSError("no route")
+        return Bunch(data=FRAME, target=LABELS.astype("category"))
+
+    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
+    data = load_dataset("openml:61", drop="on")
+    assert (data.name, data.target, data.X.shape) == ("openml:61", "kind", (4, 2))
+    for source, words in {"openml:62": "no route", "openml:iris": "number at OpenML"}.items():
+        with pytest.raises(InputError, match=words):
+            load_dataset(source)
+
+
+def test_a_folder_is_a_suite_and_an_unreadable_file_costs_only_itself(save, tmp_path):
+    save(TRAIN, "b.csv"), save(TRAIN, "a.txt"), save(b"%PDF-1.4", "paper.pdf"), save("# Data", "README.md")
+    experiment = make_experiment(tmp_path, "majority")
+    assert [data.name for data in experiment.load()] == ["a.txt", "b.csv"]
+    assert list(experiment.unreadable) == ["paper.pdf"] and "is a PDF" in experiment.unreadable["paper.pdf"]
+    with pytest.raises(InputError, match="No file in the folder"):
+        make_experiment(tmp_path, "majority", target="absent").load()
+
+
+@pytest.mark.parametrize(("answer", "target"), [("2\n", "sex"), ("x2\n", "x2"), ("7\n", None), ("", None)])
+def test_a_terminal_is_asked_for_an_unclear_target(save, monkeypatch, capsys, answer, target):
+    rows = "".join(f"{'abc'[i % 3]},{i}.5,{i % 4},{'fm'[i % 2]}\n" for i in range(12))
+    experiment = replace(make_experiment(save("species,x,x2,sex\n" + rows), "majority"), ask=ask_target)
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    with pytest.raises(UnclearTarget):
+        experiment.load()
+    for stream in (sys.stdin, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    if target is None:
+        with pytest.raises(UnclearTarget):
+            experiment.load()
+    else:
+        assert experiment.load()[0].target == target
+        assert re.search(rf"1  species +a, b, c.*--target {target}", capsys.readouterr().err, re.S)
+
+
+def manifest(folder):
+    return csv.DictReader((folder / "MANIFEST.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t")
+
+
+def class_counts(data):
+    return {f"{label}: {count}" for label, count in zip(data.classes, np.bincount(data.y), strict=True)}
+
+
+def test_real_files_give_their_true_counts_with_no_options(real_files):
+    refused = {"penguins.csv": "--target: 'species'", "airline.arff": "no class column"}
+    for entry in manifest(real_files):
+        if entry["file"] in refused:
+            with pytest.raises(InputError, match=refused[entry["file"]]):
+                load(real_files / entry["file"])
+            continue
+        data = load(real_files / entry["file"])
+        assert data.X.shape == (int(entry["rows"]), int(entry["features"].split()[0]))
+        assert data.target == entry["label_column"].replace("first token", "label")
+        assert class_counts(data) == set(entry["classes"].split("; "))
+        assert not (data.inferred or data.caveats)
+
+
+def test_awkward_real_files_give_their_target_or_offer_it(field_files):
+    for entry in manifest(field_files):
+        reading = Reading(encoding="gbk" if entry["awkward"] == "GBK" else None)
+        try:
+            data = load(field_files / entry["file"], reading)
+        except UnclearTarget as error:
+            assert entry["label_column"] in list(error.choices)[:2]
+            data = load(field_files / entry["file"], replace(reading, target=entry["label_column"]))
+        assert (data.target, len(data.y)) == (entry["label_column"], int(entry["rows"]))
+        if entry["file"] != "bankloan.sav":  # Its manifest has the codes, and the file has their labels.
+            assert class_counts(data) == set(entry["classes"].split("; "))

@@ -4,7 +4,7 @@ import pytest
 
 from marginlab import InputError
 from marginlab.data.load import load
-from marginlab.data.options import Reading
+from marginlab.data.options import Reading, UnclearTarget
 
 N = 60
 RNG = np.random.default_rng(0)
@@ -32,6 +32,11 @@ def cycle(*values):
         ("customer", [f"C-{i}" for i in range(N)], "identifier"),
         ("ticket", [f"PC {i}" if i % 4 == 0 else 1000 + 7 * i for i in range(N)], "identifier"),
         ("who", [f"Smith{i}, Mr. John Henry" for i in range(N)], "free text"),
+        ("CLIENTNUM", 708_000_000 + RNG.choice(10**8, N), "identifier"),
+        ("row.names", RNG.permutation([*range(1, 35), *range(1, 27)]), "row number"),
+        ("is_train", cycle(1, 1, 0), "marks training and test rows"),
+        ("usage", cycle("Train", "Test"), "marks training and test rows"),
+        ("address", [f"{i} rue de la Paix" for i in range(N)], "free text"),
         ("spare", [None] * N, "empty"),
         ("created", 1_700_000_000 + RNG.choice(10**6, N), "timestamp"),
         ("visit", 45292 + 5 * np.arange(N), "timestamp"),
@@ -65,6 +70,12 @@ def test_a_column_that_could_only_mislead_is_left_out_and_named(read, name, valu
         ("acid", RNG.choice(9, N)),
         ("ID", NOISE),
         ("flat", [0] * N),
+        ("income", np.sort(RNG.choice(10**5, N, replace=False))),
+        ("pay", np.sort(37_000 + RNG.choice(14_000, N))),
+        ("valid_id", cycle("yes", "no")),
+        ("time_ms", 300 + RNG.permutation(N)),
+        ("time_ns", RNG.integers(4 * 10**8, 9 * 10**8, N)),
+        ("time", [f"{i % 7}:{i:02}" for i in range(N)]),
     ],
 )
 def test_a_measurement_is_not_taken_for_an_identifier(read, name, values):
@@ -103,6 +114,47 @@ def test_an_unclear_target_is_asked_for_with_the_candidates(read, refusal):
     assert "--target: 'species', 'year'" in refusal(text)
     assert read(text, target="1").target == read(text, target="SPECIES").target == "species"
     assert "Did you mean 'species'?" in refusal(text, target="specis")
+
+
+@pytest.mark.parametrize(
+    ("columns", "offered"),
+    [
+        ({"x": NOISE, "default": cycle(0, 1), "job": cycle("a", "b", "c")}, "default"),
+        ({"x": NOISE, "ill": cycle(0, 1), "remark2": ["late", "early", *[""] * (N - 2)]}, "ill"),
+        ({"party": SORTED, "v1": cycle("y", "n"), "v2": cycle("y", "n", "n")}, "party"),
+        ({"x": NOISE, "class": cycle(1, 2, 3), "z": NOISE, "lived": cycle(0, 1)}, "lived"),
+        ({"rooms": NOISE, "river": cycle(0, 1), "price": NOISE}, "river"),
+        ({"gene": [f"g{i}" for i in range(N)], "s1": NOISE, "s2": NOISE, "call": cycle("A", "P")}, "call"),
+    ],
+)
+def test_a_target_with_a_plausible_rival_is_not_guessed(read, columns, offered):
+    with pytest.raises(UnclearTarget) as caught:
+        read(csv(**columns))
+    assert offered in caught.value.choices
+
+
+def test_minus_one_is_the_last_column(read):
+    assert read(csv(species=SORTED, x=NOISE, year=cycle(2007, 2008)), target="-1").target == "year"
+
+
+def test_codes_that_are_equal_only_as_floats_stay_distinct(read):
+    sections, large = cycle("1.1", "1.10", "1.2"), cycle(2**53, 2**53 + 1)
+    data = load(pd.DataFrame({"section": sections, "label": sections[::-1], "x": NOISE}), Reading(keep=(1,)))
+    assert data.classes == data.features[0].levels == ("1.1", "1.10", "1.2")
+    for data in (load((NOISE[:, None], large)), read(csv(x=NOISE, label=large))):
+        assert data.classes == (str(2**53), str(2**53 + 1))
+
+
+def test_numbers_are_categories_on_request_and_keep_their_spelling(read):
+    data = read(csv(region=cycle("01", "02", "10", ""), x=NOISE, kind=SORTED), category=("region",))
+    assert data.features[0].levels == ("01", "02", "10") and np.isnan(data.X[3, 0])
+
+
+def test_durations_are_seconds_and_sentences_are_text(read):
+    reviews = ["", *(f"It was, I think, {i} times too long" for i in range(1, N))]
+    data = read(csv(length=cycle("3:20", "1:00:05"), review=reviews, kind=SORTED))
+    assert data.X[:2, 0].tolist() == [200, 3605] and data.features[1].is_text
+    assert [data.features[1].levels[int(code)] for code in data.X[:, 1]] == reviews
 
 
 def test_an_exact_name_comes_before_one_in_another_case(read):
@@ -177,10 +229,10 @@ def test_numeric_classes_are_ordered_and_merged_by_value(read):
 
 
 def test_na_among_region_codes_is_a_region(read):
-    data = read(csv(region=cycle("EU", "NA", "AS"), size=cycle("big", "NA", "None"), kind=SORTED))
-    assert [feature.levels for feature in data.features] == [("AS", "EU", "NA"), ("None", "big")]
+    data = read(csv(region=cycle("EU", "NA", "APAC"), size=cycle("big", "NA", "None"), kind=SORTED))
+    assert [feature.levels for feature in data.features] == [("APAC", "EU", "NA"), ("None", "big")]
 
 
 def test_options_that_contradict_each_other_are_refused():
-    with pytest.raises(InputError, match="both the target and dropped"):
+    with pytest.raises(InputError, match="both --target and --drop"):
         load(pd.DataFrame({"x": NOISE, "kind": SORTED}), Reading(target="kind", drop=("kind",)))

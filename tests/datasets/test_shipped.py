@@ -78,7 +78,7 @@ def test_listing_needs_no_numpy_and_loading_no_pandas():
     script = (
         "import sys, marginlab_datasets.plugin as p; p.marginlab_datasets();"
         "assert 'numpy' not in sys.modules;"
-        "import marginlab_datasets as d, marginlab.data.load as m; m.load(d.load('iris'));"
+        "import marginlab_datasets as d, marginlab as m; m.load_dataset(d.load('iris'));"
         "assert not {'pandas', 'sklearn'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -19,7 +19,7 @@ _ATTRIBUTE = re.compile(
 _VALUE = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})\s*|[^,]*),")
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
 # A percent sign starts a comment, but for one in a value such as 5% or in an attribute's name.
-_BEFORE_COMMENT = re.compile(rf"(?:@\w+\s+[^\s'\"]+)?(?:{_QUOTED}|[^%]|(?<=\d)%(?=\s*(?:[,}}]|$)))*")
+_BEFORE_COMMENT = re.compile(rf"(?i:@attribute\s+[^\s'\"]+)?(?:{_QUOTED}|[^%]|(?<=\d)%(?=\s*(?:[,}}]|$)))*")
 _KINDS = {"string": "text", "date": "date", "nominal": "category"}
 
 

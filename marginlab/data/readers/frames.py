@@ -55,7 +55,7 @@ def rows_table(name: str, rows: Any) -> RawTable:
             f"X has shape {rows.shape}. It needs a row an example, all of one length; "
             "for a single feature use X.reshape(-1, 1)."
         )
-    limits.check_shape(name, *rows.shape, stored=rows.nnz if hasattr(type(rows), "nnz") else None)
+    limits.check_shape(name, rows.shape[0], rows.shape[1], rows.nnz if hasattr(type(rows), "nnz") else None)
     lines = np.arange(1, rows.shape[0] + 1)
     if isinstance(rows, pd.DataFrame):
         titles = [" ".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in rows.columns]

@@ -169,7 +169,7 @@ def _find_header(
     """Find the row of names, if there is one, and the first row of data."""
     wide = [index for index, row in enumerate(top) if profile.is_wide(row)] or [0]
     known = [sum(cell.lower() in expected for cell in set(row)) for row in top]
-    headings = [known.index(max(known))] if 2 * max(known) > min(len(expected), profile.filled) else []
+    headings = [known.index(max(known))] if 2 * max(known) >= min(len(expected), profile.filled) > 0 else []
     rows_of_data = 0
     for index in () if headings else wide:
         opens_block = index == wide[0] or (not headings and lines[index] > lines[index - 1] + 1)

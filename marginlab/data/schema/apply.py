@@ -1,6 +1,5 @@
 """Applying a Schema to rows. A row's values depend on its own cells alone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,56 +38,57 @@ class Rows:
     classes: tuple[str, ...] = ()
 
 
-def align(schema: Schema, table: RawTable, also: Sequence[str] = ()) -> tuple[RawTable, dict[str, int]]:
+def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[RawTable, dict[str, int]]:
     """Find the Schema's columns in a table: by name if both have names, else by position.
 
-    Every feature must be there. The table comes back ready for them, the target and `also` to be read.
+    Every feature must be there. The table comes back ready for them, the target and the `group` to be read.
     """
     features = [feature.name for feature in schema.features]
-    everything = list(schema.columns or [*features, schema.target])
+    everything = schema.columns or (*features, schema.target)
     inputs = [name for name in everything if name != schema.target]
     if table.first_index is not None:
         first = 1 if schema.first_index is None else schema.first_index
         table = with_indices(table, first, first + len(inputs))
-    exact = {name: at for at, name in enumerate(table.names)}
-    folded = {name.casefold(): exact[name] for name in exact.keys() - set(everything)}
-    places = {
-        name: at for name in everything if (at := exact.get(name, folded.get(name.casefold()))) is not None
-    }
+    exact, known = {name: at for at, name in enumerate(table.names)}, set(everything)
+    spare = {name.casefold(): at for name, at in exact.items() if name not in known}
+    places = {name: spare[name.casefold()] for name in everything if name.casefold() in spare}
+    places |= {name: exact[name] for name in known & exact.keys()}
     missing = [name for name in features if name not in places]
-    if table.named and schema.named and table.first_index is None and schema.first_index is None and missing:
-        hint = suggest(missing[0], [table.names[at] for at in folded.values()])
-        advice = hint or " It needs every feature of the training data."
-        raise InputError(f"{table.name} has no column {listed(missing, 4)}.{advice}")
+    if missing and table.named and schema.named and table.first_index is schema.first_index is None:
+        hint = suggest(missing[0], [table.names[at] for at in spare.values()])
+        raise InputError(
+            f"{table.name} has no column {listed(missing, 4)}.{hint or ' It needs each feature.'}"
+        )
     if missing or not table.named:
         free = [at for at in range(len(table.names)) if at != table.target]
-        forms = [features, inputs, *([everything] if table.target is None else [])]
-        if (form := next((each for each in reversed(forms) if len(each) == len(free)), None)) is None:
+        forms = {len(each): each for each in (features, inputs, everything if table.target is None else ())}
+        if len(free) not in forms:
             raise InputError(
                 f"{table.name} has {len(free)} columns, and the model takes {len(features)}. Without names "
                 "in both, it needs the same columns as the training data, in the same order."
             )
-        places = dict(zip(form, free, strict=True))
+        places = dict(zip(forms[len(free)], free, strict=True))
     if table.target is not None and table.target not in places.values():
         places.setdefault(schema.target, table.target)
 
-    # The reader parsed numbers by this file's own look. Where the Schema could differ, go back to the cells.
-    worded = {feature.name for feature in schema.features if feature.levels is not None} | set(also)
-    marks = {name: (None, schema.rules.get(name, _PLAIN).decimal) for name in features if table.reread}
-    typed = [
-        at
-        for name, at in places.items()
-        if name in worded or (name in marks and table[at].decimal not in marks[name])
-    ]
-    return table.as_typed(typed), places
+    def could_differ(feature: Feature) -> bool:
+        """The reader parsed numbers by the look of this file, which the Schema's rule may overrule."""
+        marks = None, schema.rules.get(feature.name, _PLAIN).decimal
+        return feature.levels is not None or table[places[feature.name]].decimal not in marks
+
+    typed = [each.name for each in schema.features if table.reread and could_differ(each)]
+    return table.as_typed(places[name] for name in (*typed, group) if name in places), places
 
 
 def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
     """Read each feature from the column at its place."""
     features, positions = list(schema.features), np.array([places[each.name] for each in schema.features])
-    is_stored = [each.levels is None and places[each.name] not in table.columns for each in features]
-    stored, rest = np.flatnonzero(is_stored), np.flatnonzero(~np.array(is_stored))
-    X, notes = np.empty((len(table.lines), len(rest))), []
+    is_stored = np.array(
+        [each.levels is None and places[each.name] not in table.columns for each in features]
+    )
+    stored, rest = np.flatnonzero(is_stored), np.flatnonzero(~is_stored)
+    X: Any = np.empty((len(table.lines), len(rest)))
+    notes = []
     for values, at in zip(X.T, rest.tolist(), strict=True):
         feature, column = features[at], table[positions[at]]
         if feature.levels is None:
@@ -103,22 +103,16 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
         from scipy.sparse import csr_array, hstack
 
         parts = [table.sparse[:, positions[stored]]] if len(stored) else []
-        X = (
-            hstack([*parts, csr_array(X)], format="csr")[:, np.argsort([*stored, *rest])]
-            if len(rest)
-            else parts[0]
-        )
+        X = hstack([*parts, csr_array(X)], format="csr")[:, np.argsort(np.r_[stored, rest])]
         X.sum_duplicates()
         for at in positions[X.indices[np.isinf(X.data)][:1]]:
             read_numbers(table, table[at], _PLAIN)  # Refuses it, by its cell.
-        if schema.sparse:
-            if missing := int(np.isnan(X.data).sum()):
-                notes.append(
-                    f"Read {counted(missing, 'missing value')} as 0, the usual value in sparse data."
-                )
-            X.data[np.isnan(X.data)] = 0
-            X.eliminate_zeros()
-        else:
-            limits.check_shape(f"{table.name}, with its zeros,", *X.shape)
-            X = X.toarray()
+    if schema.sparse:
+        if missing := int(np.isnan(X.data).sum()):
+            notes.append(f"Read {counted(missing, 'missing value')} as 0, the usual value in sparse data.")
+        np.nan_to_num(X.data, copy=False)
+        X.eliminate_zeros()
+    elif len(stored):
+        limits.check_shape(f"{table.name}, with its zeros,", *X.shape)
+        X = X.toarray()
     return Rows(table.name, X, tuple(features), table.lines, tuple(notes[:3]))

@@ -37,8 +37,7 @@ def missing_words(column: Column, markers: Collection[str] = ()) -> set[str]:
 def learn_levels(column: Column, missing: Collection[str]) -> Coding:
     """Code a training column. A rare spelling joins the common one, unless two are both common."""
     words, positions = column.as_words()
-    totals = np.bincount(positions, minlength=len(words)).tolist()
-    counts = {word: n for word, n in zip(words, totals, strict=True) if n and word not in missing}
+    counts = {word: n for word, n in column.counts().items() if word not in missing}
     by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
     sure, likely, case_matters = {}, {}, len(by_key) == 1
     for key, (usual, *variants) in by_key.items() if column.kind != "category" else ():

@@ -9,17 +9,17 @@ from marginlab.data.dataset import Dataset
 from marginlab.data.schema.apply import align, code_rows
 from marginlab.data.schema.categories import apply_levels
 from marginlab.data.schema.labels import label_notes
+from marginlab.data.schema.learn import subject_keys
 from marginlab.data.schema.subjects import Subjects
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
 
 
-def with_test(data: Dataset, test: RawTable, groups: Subjects | None) -> Dataset:
-    """Append the labelled rows of `test`. In time they follow every training row."""
-    test, places = align(data.schema, test, [data.group_name or ""])
-    for name in (data.target, *([data.group_name] if groups and not groups.why else [])):
-        if name not in places:
-            raise InputError(f"{test.name} has no column {quote(name or '')}. A test file needs it too.")
+def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Dataset:
+    """Append the labelled rows of `test` to what `learn` gave. In time they follow every training row."""
+    test, places = align(data.schema, test, data.group_name)
+    for name in {data.target, None if "group" in data.inferred else data.group_name} - {None, *places}:
+        raise InputError(f"{test.name} has no column {quote(str(name))}. A test file needs it too.")
     labels = apply_levels(test[places[data.target]], data.classes, GAPS)
     y, new = labels.codes[labels.codes >= 0], labels.levels[len(data.classes) :]
     if not len(y):
@@ -32,27 +32,18 @@ def with_test(data: Dataset, test: RawTable, groups: Subjects | None) -> Dataset
     notes = label_notes(test, labels)
     notes += [f"Only {test.name} has the class {listed(new)}, so every learner gets it wrong."] * bool(new)
     test = test if len(y) == len(test.lines) else test.take(labels.codes >= 0)
-    rows = code_rows(data.schema, test, places)
+    rows, keys = code_rows(data.schema, test, places), np.full(len(y), None)
+    if subjects and data.group_name in places:
+        keys = subject_keys(test, places[data.group_name], subjects)
     if data.schema.sparse:
         from scipy.sparse import vstack
-    else:
-        from numpy import vstack  # type: ignore[no-redef]
-
-    codes = None
-    if groups and data.groups is not None:
-        codes = data.groups.max() + 1 + np.arange(len(y))
-        if data.group_name in places:
-            named = apply_levels(groups.of(test[places[data.group_name]]), groups.levels).codes
-            is_known = (named >= 0) & (named < len(groups.levels))
-            codes = np.where(is_known, named, np.where(named < 0, codes + named.max() + 1, codes[0] + named))
-        codes = np.concatenate([data.groups, codes])
     return replace(
         data,
-        X=vstack([data.X, rows.X]),
-        y=np.concatenate([data.y, y]),
+        X=(vstack if data.schema.sparse else np.vstack)([data.X, rows.X]),
+        y=np.r_[data.y, y],
         classes=labels.levels,
         features=rows.features,
-        groups=codes,
+        groups=None if data.groups is None else np.r_[data.groups, keys],
         test_rows=len(y),
         lines=np.r_[data.lines, test.lines],
         notes=(*data.notes, *(f"{test.name}: {note}" for note in test.notes + rows.notes), *notes),

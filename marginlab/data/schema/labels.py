@@ -8,7 +8,7 @@ from marginlab.data.dataset import NumberRule
 from marginlab.data.schema.categories import Coding, learn_levels, lookalikes, missing_words
 from marginlab.data.schema.numbers import read_numbers
 from marginlab.data.schema.roles import FORMULAS, Role
-from marginlab.data.schema.target import FEW, formula_error
+from marginlab.data.schema.target import FEW
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
 
@@ -17,7 +17,10 @@ def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -
     """Code the labels, with notes. The file's numbers use `markers` for a missing value."""
     column = table[target]
     if role.unfit == FORMULAS:
-        raise formula_error(table, target)
+        raise InputError(
+            f"{table.name}: column {quote(column.name)} holds formulas with no saved values. Open the "
+            "workbook in a spreadsheet and save it again, or name another --target."
+        )
     if column.words is None and role.values is None:
         read_numbers(table, column, NumberRule())  # Refuses an infinite label.
     words = {word for word in column.words or () if word.lower() not in GAPS}

@@ -4,17 +4,15 @@ import numpy as np
 
 from marginlab.data.cells import counted, listed, quote
 from marginlab.data.dataset import Dataset
-from marginlab.data.schema.learn import DROPPED
+from marginlab.data.schema.roles import DROPPED
 
 
 def column_notes(data: Dataset) -> list[str]:
     """Name the columns that were left out, read as text, or have missing values."""
-    unused = {
-        name: why for name, why in data.ignored.items() if name not in (data.group_name, data.time_name)
-    }
-    unfit = [f"{quote(name)} ({why})" for name, why in unused.items() if why != DROPPED]
+    unfit = [(name, why) for name, why in data.ignored.items() if why != DROPPED and name != data.group_name]
     more = f" and {len(unfit) - 6} more" * (len(unfit) > 6)
-    notes = [f"Left out {', '.join(unfit[:6])}{more}; --keep COLUMN uses one."] if unfit else []
+    shown = ", ".join(f"{quote(name)} ({why})" for name, why in unfit[:6])
+    notes = [f"Left out {shown}{more}; --keep COLUMN uses one."] if unfit else []
     if texts := [feature.name for feature in data.features if feature.is_text]:
         notes.append(f"Read {listed(texts, 3)} as text, whose words are the features; --drop leaves it out.")
     if data.schema.sparse:

@@ -2,102 +2,100 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
+import pandas as pd
 
-from marginlab.data.cells import quote
-from marginlab.data.schema.categories import missing_words
+from marginlab.data.cells import MARKERS, quote
+from marginlab.data.schema import names
 from marginlab.data.schema.leaks import lookup_errors
-from marginlab.data.schema.roles import ID_NAME, IDENTIFIER, MANY_LEVELS, SUBJECT_NAME, Role, plain_name
-from marginlab.data.table import Column, RawTable, word_column
+from marginlab.data.schema.roles import IDENTIFIER, MANY_LEVELS, Role
+from marginlab.data.table import Column, RawTable
 
-_PART = r"[\W_]*+(?:[^\W\d_]*+\d++|[^\W\d_]++)"  # As in P01, _slice3 and .png.
-_PAIRS, _Z = 2000, 3.3
+_PART = r"[\W_]*+(?:[^\W\d_]*+\d++|[^\W\d_]++)"  # A part of a name, such as P01, _slice3 or .png.
+_PAIRS, _LEAST_Z = 2000, 3.3
+# What points to a column, the surest first. From PREFIX on, the rows of a group must also prove alike.
+_Sign = IntEnum("_Sign", "SUBJECT_NAME ID_NAME PREFIX INNER_PART NUMBERED")
 
 
 @dataclass(frozen=True)
 class Subjects:
-    """The column at `position` names each row's subject, or the part of it that `stem` captures does.
-
-    `why` is empty if the user named the column. `levels` are the training rows' subjects.
-    """
+    """The column at `position` names each row's subject, or the part of it that `stem` captures does."""
 
     position: int
     why: str = ""
-    stem: str | None = None
-    levels: tuple[str, ...] = ()
+    stem: str = "(.*)"
 
-    def of(self, column: Column) -> Column:
+    def keys(self, column: Column) -> np.ndarray:
+        """Give each row's subject as text, or None where it is missing."""
         words, codes = column.as_words()
-        if (stem := self.stem) is None:
-            return replace(column, kind=column.kind or "text")
-        stems = [match[1] if (match := re.match(stem, word)) else word for word in words]
-        return word_column(column.name, codes, stems, kind="text")
+        stems = [(match[1] if (match := re.match(self.stem, word)) else word).lower() for word in words]
+        return np.array([None if each in MARKERS - {"na"} else each for each in stems], dtype=object)[codes]
+
+
+def number_groups(keys: np.ndarray) -> np.ndarray:
+    """Number the subjects from 0. A row with none is a group of its own."""
+    codes = pd.factorize(keys)[0]
+    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
 def find_subjects(table: RawTable, roles: dict[int, Role], y: np.ndarray) -> Subjects | None:
     """Take a column that is named for subjects, or else one whose values mark sets of similar rows."""
     measured = {at: role.values for at, role in roles.items() if role.values is not None and not role.unfit}
-    found = []
-    for rank, least, subjects in _candidates(table, roles, y):
-        if found and rank > found[0][0]:
+    found: dict[Subjects, tuple[_Sign, bool, int]] = {}
+    for sign, fewest, subjects in _candidates(table, roles, y):
+        if found and sign > min(found.values())[0]:
             break
-        column = subjects.of(table[subjects.position])
-        words, codes = column.as_words()
-        missing = missing_words(column)
-        is_missing = np.array([word in missing for word in words])[codes]
-        codes = np.where(is_missing, len(words) + np.arange(len(y)), codes)
-        sizes = np.bincount(codes)
-        count, shared = np.count_nonzero(sizes), np.mean(sizes[codes] > 1)
-        if count < least or is_missing.mean() > 0.1 or shared < (0.2 if rank else 0.02):
+        groups = number_groups(subjects.keys(table[subjects.position]))
+        sizes = np.bincount(groups)
+        shared = {_Sign.SUBJECT_NAME: 0.02, _Sign.ID_NAME: 0.2}.get(sign, 0.6)
+        is_even = sign == _Sign.SUBJECT_NAME or sizes.max() <= len(y) / 3
+        if len(sizes) < fewest or np.mean(sizes[groups] > 1) < shared or not is_even:
             continue
         # Where most of each class is in one group, the column is the class by another name.
-        if lookup_errors(y, codes, strict=False) < 0.4 * len(y) or (rank and sizes.max() > len(y) / 3):
-            continue
+        is_class = lookup_errors(y, groups, strict=False) < 0.4 * len(y)
         others = [values for at, values in measured.items() if at != subjects.position][:40]
-        if rank < 2 or _are_alike(codes, y, others):
-            found.append((rank, count < 10, count, subjects))
-    return min(found, key=lambda each: each[:3])[3] if found else None
+        if not is_class and (sign < _Sign.PREFIX or _are_alike(groups, y, others)):
+            found[subjects] = sign, len(sizes) < 10, len(sizes)  # The largest groups that are still many.
+    return min(found, key=found.__getitem__, default=None)
 
 
 def _candidates(
     table: RawTable, roles: dict[int, Role], y: np.ndarray
-) -> Iterator[tuple[int, int, Subjects]]:
-    """Yield candidates, the surest first, each with its rank and the fewest groups that it must make."""
-    whole = {
-        at: table[at]
-        for at, role in roles.items()
-        if role.kind == "category" or (role.values is not None and not (role.values[:50] % 1 > 0).any())
-    }
-    for at, column in whole.items():
-        if SUBJECT_NAME.fullmatch(name := plain_name(column)):
-            is_coded = " " in name or re.search(r"\d", "".join((column.words or ("0",))[:5]))
-            yield 0, 3 if is_coded else 10, Subjects(at, f"{quote(column.name)} names the subject")
-    names = {at: column for at, column in whole.items() if roles[at].unfit in (IDENTIFIER, MANY_LEVELS)}
-    for at, column in names.items():
-        if ID_NAME.fullmatch(plain_name(column)):
-            yield 1, 10, Subjects(at, f"{quote(column.name)} is an identifier that repeats")
-    coded = {
-        at: each for at, each in names.items() if re.search(r"[\d_/]", "".join((each.words or ("0",))[:5]))
-    }
-    for rank, form in ((2, "((?:{0}){{{1}}}{0})"), (3, "(?:{0}){{{1}}}({0})")):
-        for at, column in coded.items():
-            example = max((column.words or ("",))[:3], key=len)
-            for skipped in range(rank - 2, min(6, len(re.findall(_PART, example)))):
-                stem = form.format(_PART, skipped)
-                part = (re.match(stem, example) or ["", ""])[1].strip("_-./ ")
-                why = f"names in {quote(column.name)} share a stem, as {quote(part)} in {quote(example)}"
-                if part != example:
-                    yield rank, 5, Subjects(at, why, stem)
-            if rank == 2:
-                yield rank, 10, Subjects(at, f"{quote(column.name)} is an identifier that repeats")
-    for at, column in whole.items():
-        if roles[at].unfit in (None, MANY_LEVELS) and _are_numbered(column, y):
-            yield 4, 12, Subjects(at, f"{quote(column.name)} numbers sets of similar rows")
+) -> Iterator[tuple[_Sign, int, Subjects]]:
+    """Yield candidates, the surest first, each with the fewest groups that it must make."""
+    discrete = [at for at, role in roles.items() if role.kind == "category" or role.values is not None]
+    columns = {at: table[at] for at in discrete if not (table[at].values[:50] % 1 > 0).any()}
+    examples = {at: max((each.words or ("0",))[:3], key=len) for at, each in columns.items()}
+    identifiers = [at for at in columns if roles[at].unfit in (IDENTIFIER, MANY_LEVELS)]
+    for at in (at for at, column in columns.items() if names.SUBJECT(column.plain_name)):
+        # A few plain words under "subject" or "customer" are more likely kinds than people.
+        fewest = 3 if " " in columns[at].plain_name or re.search(r"\d", examples[at]) else 10
+        yield _Sign.SUBJECT_NAME, fewest, Subjects(at, f"{quote(table.names[at])} names the subject")
+    for at in (at for at in identifiers if names.ID(columns[at].plain_name)):
+        yield _Sign.ID_NAME, 10, Subjects(at, f"{quote(table.names[at])} is an identifier that repeats")
+    coded = [
+        at for at in identifiers if all(re.search(r"[\d_/]", w) for w in (columns[at].words or ())[:3] if w)
+    ]
+    for sign, form in ((_Sign.PREFIX, "((?:{0}){{{1}}}{0})"), (_Sign.INNER_PART, "(?:{0}){{{1}}}({0})")):
+        for at in coded:
+            name, example = quote(table.names[at]), examples[at]
+            for skipped in range(sign != _Sign.PREFIX, min(6, len(re.findall(_PART, example)))):
+                part = re.findall(stem := form.format(_PART, skipped), example)[0].strip("_-./ ")
+                why = f"names in {name} share a stem, as {quote(part)} in {quote(example)}"
+                yield (
+                    sign,
+                    5,
+                    Subjects(at, why if part != example else f"{name} is an identifier that repeats", stem),
+                )
+    for at, column in columns.items():
+        if roles[at].unfit in (None, MANY_LEVELS) and _is_numbered(column, y):
+            yield _Sign.NUMBERED, 12, Subjects(at, f"{quote(column.name)} numbers sets of similar rows")
 
 
-def _are_numbered(column: Column, y: np.ndarray) -> bool:
+def _is_numbered(column: Column, y: np.ndarray) -> bool:
     """Tell whether a column is like P01, P02 and so on, or has many values that each keep to one class."""
     if column.words is None and not 11 <= np.nanmax(column.values) - np.nanmin(column.values) <= len(y):
         return False
@@ -116,15 +114,13 @@ def _are_alike(groups: np.ndarray, y: np.ndarray, columns: list[np.ndarray]) -> 
     """Test whether two rows of a group agree, in class or in measurements, more than any two rows do."""
     rng = np.random.default_rng(0)
     order = np.lexsort((rng.random(len(y)), groups))
-    pairs = rng.permutation(np.flatnonzero(np.diff(groups[order]) == 0))[:_PAIRS]
-    a, b = order[pairs], order[pairs + 1]
-    chance = ((np.bincount(y[np.r_[a, b]]) / (2 * len(a))) ** 2).sum()
-    agreements = [((y[a] == y[b]) - chance) / max(1 - chance, 1e-9)]
-    if varied := [
-        ranks for each in columns if (ranks := np.unique(each[np.r_[a, b]], return_inverse=True)[1]).any()
-    ]:
-        scores = np.array([(ranks - ranks.mean()) / ranks.std() for ranks in varied])
-        agreements.append((scores[:, : len(a)] * scores[:, len(a) :]).mean(axis=0))
-    return (
-        any(each.mean() > max(0.1, _Z * each.std() / len(a) ** 0.5) for each in agreements) and len(a) >= 10
-    )
+    firsts = rng.permutation(np.flatnonzero(np.diff(groups[order]) == 0))[:_PAIRS]
+    pairs = order[[firsts, firsts + 1]]
+    chance = ((np.bincount(y[pairs].ravel()) / pairs.size) ** 2).sum()
+    # Both kinds of agreement have a mean of 0 for unrelated rows, and of 1 for copies.
+    agreements = [(np.equal(*y[pairs]) - chance) / max(1 - chance, 1e-9)]
+    ranks = [np.unique(each[pairs], return_inverse=True)[1].reshape(pairs.shape) for each in columns]
+    if products := [((each - each.mean()) / each.std()).prod(axis=0) for each in ranks if each.any()]:
+        agreements.append(np.mean(products, axis=0))
+    least = [max(0.1, _LEAST_Z * each.std() / len(each) ** 0.5) for each in agreements]
+    return len(firsts) >= 10 and bool((np.mean(agreements, axis=1) > least).any())

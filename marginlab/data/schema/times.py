@@ -8,30 +8,25 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from marginlab.data.cells import quote
-from marginlab.data.schema.roles import IDENTIFIER, ROW_NUMBER, TIMESTAMP, Role, plain_name
+from marginlab.data.schema.roles import IDENTIFIER, ROW_NUMBER, TIMESTAMP, Role
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
 
 _SHORT_YEAR = re.compile(r"^(\d\d?[-/. ]\w{1,9}[-/. ])(\d\d)\b(?!:)")
 
 
-def find_times(table: RawTable, roles: dict[int, Role]) -> tuple[int, np.ndarray] | None:
+def find_times(table: RawTable, roles: dict[int, Role]) -> tuple[int | None, np.ndarray | None]:
     """Take the timestamp that the rows follow most closely. Dates of birth say nothing of their order."""
-    found = {}
+    found: dict[int, np.ndarray] = {}
     for at, role in roles.items():
-        name = plain_name(table[at])
-        counts_time = role.unfit in (ROW_NUMBER, IDENTIFIER) and re.fullmatch(
-            "t|time( ?step)?|day|week", name
-        )
-        if (
-            (role.unfit == TIMESTAMP or counts_time)
-            and not re.search(r"birth|born|\bdob\b", name)
-            and len(found) < 3
-        ):
+        name = table[at].plain_name
+        is_count = role.unfit in (ROW_NUMBER, IDENTIFIER) and re.fullmatch("t|time( ?step)?|day|week", name)
+        if (role.unfit == TIMESTAMP or is_count) and not re.search("birth|born|dob", name) and len(found) < 3:
             times = pd.Series(_as_times(table[at], role))
             if times.isna().mean() <= 0.05 and times.nunique() >= 10:
                 found[at] = times.ffill().bfill().to_numpy()
-    return max(found.items(), key=lambda each: round(abs(np.sign(np.diff(each[1])).mean()), 1), default=None)
+    best = max(found, key=lambda at: round(abs(np.sign(np.diff(found[at])).mean()), 1), default=None)
+    return best, None if best is None else found[best]
 
 
 def read_times(table: RawTable, position: int, role: Role) -> np.ndarray:
