@@ -6,19 +6,27 @@ from typing import Any
 import marginlab
 from marginlab import LearnerSpec
 
-ROUNDS = (10, 25, 50, 100, 200, 400)
+ROUNDS = (10, 25, 50, 100, 200, 400, 800)
 DEPTHS = (1, 3, 6, 12)
 # Up to this many rows, every tree is grown on all of them.
 FEW_ROWS = 250
 
 
 def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float]]:
-    """List the values to tune over. Samples make tuning several times faster, and no less accurate."""
+    """List the values to tune over. Samples make tuning several times faster, and no less accurate.
+
+    More rows want more rounds. A short run that wins on the inner folds of large data has won by chance.
+    """
     if params.get("estimator") is not None:
         return {"n_estimators": ROUNDS[:4]}
-    grid: dict[str, Sequence[float]] = {"max_depth": DEPTHS, "n_estimators": ROUNDS}
+    rows = X.shape[0]
+    fewest, most = min(rows / 25, 400), 400 if rows <= 1000 else 800
+    grid: dict[str, Sequence[float]] = {
+        "max_depth": DEPTHS,
+        "n_estimators": [rounds for rounds in ROUNDS if fewest <= rounds <= most],
+    }
     nothing_to_tune = grid.keys() <= params.keys()
-    return grid if nothing_to_tune or X.shape[0] <= FEW_ROWS else {"subsample": (0.5,), **grid}
+    return grid if nothing_to_tune or rows <= FEW_ROWS else {"subsample": (0.5,), **grid}
 
 
 @marginlab.hookimpl
