@@ -75,8 +75,9 @@ def figure(document: Document) -> Figure:
     """Draw a document's pictures as one figure, between its title and their captions."""
     if not (parts := pieces(document)):
         raise InputError("There is nothing to draw as a figure.")
-    captions = (each.caption for each in document.pictures if not isinstance(each, Intervals))
-    return _draw(parts, document.learners, document.title, " ".join(dict.fromkeys(captions)).strip())
+    captioned = [each for each in document.pictures if not isinstance(each, Intervals) and each.caption]
+    captions = [f"{_name(each)}: " * (len(captioned) > 1) + each.caption for each in captioned]
+    return _draw(parts, document.learners, document.title, captions)
 
 
 def to_bytes(drawn: Figure, format: str) -> bytes:
@@ -101,16 +102,25 @@ def _style() -> Iterator[None]:
         yield
 
 
-def _draw(parts: Sequence[Piece], learners: Sequence[str], title: str = "", caption: str = "") -> Figure:
+def _name(picture: Chart | Bars | Ranks) -> str:
+    if isinstance(picture, Chart):
+        return ", ".join(dict.fromkeys(panel.title for panel in picture.panels))
+    return picture.title if isinstance(picture, Bars) else "Ranks"
+
+
+def _draw(
+    parts: Sequence[Piece], learners: Sequence[str], title: str = "", captions: Sequence[str] = ()
+) -> Figure:
     """Lay pieces out in rows. Panels are all one size, and an odd picture of another kind has its own row."""
-    alone = int(len(parts) % 2 == 1 and not isinstance(parts[0], tuple))
+    alone = int(len(parts) in (1, 3, 5, 7, 10) and not isinstance(parts[0], tuple))
     rest = parts[alone:]
     columns = max(1, len(rest)) if len(rest) <= 3 else 2 if len(rest) == 4 else 3
     rows = [parts[:1]] * alone + [rest[at : at + columns] for at in range(0, len(rest), columns)]
     least = 6.2 if isinstance(parts[0], Ranks) else 4.6 if alone else 0
     width = max(least, _WIDTH * columns)
     heights = [max(map(_height, row)) for row in rows]
-    title, caption = (textwrap.fill(printable(t), int(n * width)) for t, n in ((title, 10), (caption, 16)))
+    title = textwrap.fill(printable(title), int(10 * width))
+    caption = "\n".join(textwrap.fill(printable(each), int(16 * width)) for each in captions)
     extra = 0.25 * len(title.splitlines()) + 0.16 * len(caption.splitlines())
     with _style():
         result = _Figure(figsize=(width, sum(heights) + extra), layout="constrained")
@@ -129,7 +139,7 @@ def _draw(parts: Sequence[Piece], learners: Sequence[str], title: str = "", capt
         if title:
             result.suptitle(title, size=11, weight="bold")
         if caption:
-            result.supxlabel(caption, size=7.5, color="0.3")
+            result.supxlabel(caption, x=0.01, ha="left", size=7.5, color="0.3")
     return result
 
 

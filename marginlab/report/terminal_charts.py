@@ -110,8 +110,8 @@ def _plot(panel: Panel, looks: Looks, width: int) -> list[str]:
         low, high = (low, high) if high > low else (low, low + (abs(low) or 1.0))
         logarithmic = axis == "x" and panel.log_x
         ticks = log_ticks(low, high, most) if logarithmic else round_ticks(low, high, most)
-        if axis == "x" and not logarithmic and max(len(f"{tick:g}") for tick in ticks) > 5:
-            ticks = round_ticks(low, high, max(2, width // 12))
+        while axis == "x" and not logarithmic and most > 2 and _is_crowded(ticks, high - low, width - 7):
+            ticks = round_ticks(low, high, most := most - 1)
         if axis == "x" and not logarithmic and all(isinstance(x, int) for s in panel.series for x in s.x):
             ticks = [tick for tick in ticks if tick == round(tick)]
         shown = [10**tick if logarithmic else tick for tick in ticks]
@@ -120,6 +120,11 @@ def _plot(panel: Panel, looks: Looks, width: int) -> list[str]:
         figure.ruler(axis).lim(low, high)
         figure.ruler(axis).ticks(ticks, labels)
     return list(figure.build().string(True).rstrip("\n").splitlines())
+
+
+def _is_crowded(ticks: list[float], span: float, width: int) -> bool:
+    """Tell whether any two labels would be less than three characters apart."""
+    return any((b - a) / span * width < len(f"{a:g}{b:g}") / 2 + 3 for a, b in itertools.pairwise(ticks))
 
 
 def _field(field: Field, columns: int, rows: int) -> Iterator[Layer]:
