@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Style = Literal["", "strong", "faint", "bad"]
+Style = Literal["", "strong", "faint", "bad", "command"]
 
 
 @dataclass(frozen=True)

@@ -136,6 +136,8 @@ def _draw(
                     _ranks(axes, part)
                 else:
                     _panel(axes, part[0], part[1].looks(learners))
+                    if max(map(_height, row)) > _height(part) + 1:
+                        axes.set(box_aspect=1, anchor="N")
         if title:
             result.suptitle(title, size=11, weight="bold")
         if caption:

@@ -29,7 +29,7 @@ from marginlab.report.document import (
 Line = rich.text.Text
 
 WIDEST = 110
-_STYLES = {"": "", "strong": "bold", "faint": "dim", "bad": "red"}
+_STYLES = {"": "", "strong": "bold", "faint": "dim", "bad": "red", "command": ""}
 _TO_ASCII = str.maketrans("┌┐└┘├┤┬┴┼─│━█·", "+++++++++-|=#.")
 _GAP = 2
 _NARROWEST_WORDS = 14
@@ -70,6 +70,8 @@ def _block(block: Block, learners: Sequence[str], console: Console, width: int) 
     match block:
         case Heading(text, level):
             yield from wrap(Text(text), console, width, style="bold cyan" if level == 1 else "bold underline")
+        case Text(text, "command") if console.is_terminal:
+            yield Line(_shown(text, console))  # The terminal wraps it, so that it is copied as one line.
         case Text():
             yield from wrap(block, console, width)
         case Verdict(text, caveats):
