@@ -8,10 +8,13 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 from scipy.spatial.distance import cdist
+from sklearn.utils.extmath import row_norms
 
 from marginlab.errors import InputError, UsageError
 from marginlab.kernels.exponential import gaussian
+from marginlab.kernels.sparse import Matrix, SplitRows, as_array, split_columns
 from marginlab.parameters import check_choice, check_number
 
 # Distances by matrix product put an error of about eps * gamma * radius^2 into the Gaussian's exponent.
@@ -21,7 +24,7 @@ REACH_32, REACH_64 = 2e3, 1e5
 
 @dataclass(frozen=True)
 class Kernel:
-    """`kernel(A, B)` is the matrix of K(a, b) over the rows of A and B, in float64.
+    """`kernel(A, B)` is the matrix of K(a, b) over the rows of A and B, dense or sparse, in float64.
 
     form: "linear" for a.b, "poly" for (gamma a.b + coef0)^degree, "rbf" for exp(-gamma |a - b|^2), or a
         function of A and B.
@@ -32,21 +35,22 @@ class Kernel:
     degree: int = 3
     coef0: float = 0.0
 
-    def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        pairs = Pairs(self, np.asarray(B, dtype=float))
-        return pairs.values(pairs.lift(np.asarray(A, dtype=float)))
+    def __call__(self, A: Matrix, B: Matrix) -> np.ndarray:
+        A, B = (csr_array(X, dtype=float) if issparse(X) else np.asarray(X, dtype=float) for X in (A, B))
+        pairs = Pairs(self, B)
+        return pairs.values(pairs.lift(A))
 
-    def diagonal(self, X: np.ndarray) -> np.ndarray:
-        """K(x, x) for each row."""
+    def diagonal(self, X: Matrix) -> np.ndarray:
+        """Return K(x, x) for each row."""
         if self.form == "rbf":
-            return np.ones(len(X))
+            return np.ones(X.shape[0])
         if callable(self.form):
-            parts = np.split(X, range(64, len(X), 64))
+            parts = (X[start : start + 64] for start in range(0, X.shape[0], 64))
             return np.concatenate([self(part, part).diagonal() for part in parts])
-        return self.finish(_squared_lengths(X))
+        return self.finish(row_norms(X, squared=True))
 
     def finish(self, measures: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """Kernel values from `Pairs.measures`, which are overwritten unless there is an `out`."""
+        """Turn `Pairs.measures` into kernel values. They are overwritten unless there is an `out`."""
         out = measures if out is None else out
         if self.form == "rbf":
             return gaussian(measures, self.gamma, out)
@@ -58,11 +62,11 @@ class Kernel:
         np.copyto(out, measures)
         return out
 
-    def is_indefinite(self, X: np.ndarray) -> bool:
-        """Whether a sample of these rows proves that the kernel is no inner product."""
+    def is_indefinite(self, X: Matrix) -> bool:
+        """Tell whether a sample of these rows proves that the kernel is no inner product."""
         if not callable(self.form) and (self.form != "poly" or self.coef0 >= 0):
             return False
-        sample = X[:: math.ceil(len(X) / 400)]
+        sample = X[:: math.ceil(X.shape[0] / 400)]
         eigenvalues = np.linalg.eigvalsh(self(sample, sample))
         return bool(eigenvalues[0] < -1e-6 * abs(eigenvalues[-1]))
 
@@ -70,36 +74,38 @@ class Kernel:
 class Pairs:
     """Fixed rows B, laid out so that a block of kernel values against them costs one matrix product."""
 
-    def __init__(self, kernel: Kernel, B: np.ndarray) -> None:
-        self.kernel = kernel
+    def __init__(self, kernel: Kernel, B: Matrix) -> None:
+        self.kernel, self.dtype = kernel, np.dtype(np.float64)
         self.centre: np.ndarray | None = None
-        self.right = B
-        if kernel.form == "rbf":
-            # |a - b|^2 = [a, |a|^2, 1] . [-2b, 1, |b|^2], which cancels badly far from the centre.
-            centre = B.mean(axis=0)
-            centred = B - centre
-            lengths = _squared_lengths(centred)
-            if kernel.gamma * lengths.max() <= REACH_64:
-                self.centre, self.right = centre, _widen(-2 * centred, 1.0, lengths)
+        self.columns = None if callable(kernel.form) else split_columns(B)
+        dense = self._common(B)
+        if kernel.form != "rbf":
+            self.right = self._joined(dense, B, 1)
+            return
+        # |a - b|^2 = [a, |a|^2, 1] . [-2b, 1, |b|^2], which cancels badly far from the centre.
+        self.centre = dense.mean(axis=0)
+        centred, lengths = self._centred(B)
+        self.reach = kernel.gamma * lengths.max()
+        if self.reach <= REACH_64 or issparse(B):
+            self.right = self._joined(_widen(-2 * centred, 1.0, lengths), B, -2)
+        else:
+            self.centre, self.columns, self.right = None, None, B
 
-    def rough(self) -> "Pairs":
-        """A float32 copy if the kernel and the data allow one, and otherwise these same pairs."""
-        gamma = self.kernel.gamma
-        if self.centre is None or gamma * self.right[:, -1].max() > REACH_32 or not 1e-20 < gamma < 1e20:
+    def as_float32(self) -> "Pairs":
+        """Return a float32 copy if the kernel and the data allow one, and otherwise these same pairs."""
+        if self.centre is None or self.reach > REACH_32 or not 1e-20 < self.kernel.gamma < 1e20:
             return self
         single = copy.copy(self)
-        single.right = self.right.astype(np.float32)
+        single.dtype, single.right = np.dtype(np.float32), self.right.astype(np.float32)
         return single
 
-    def lift(self, A: np.ndarray) -> np.ndarray:
-        """Rows in the form that `measures` and `values` take."""
-        if self.centre is None:
-            return A
-        centred = A - self.centre
-        return _widen(centred, _squared_lengths(centred), 1.0)
+    def lift(self, A: Matrix) -> Any:
+        """Put rows in the form that `measures` and `values` take."""
+        dense = self._common(A) if self.centre is None else _widen(*self._centred(A), 1.0)
+        return self._joined(dense.astype(self.dtype, copy=False), A, 1)
 
-    def measures(self, left: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
-        """What does not depend on gamma: squared distances, inner products, or a function's own values."""
+    def measures(self, left: Any, columns: Any = slice(None)) -> np.ndarray:
+        """Compute what does not depend on gamma: squared distances, inner products or a function's values."""
         right = self.right[columns]
         if callable(self.kernel.form):
             block = np.array(self.kernel.form(left, right), dtype=float, order="C")
@@ -111,14 +117,33 @@ class Pairs:
             return block
         if self.kernel.form == "rbf" and self.centre is None:
             return cdist(left, right, "sqeuclidean")
-        return left @ right.T
+        return left @ right.T if self.columns is None else left.products(right)
 
-    def values(self, left: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+    def values(self, left: Any, columns: Any = slice(None)) -> np.ndarray:
+        """Compute K between lifted rows and `B[columns]`."""
         return self.kernel.finish(self.measures(left, columns))
+
+    def _common(self, X: Matrix) -> np.ndarray:
+        return as_array(X if self.columns is None else X[:, self.columns[0]])
+
+    def _centred(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+        """Return the common columns less their centre, and the squared lengths of the rows so shifted."""
+        centred = self._common(X) - self.centre
+        lengths = row_norms(centred, squared=True)
+        if self.columns is not None:
+            is_rare = np.ones(X.shape[1])
+            is_rare[self.columns[0]] = 0
+            lengths += (X * X) @ is_rare
+        return centred, lengths
+
+    def _joined(self, dense: np.ndarray, X: Matrix, factor: float) -> Any:
+        if self.columns is None:
+            return dense
+        return SplitRows(dense, factor * csr_array(X[:, self.columns[1]]), np.arange(len(dense)))
 
 
 def make_kernel(
-    form: Any, gamma: Any, degree: Any, coef0: Any, X: np.ndarray, weights: np.ndarray | None = None
+    form: Any, gamma: Any, degree: Any, coef0: Any, X: Matrix, weights: np.ndarray | None = None
 ) -> Kernel:
     """Check an estimator's kernel parameters, and settle a gamma that depends on the training rows X."""
     if not callable(form):
@@ -129,8 +154,7 @@ def make_kernel(
     if gamma is None:
         gamma = _natural_gamma(form, X, weights)
     elif gamma == "scale":
-        entry_weights = None if weights is None else np.repeat(weights, X.shape[1])
-        gamma = _natural_gamma("rbf", X.reshape(-1, 1), entry_weights) / X.shape[1]
+        gamma = _natural_gamma("rbf", X, weights, pooled=True)
     elif gamma == "auto":
         gamma = 1 / X.shape[1]
     check_number("gamma", gamma)
@@ -139,25 +163,32 @@ def make_kernel(
     return Kernel(form, float(gamma)) if form == "rbf" else Kernel(form)
 
 
-def gamma_grid(form: str, X: np.ndarray, factors: Sequence[float]) -> list[float]:
-    """Multiples of the default gamma for these rows, to two significant digits."""
+def gamma_grid(form: str, X: Matrix, factors: Sequence[float]) -> list[float]:
+    """Return multiples of the default gamma for these rows, to two significant digits."""
     natural = _natural_gamma(form, X, None)
     return [float(f"{factor * natural:.2g}") for factor in factors]
 
 
-def _natural_gamma(form: Any, X: np.ndarray, weights: np.ndarray | None) -> float:
-    """One over the total variance or, for a polynomial, over the mean of |x|^2; 1 for constant data."""
-    if form != "poly":
-        X = X - X[0]  # Makes a constant column exactly zero, where its mean alone would leave rounding.
-        X -= np.average(X, axis=0, weights=weights)
-    spread = float(np.average(_squared_lengths(X), weights=weights))
-    if not math.isfinite(spread):
+def is_wide_and_sparse(X: Matrix) -> bool:
+    """Tell whether the rows are like text, on which a linear kernel does as well as any, and far faster."""
+    return issparse(X) and X.shape[1] > min(X.shape[0], 5000)
+
+
+def _natural_gamma(form: Any, X: Matrix, weights: np.ndarray | None, pooled: bool = False) -> float:
+    """Return one over the total variance or, for a polynomial, over the mean of |x|^2; 1 for constant data.
+
+    With `pooled`, variance is taken about the mean of all the values, not each column's own.
+    """
+    shares = np.full(X.shape[0], 1 / X.shape[0]) if weights is None else weights / weights.sum()
+    if form != "poly" and not issparse(X):
+        X = X - (X[0, 0] if pooled else X[0])  # Makes constant data exactly zero, free of rounding.
+    spread = square = float(shares @ row_norms(X, squared=True))
+    if not math.isfinite(square):
         raise InputError("The features are too large to square. Scale them.")
-    return 1 / spread if spread > 1e-300 else 1.0
-
-
-def _squared_lengths(X: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", X, X)
+    if form != "poly":
+        mean = shares @ X
+        spread -= mean.sum() ** 2 / len(mean) if pooled else mean @ mean
+    return 1 / float(spread) if spread > max(1e-13 * square, 1e-300) else 1.0
 
 
 def _widen(X: np.ndarray, first: Any, second: Any) -> np.ndarray:
@@ -167,7 +198,7 @@ def _widen(X: np.ndarray, first: Any, second: Any) -> np.ndarray:
 
 
 def _power(base: np.ndarray, degree: int) -> np.ndarray:
-    """By repeated squaring, which is many times faster than numpy's general power."""
+    """Raise to a power by repeated squaring, which is many times faster than numpy's general power."""
     if degree == 1:
         return base
     half = _power(base * base, degree // 2)

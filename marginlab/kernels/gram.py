@@ -8,6 +8,7 @@ import numpy as np
 from marginlab.compiled import compiled
 from marginlab.kernels.functions import Kernel, Pairs
 from marginlab.kernels.parallel import spans, spread
+from marginlab.kernels.sparse import Matrix, as_array
 
 DENSE_ROWS = 900
 TILE_ROWS, TILE_COLUMNS = 128, 1024  # A tile stays in the processor's cache between its product and its use.
@@ -15,6 +16,8 @@ THREADED_ENTRIES = 1_000_000  # Fewer kernel values than this take less time tha
 
 
 class Gram(Protocol):
+    """K(x_i, x_j) over some training rows."""
+
     diagonal: np.ndarray
 
     def square(self, rows: np.ndarray) -> np.ndarray:
@@ -28,14 +31,16 @@ class Gram(Protocol):
 
 
 class DenseGram:
-    """The whole matrix, in memory."""
+    """The whole matrix, in memory. It is float64 up to `DENSE_ROWS` rows, and may be float32 above."""
 
     def __init__(self, matrix: np.ndarray) -> None:
         self.matrix = matrix
-        self.diagonal = matrix.diagonal().copy()
+        self.diagonal = matrix.diagonal().astype(float)
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        return self.matrix[np.ix_(rows, rows)]
+        square = np.empty((len(rows), len(rows)))
+        gather(self.matrix, rows, rows, square)
+        return square
 
     def subset(self, rows: np.ndarray) -> Gram:
         return DenseGram(self.square(rows))
@@ -49,12 +54,13 @@ class DenseGram:
 class LinearGram:
     """X X', never formed: a product goes through the weight vector."""
 
-    def __init__(self, X: np.ndarray) -> None:
+    def __init__(self, X: Matrix) -> None:
         self.X = X
         self.diagonal = Kernel("linear").diagonal(X)
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        return self.X[rows] @ self.X[rows].T
+        part = self.X[rows]
+        return as_array(part @ part.T)
 
     def subset(self, rows: np.ndarray) -> Gram:
         return DenseGram(self.square(rows)) if len(rows) <= DENSE_ROWS else LinearGram(self.X[rows])
@@ -66,19 +72,19 @@ class LinearGram:
 class CachedGram:
     """Rows computed on demand. Row i, while it is kept, is `table[slots[i]]`; otherwise its slot is -1.
 
-    With `rough` the rows may be float32. A solver that asks for that checks its result with
-    `exact_times`, and calls `sharpen` if the rounding shows.
+    With `float32` the rows are float32 where the data allows. A solver that asks for that can check its
+    result with `exact_times`, and call `use_float64` if the rounding shows.
     """
 
-    def __init__(self, kernel: Kernel, X: np.ndarray, megabytes: float, rough: bool = False) -> None:
+    def __init__(self, kernel: Kernel, X: Matrix, megabytes: float, float32: bool = False) -> None:
         self.kernel, self.X, self.megabytes = kernel, X, megabytes
         self.diagonal = kernel.diagonal(X)
         self._exact = Pairs(kernel, X)
         self._exact_left = self._exact.lift(X)
-        self._start(self._exact.rough() if rough else self._exact)
+        self._start(self._exact.as_float32() if float32 else self._exact)
 
     def _start(self, pairs: Pairs) -> None:
-        n, dtype = len(self.X), pairs.right.dtype
+        n, dtype = len(self.diagonal), pairs.dtype
         self._pairs, self._left = pairs, self._exact_left.astype(dtype, copy=False)
         capacity = int(min(n, self.megabytes * 2**20 / (n * dtype.itemsize)))
         self.table = np.empty((capacity, n), dtype)
@@ -88,22 +94,22 @@ class CachedGram:
         self._clock = 0
 
     @property
-    def is_rough(self) -> bool:
+    def is_float32(self) -> bool:
         return self._pairs is not self._exact
 
     @property
     def is_small(self) -> bool:
         """Whether every row fits, and in so little memory that keeping one is cheaper than choosing."""
-        return len(self.table) == len(self.X) and self.table.nbytes < 2**26
+        return len(self.table) == len(self.slots) and self.table.nbytes < 2**26
 
-    def sharpen(self) -> None:
+    def use_float64(self) -> None:
         """Forget all rows, and compute them in float64 from now on."""
         self._start(self._exact)
 
     def square(self, rows: np.ndarray) -> np.ndarray:
         square = np.empty((len(rows), len(rows)))
         slots = self.slots[rows]
-        _gather(self.table, slots, rows, square)
+        gather(self.table, slots, rows, square)
         if (missing := slots < 0).any():
             square[missing] = self._pairs.values(self._left[rows[missing]], rows)
         return square
@@ -111,7 +117,7 @@ class CachedGram:
     def subset(self, rows: np.ndarray) -> Gram:
         if len(rows) <= DENSE_ROWS:
             return DenseGram(self.square(rows))
-        return CachedGram(self.kernel, self.X[rows], self.megabytes / 2, self.is_rough)
+        return CachedGram(self.kernel, self.X[rows], self.megabytes / 2, self.is_float32)
 
     def load(self, rows: np.ndarray) -> None:
         """Compute and keep these rows, which must be missing and must fit."""
@@ -126,7 +132,7 @@ class CachedGram:
         return sum(parts, np.zeros(len(at)))
 
     def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
-        total = np.zeros(len(self.X))
+        total = np.zeros(len(self.slots))
         slots = self.slots[rows]
         kept = slots >= 0
         self._clock += 1
@@ -158,21 +164,28 @@ class CachedGram:
             self._owners[slots], self._last_used[slots], self.slots[rows] = rows, self._clock, slots
 
 
-def grams(kernels: Sequence[Kernel], X: np.ndarray, megabytes: float, rough: bool) -> Iterator[Gram]:
-    """The Gram matrix of X under each kernel, valid until the next. The kernels have one form.
+def grams(kernels: Sequence[Kernel], X: Matrix, megabytes: float, float32: bool) -> Iterator[Gram]:
+    """Yield the Gram matrix of X under each kernel, valid until the next. The kernels have one form.
 
-    Gaussians of several widths share one matrix of distances if it fits, unless float32 rows will do:
-    those are cheaper to compute as they are needed.
+    Gaussians of several widths share one matrix of distances if it fits.
     """
-    fits = len(X) ** 2 * 8 <= megabytes * 2**20
-    if len(X) <= DENSE_ROWS or (fits and not rough and len(kernels) > 2 and kernels[0].form == "rbf"):
-        pairs = Pairs(max(kernels, key=lambda kernel: kernel.gamma), X)
-        measures = pairs.measures(pairs.lift(X))
-        matrix = np.empty_like(measures) if len(kernels) > 1 else measures
-        yield from (DenseGram(kernel.finish(measures, matrix)) for kernel in kernels)
+    n = X.shape[0]
+    if n <= DENSE_ROWS:
+        yield from dense_grams(kernels, X)
+    elif len(kernels) > 1 and kernels[0].form == "rbf" and n * n * 8 <= megabytes * 2**20:
+        yield from dense_grams(kernels, X, float32)
     else:
         for kernel in kernels:
-            yield LinearGram(X) if kernel.form == "linear" else CachedGram(kernel, X, megabytes, rough)
+            yield LinearGram(X) if kernel.form == "linear" else CachedGram(kernel, X, megabytes, float32)
+
+
+def dense_grams(kernels: Sequence[Kernel], X: Matrix, float32: bool = False) -> Iterator[DenseGram]:
+    """Yield the whole Gram matrix of X under each kernel, valid until the next."""
+    pairs = Pairs(max(kernels, key=lambda kernel: kernel.gamma), X)
+    pairs = pairs.as_float32() if float32 else pairs
+    measures = pairs.measures(pairs.lift(X))
+    matrix = np.empty_like(measures) if len(kernels) > 1 else measures
+    yield from (DenseGram(kernel.finish(measures, matrix)) for kernel in kernels)
 
 
 @compiled(fastmath={"contract"})
@@ -191,7 +204,8 @@ def add_rows(table: np.ndarray, rows: np.ndarray, coef: np.ndarray, total: np.nd
 
 
 @compiled()
-def _gather(table: np.ndarray, slots: np.ndarray, columns: np.ndarray, square: np.ndarray) -> None:
+def gather(table: np.ndarray, slots: np.ndarray, columns: np.ndarray, square: np.ndarray) -> None:
+    """Copy table[slots][:, columns] to `square`, skipping any slot that is -1."""
     for k in range(len(slots)):
         if slots[k] >= 0:
             row, home = table[slots[k]], square[k]
@@ -208,7 +222,11 @@ def _keep_rows(tile: np.ndarray, slots: np.ndarray, start: int, table: np.ndarra
                 home[t] = row[t]
 
 
-def squared_norm(gram: Gram, coef: np.ndarray, outputs: np.ndarray) -> float:
-    """norm(w)^2 from `outputs` = K @ coef. It is 0 where it cannot be told from rounding."""
-    value = float(coef @ outputs)
-    return value if abs(value) > 1e-15 * abs((coef * gram.diagonal) @ coef) else 0.0
+@compiled(fastmath={"reassoc"})
+def squared_norm(diagonal: np.ndarray, coef: np.ndarray, outputs: np.ndarray) -> float:
+    """Return norm(w)^2 from `outputs` = K @ coef. It is 0 where it cannot be told from rounding."""
+    value = size = 0.0
+    for t in range(len(coef)):
+        value += coef[t] * outputs[t]
+        size += coef[t] ** 2 * diagonal[t]
+    return value if abs(value) > 1e-15 * abs(size) else 0.0

@@ -1,31 +1,46 @@
 """The estimator that the SVM and the perceptron share. Each adds only its way to solve one duel."""
 
 import copy
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginlab.errors import InputError, NoMargins, UsageError, suggest
-from marginlab.kernels.duels import Duel, DuelFit, Expansion, class_pairs
+from marginlab.kernels.duels import Duel, DuelFit, Duels, Expansion, field_of
 from marginlab.kernels.functions import Kernel, make_kernel
-from marginlab.kernels.gram import Gram, grams
-from marginlab.kernels.parallel import single_threaded_blas, spans, spread
+from marginlab.kernels.gram import DENSE_ROWS, DenseGram, Gram, dense_grams, grams
+from marginlab.kernels.parallel import single_threaded_blas, spread
+from marginlab.kernels.sparse import Matrix
 from marginlab.parameters import check_number
 
 # Duels of these sizes run side by side. Smaller ones are mostly Python, and larger ones use threads within.
 THREADED_DUEL_ROWS = range(300, 2500)
+EXACT_PATH_ROWS = 500  # On so few rows, cutting tuning's fits short would save next to nothing.
+TINY_DUEL_ROWS = 100  # Duels this small cost less to solve than to set up, so they share one Gram matrix.
 
 
 class KernelMachine(ClassifierMixin, BaseEstimator):
     """A classifier of the form f(x) = sum(alpha_i y_i K(x_i, x)) + b, one against one for more classes.
 
     A subclass has the parameters annotated below, and writes `check_parameters` and `solve_duel`.
+
+    Attributes:
+        classes_: The labels, sorted. In every duel y is +1 for the later class.
+        support_, support_vectors_, n_support_: The support vectors' row numbers, rows and counts, by class.
+        dual_coef_: alpha y, of shape (classes - 1, support vectors), in scikit-learn's layout.
+        intercept_, weight_norm_, coef_: b, norm(w) and, for the linear kernel, w of each duel.
+        kernel_, radius_: The `Kernel` with its gamma settled, and the largest sqrt(K(x, x)) in training.
+        duels_: What `solve_duel` gave for each pair of classes.
+        is_indefinite_: Whether the kernel proved not to be an inner product.
+        sample_: The numbers of the rows trained on, if there were more than `max_rows`, and otherwise None.
     """
 
     kernel: Any
@@ -33,11 +48,13 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
     degree: int
     coef0: float
     cache_size: float
+    max_rows: int | None = None
 
     margin_unit = "kernel"
     predicts_largest_margin = True
+    accepts_sparse: ClassVar[bool] = False  # The solver can take a duel whose X is a CSR array.
     ignores_origin: ClassVar[bool] = False  # Shifting all rows changes only b, so they may be centred.
-    checks_rounding: ClassVar[bool] = False  # The solver can take a rough `CachedGram`.
+    is_trial_fit = False  # It only ranks candidates in `margins_path`, and so may be less exact.
 
     def check_parameters(self) -> None:
         """Raise `UsageError` for a bad value of the subclass's own parameters."""
@@ -45,94 +62,118 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> Sequence[DuelFit]:
-        """A fit for each model. They share the Gram matrix, and may start from each other's solutions."""
+        """Return a fit for each model. They share the Gram matrix, and may start from each other."""
         raise NotImplementedError
 
+    def solve_tiny_duels(self, duels: Duels, gram: DenseGram) -> Sequence[DuelFit]:
+        """Return a fit for each duel, given the Gram matrix of all the rows. Override it to be faster."""
+        return [self.solve_duel([self], duels.duel(s), gram.subset(duels.rows[s]))[0] for s in duels.spans()]
+
+    def allows_float32(self, duels: Duels) -> bool:
+        """Tell whether kernel values may be float32 in those of these duels that are large."""
+        return False
+
     def row_weights(self, y: np.ndarray, sample_weight: Any) -> np.ndarray:
-        """A weight for each row. Rows of weight 0 take no part, nor does a class that has no others."""
+        """Weigh each row. Rows of weight 0 take no part, nor does a class that has no others."""
         return np.ones(len(y))
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Train on the rows X, dense or sparse, and their labels y."""
         return self.fit_weighted(X, y, None)
 
     def fit_weighted(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        """`fit`, for a subclass whose `row_weights` takes sample weights."""
-        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
+        """Train as `fit` does, for a subclass whose `row_weights` takes sample weights."""
+        X, y = validate_data(
+            self, X, y, dtype=np.float64, order="C", accept_sparse=self.accepts_sparse and "csr"
+        )
         check_classification_targets(y)
         self.check_parameters()
-        weights = self.row_weights(y, sample_weight)
+        X, weights = _compact(X), self.row_weights(y, sample_weight)
         with single_threaded_blas():
             kernel = self._make_kernel(X, None if sample_weight is None else np.asarray(sample_weight, float))
-            kept = np.flatnonzero(weights)
-            rows = X if len(kept) == len(X) else X[kept]
+            kept = self._choose_rows(y, weights)
+            rows = X if len(kept) == len(y) else X[kept]
             self.classes_, labels = _encode(y[kept])
             self._origin = self._choose_origin(rows)
-            [(self._expansion, fits)] = self._train({kernel: [self]}, rows, labels, weights[kept])
-            self.kernel_ = kernel
-            self.duels_ = [fit for [fit] in fits]
+            duels = Duels(_shifted(rows, self._origin), labels, weights[kept])
+            [[fits]] = self._train({kernel: [self]}, duels)
+            self._expansion = Expansion.collect(kernel, duels, [fits])
+            self.kernel_, self.duels_, self.radius_ = kernel, fits, _radius(kernel, rows)
+            self.sample_, self._rows = kept if len(kept) < np.count_nonzero(weights) else None, len(y)
             self.support_ = kept[self._expansion.support]
-            self.support_vectors_ = X[self.support_]
-            self.radius_ = _radius(kernel, rows)
+            self.support_vectors_ = self._expansion.vectors if self._origin is None else X[self.support_]
             self.is_indefinite_ = bool(np.isnan(self.weight_norm_).any()) or kernel.is_indefinite(rows)
-            self._why_no_margins = self._find_why_no_margins(rows, labels)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """f(x) for two classes. For more, the class margins."""
+        """Return f(x) for two classes, and the class margins for more."""
         X = self._checked(X)
         if len(self.classes_) > 2:
             return self._margins(X)
         with single_threaded_blas():
-            return self._expansion.worst_duels(X - self._origin, np.ones((1, 1)))[:, 0, 1]
+            return self._expansion.worst_duels(X, np.ones((1, 1)))[:, 0, 1]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class with the largest margin, the first on a tie."""
+        """Return the class with the largest margin, the first on a tie."""
         best = self._margins(self._checked(X)).argmax(axis=1)
         return self.classes_[best]
 
     def class_margins(self, X: Any) -> np.ndarray:
-        """[row, class]: y f(x) / (norm(w) R) in the class's worst duel, where R is `radius_`."""
+        """Return [row, class]: y f(x) / (norm(w) R) in the class's worst duel, where R is `radius_`."""
         X = self._checked(X)
-        if self._why_no_margins:
-            raise NoMargins(self._why_no_margins)
+        if self.is_indefinite_:
+            raise NoMargins("the kernel is indefinite")
+        if not (self._expansion.squared_norms > 0).all():
+            raise NoMargins("norm(w) vanishes")
         return self._margins(X)
 
-    def predict_path(self, X: Any, y: Any, X_new: Any, candidates: Sequence[Mapping[str, Any]]) -> np.ndarray:
-        """[candidate, row]: what a fit with each candidate's parameters predicts, for far less work."""
-        X, X_new = (np.ascontiguousarray(rows, dtype=np.float64) for rows in (X, X_new))
-        y = np.asarray(y)
-        predictions = np.empty((len(candidates), len(X_new)), dtype=y.dtype)
-        models = self._variants(candidates)
+    def margins_path(self, X: Any, y: Any, X_new: Any, candidates: Sequence[Mapping[str, Any]]) -> np.ndarray:
+        """Return [candidate, row, class]: X_new's class margins after a fit with each candidate.
+
+        The fits share their work. Above 500 rows they also stop early, so a row on a boundary may move.
+        """
+        X, X_new, y = _compact(X), _compact(X_new), np.asarray(y)
+        every_class, models = np.unique(y), self._variants(candidates, len(y) > EXACT_PATH_ROWS)
+        margins = np.full((len(models), X_new.shape[0], len(every_class)), np.nan)
         places = {id(model): place for place, model in enumerate(models)}
         with single_threaded_blas():
-            # Models with the same weights and form of kernel share duels and distances.
-            families: dict[Any, dict[Kernel, list[Self]]] = defaultdict(lambda: defaultdict(list))
-            for model in models:
-                kernel = model._make_kernel(X, None)
-                form = id(kernel.form) if callable(kernel.form) else kernel.form
-                families[form, model.row_weights(y, None).tobytes()][kernel].append(model)
-            for (_, weight_bytes), family in families.items():
-                weights = np.frombuffer(weight_bytes)
-                kept = np.flatnonzero(weights)
-                classes, labels = _encode(y[kept])
-                rows = X[kept]
+            for family in _families(models, X, y):
                 leader = next(iter(family.values()))[0]
-                leader._origin = leader._choose_origin(rows)
-                trained = leader._train(family, rows, labels, weights[kept])
-                for (kernel, members), (expansion, _) in zip(family.items(), trained, strict=True):
-                    best = expansion.margins(X_new - leader._origin, _radius(kernel, rows)).argmax(axis=2)
-                    predictions[[places[id(model)] for model in members]] = classes[best.T]
-        return predictions
+                weights = leader.row_weights(y, None)
+                kept = leader._choose_rows(y, weights)
+                rows, (classes, labels) = X[kept], _encode(y[kept])
+                origin, columns = leader._choose_origin(rows), np.searchsorted(every_class, classes)
+                duels = Duels(_shifted(rows, origin), labels, weights[kept])
+                float32 = len(kept) > DENSE_ROWS and _allow_float32(family, duels)
+                for (kernel, members), fits in zip(family.items(), leader._train(family, duels), strict=True):
+                    expansion = Expansion.collect(kernel, duels, fits)
+                    found = expansion.margins(_shifted(X_new, origin), _radius(kernel, rows), float32)
+                    for model, own in zip(members, found.swapaxes(0, 1), strict=True):
+                        margins[places[id(model)]] = own.min() - 1  # A class of weight 0 loses to any other.
+                        margins[places[id(model)]][:, columns] = own
+        return margins
 
-    def settle(self, X: np.ndarray) -> None:
+    def predict_path(self, X: Any, y: Any, X_new: Any, candidates: Sequence[Mapping[str, Any]]) -> np.ndarray:
+        """Return [candidate, row]: the label with the largest margin in `margins_path`."""
+        return np.unique(y)[self.margins_path(X, y, X_new, candidates).argmax(axis=2)]
+
+    def settle(self, X: Matrix) -> None:
         """Fix gamma from rows that will not be trained on, as the margin bounds need."""
         self.gamma = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X).gamma
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
+        """Describe the fit, for the report."""
         facts: dict[str, bool | int | float | str] = {"support vectors": len(self.support_)}
+        if self.sample_ is not None:
+            facts["trained on"] = f"{len(self.sample_):,} of {self._rows:,} rows"
         if len(self.duels_) == 1 and not self.is_indefinite_:
             facts["norm(w)"] = float(self.weight_norm_[0])
-        return facts | {"converged": all(duel.converged for duel in self.duels_)}
+        return facts | {"converged": bool(field_of(self.duels_, "converged").all())}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.accepts_sparse
+        return tags
 
     @property
     def n_support_(self) -> np.ndarray:
@@ -140,91 +181,116 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
 
     @property
     def dual_coef_(self) -> np.ndarray:
-        """[rival, support vector]: alpha y, where y is +1 for the later class of a duel."""
         return self._expansion.coef[:, 0].T
 
     @property
     def coef_(self) -> np.ndarray:
-        """[duel, feature]: w, for the linear kernel."""
         if self.kernel_.form != "linear":
             raise AttributeError("coef_ exists only for the linear kernel")
-        shares = self._expansion.class_weights()
-        return np.array([shares[a, :, b - 1] + shares[b, :, a] for a, b in class_pairs(len(shares))])
+        shares = self._expansion.class_weights
+        pairs = itertools.combinations(range(len(shares)), 2)
+        return np.array([shares[a][:, b - 1] + shares[b][:, a] for a, b in pairs])
 
     @property
     def intercept_(self) -> np.ndarray:
-        """b of each duel."""
-        shift = self.coef_ @ self._origin if self._origin.any() else 0.0
+        shift = 0.0 if self._origin is None else self.coef_ @ self._origin
         return self._expansion.intercepts[0] - shift
 
     @property
     def weight_norm_(self) -> np.ndarray:
-        """norm(w) of each duel, without b. It is NaN where an indefinite kernel makes its square negative."""
-        squares = self._expansion.squared_norms[0]
+        squares = self._expansion.squared_norms[0]  # An indefinite kernel can make one negative.
         return np.sqrt(np.where(squares >= 0, squares, np.nan))
 
-    def _train(
-        self, family: Mapping[Kernel, list[Self]], X: np.ndarray, labels: np.ndarray, weights: np.ndarray
-    ) -> list[tuple[Expansion, list[Sequence[DuelFit]]]]:
-        """For each kernel, its models' expansion and their fits as [duel][model]."""
-        X = X - self._origin if self._origin.any() else X
-        kernels, classes = list(family), int(labels.max()) + 1
+    def _train(self, family: Mapping[Kernel, list[Self]], duels: Duels) -> Iterator[list[Sequence[DuelFit]]]:
+        """Yield, for each kernel, its models' fits as [model][duel]."""
+        kernels, sizes, float32 = list(family), np.diff(duels.starts), _allow_float32(family, duels)
+        is_tiny = sizes.mean() <= TINY_DUEL_ROWS and sizes.max() <= DENSE_ROWS
+        if len(sizes) > 1 and is_tiny and len(duels.labels) ** 2 * 8 <= self.cache_size * 2**20:
+            for models, gram in zip(family.values(), dense_grams(kernels, duels.X), strict=True):
+                yield [model.solve_tiny_duels(duels, gram) for model in models]
+            return
 
-        def solve(pair: tuple[int, int]) -> list[Sequence[DuelFit]]:
-            rows = np.flatnonzero((labels == pair[0]) | (labels == pair[1]))
-            duel = Duel(X[rows], np.where(labels[rows] == pair[1], 1.0, -1.0), weights[rows])
-            matrices = grams(kernels, duel.X, self.cache_size, self.checks_rounding)
+        def solve(span: slice) -> list[Sequence[DuelFit]]:
+            duel = duels.duel(span)
+            matrices = grams(kernels, duel.X, self.cache_size, float32)
             return [self.solve_duel(family[kernel], duel, next(matrices)) for kernel in kernels]
 
-        largest_duel = int(np.sort(np.bincount(labels))[-2:].sum())
-        solved = spread(solve, class_pairs(classes), largest_duel in THREADED_DUEL_ROWS)
-        by_kernel = [list(fits) for fits in zip(*solved, strict=True)]
-        return [
-            (Expansion.collect(k, X, labels, fits), fits) for k, fits in zip(kernels, by_kernel, strict=True)
-        ]
+        solved = spread(solve, list(duels.spans()), int(sizes.max()) in THREADED_DUEL_ROWS)
+        yield from (
+            [list(fits) for fits in zip(*by_duel, strict=True)] for by_duel in zip(*solved, strict=True)
+        )
 
-    def _variants(self, candidates: Sequence[Mapping[str, Any]]) -> list[Self]:
+    def _variants(self, candidates: Sequence[Mapping[str, Any]], is_trial_fit: bool) -> list[Self]:
         known = self.get_params(deep=False)
         models = []
         for candidate in candidates:
             for name in candidate.keys() - known.keys():
                 raise UsageError(f"{type(self).__name__} has no parameter '{name}'.{suggest(name, known)}")
             model = copy.copy(self)
-            for name, value in candidate.items():  # `set_params` would take longer than a small fit.
-                setattr(model, name, value)
+            vars(model).update(candidate, is_trial_fit=is_trial_fit)  # `set_params` would be slow.
             model.check_parameters()
             models.append(model)
         return models
 
-    def _make_kernel(self, X: np.ndarray, sample_weight: np.ndarray | None) -> Kernel:
+    def _make_kernel(self, X: Matrix, sample_weight: np.ndarray | None) -> Kernel:
         check_number("cache_size", self.cache_size)
         return make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X, sample_weight)
 
-    def _choose_origin(self, X: np.ndarray) -> np.ndarray:
-        """Inner products of rows far from the origin lose their differences to rounding."""
-        return X.mean(axis=0) if self.ignores_origin and self.kernel == "linear" else np.zeros(X.shape[1])
+    def _choose_rows(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the rows that have weight or, if they exceed `max_rows`, the same share of each class."""
+        kept = np.flatnonzero(weights)
+        if self.max_rows is None:
+            return kept
+        check_number("max_rows", self.max_rows, whole=True)
+        if len(kept) <= self.max_rows:
+            return kept
+        kept = np.random.default_rng(0).permutation(kept)
+        kept = kept[np.argsort(y[kept], kind="stable")]
+        evenly_spaced = np.arange(self.max_rows) * len(kept) // self.max_rows
+        one_of_each_class = np.unique(y[kept], return_index=True)[1]
+        missed = ~np.isin(y[kept[one_of_each_class]], y[kept[evenly_spaced]])
+        return np.sort(kept[np.append(evenly_spaced, one_of_each_class[missed])])
 
-    def _checked(self, X: Any) -> np.ndarray:
+    def _choose_origin(self, X: Matrix) -> np.ndarray | None:
+        """Return a centre for the rows, since inner products far from the origin lose digits to rounding."""
+        return X.mean(axis=0) if self.ignores_origin and self.kernel == "linear" and not issparse(X) else None
+
+    def _checked(self, X: Any) -> Matrix:
         check_is_fitted(self, "duels_")
-        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        X = validate_data(self, X, dtype=np.float64, order="C", accept_sparse="csr", reset=False)
+        return _shifted(_compact(X), self._origin)
 
-    def _margins(self, X: np.ndarray) -> np.ndarray:
+    def _margins(self, X: Matrix) -> np.ndarray:
         with single_threaded_blas():
-            return self._expansion.margins(X - self._origin, self.radius_)[:, 0]
+            return self._expansion.margins(X, self.radius_)[:, 0]
 
-    def _find_why_no_margins(self, X: np.ndarray, labels: np.ndarray) -> str:
-        if self.is_indefinite_:
-            return "the kernel is indefinite"
-        if not (self._expansion.squared_norms > 0).all():
-            return "norm(w) vanishes"
-        # A few rows of each class nearly always show two different predictions.
-        probe = np.concatenate([np.flatnonzero(labels == label)[:4] for label in range(2)])
-        seen = set()
-        for rows in [X[probe], *(X[span] for span in spans(len(X), 2048))]:
-            seen.update(self._margins(rows).argmax(axis=1).tolist())
-            if len(seen) > 1:
-                return ""
-        return "it predicts one class for every training row"
+
+def _families(models: Sequence[Any], X: Matrix, y: np.ndarray) -> list[dict[Kernel, list[Any]]]:
+    """Group models that can share duels and distances, and within each group those that share a kernel."""
+    families: dict[Any, dict[Kernel, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for model in models:
+        kernel = model._make_kernel(X, None)
+        form = id(kernel.form) if callable(kernel.form) else kernel.form
+        families[form, model.max_rows, model.row_weights(y, None).tobytes()][kernel].append(model)
+    return list(families.values())
+
+
+def _allow_float32(family: Mapping[Kernel, Sequence[KernelMachine]], duels: Duels) -> bool:
+    return all(model.allows_float32(duels) for models in family.values() for model in models)
+
+
+def _compact(X: Any) -> Matrix:
+    """Return X in float64: as a CSR array if it is sparse and mostly zeros, and otherwise dense."""
+    if not issparse(X):
+        return np.ascontiguousarray(X, dtype=np.float64)
+    X = csr_array(X, dtype=np.float64)
+    if X.nnz > X.shape[0] * X.shape[1] / 4:
+        return X.toarray()
+    return X if X.has_canonical_format else X.tocoo().tocsr()
+
+
+def _shifted(X: Matrix, origin: np.ndarray | None) -> Matrix:
+    return X if origin is None else X - origin
 
 
 def _encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -234,5 +300,5 @@ def _encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, labels
 
 
-def _radius(kernel: Kernel, X: np.ndarray) -> float:
+def _radius(kernel: Kernel, X: Matrix) -> float:
     return math.sqrt(max(kernel.diagonal(X).max(), 0.0))

@@ -15,21 +15,25 @@ if TYPE_CHECKING:
 
 
 def error_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
-    """A row that caused no update left no trace, so the others determine the last hypothesis.
+    """List the bounds on true error.
 
+    For compression, a row that caused no update left no trace, so the others determine the last hypothesis.
     Shuffling does no harm: the order of visits depends on the rows' places alone, never on their values.
     """
     outputs = _signs(model, y) * model.decision_function(X)
-    compression = (
-        Bound("compression", None, "it needs average=false")
-        if model.average
-        else claims.compression(outputs, model.support_, delta)
-    )
+    if model.average:
+        compression = Bound("compression", None, "it needs average=false")
+    elif model.sample_ is not None:
+        compression = Bound("compression", None, "it was trained on a sample of the rows")
+    else:
+        compression = claims.compression(outputs, model.support_, delta)
     return claims.kernel_bounds(model, X, outputs, delta, compression)
 
 
 def update_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray) -> list[Bound]:
-    """The bias is one more weight, on a constant feature, so all lengths are those of the kernel K + 1."""
+    """List the bounds on updates. The bias is the weight of a constant feature, so the kernel is K + 1."""
+    if model.sample_ is not None:
+        X, y = X[model.sample_], y[model.sample_]
 
     def on_updates(name: str, value: float | None, reason: str) -> Bound:
         return Bound(name, value, reason, "training", model.n_updates_, "updates")
@@ -42,7 +46,7 @@ def update_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray) -> list[Bou
     diagonal = kernel.diagonal(X) + 1
     radius = math.sqrt(diagonal.max())
     norm = math.hypot(model.weight_norm_[0], model.intercept_[0])
-    own = signs * model.decision_function(X) / norm if norm > 0 else np.zeros(len(X))
+    own = signs * model.decision_function(X) / norm if norm > 0 else np.zeros(len(y))
 
     # Both theorems hold for any weights that we care to compare with, so the best ones found are used.
     widest = max(widest_margin(lambda i: kernel(X, X[[i]])[:, 0] + 1, diagonal, signs), own.min())

@@ -8,25 +8,40 @@ import numpy as np
 
 from marginlab import UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import Duel, Gram, KernelMachine
+from marginlab.kernels import DenseGram, Duel, Duels, Gram, KernelMachine, field_of
 from marginlab.parameters import check_choice, check_number
 from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
-from marginlab_perceptron.training import Training, train
+from marginlab_perceptron.training import PerceptronFit, train
+
+WORK, TRIAL_WORK = 20_000**2, 10_000**2
+FLOAT32_ROWS = 10_000  # Larger duels compute their kernel rows in float32, which is twice as fast.
 
 
 class Perceptron(KernelMachine):
-    """Updates on every row with y f(x) <= 0, until a pass has none. One against one for more classes.
+    """A kernel perceptron, which updates on every row with y f(x) <= 0 until a pass has none.
 
-    kernel, gamma, degree, coef0: see `marginlab.kernels.Kernel`. The default gamma suits the data's spread.
-    max_iter: the most passes. By default 1000 for a small duel, falling to 5 for a very large one.
-    shuffle: visit the rows in a new order each pass, drawn from the whole number `random_state`.
-    average: use the mean of all the hypotheses along the way, which is steadier on noisy data.
-    dual: False keeps w itself, and needs the linear kernel. The updates are the same.
-    cache_size: megabytes of kernel rows to keep. Tuning may use as much again.
+    Args:
+        kernel: "rbf", "poly", "linear", or a function of two matrices. See `marginlab.kernels.Kernel`.
+        gamma: The scale of "rbf" and "poly": a number, "scale" or "auto". None suits the rows' spread.
+        degree, coef0: The power and the constant term of "poly".
+        max_iter: The most passes. By default 1000 for a small duel, falling to 5 for a very large one.
+        shuffle: Whether to visit the rows in a new order each pass.
+        average: Whether to use the mean of all the hypotheses along the way, which is steadier on noisy data.
+        dual: False keeps w itself, and needs the linear kernel. The updates are the same.
+        random_state: The whole number that seeds the shuffle. None means 0.
+        cache_size: Megabytes of kernel rows to keep.
+        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them.
+
+    Attributes:
+        classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, weight_norm_,
+            kernel_, radius_, is_indefinite_, sample_: See `marginlab.kernels.KernelMachine`.
+        duels_: A `PerceptronFit` for each pair of classes, with its `coef`, `updates` and `passes`.
+        n_updates_: The updates, summed over duels.
+        n_iter_: The passes of the longest duel, a last clean one included.
     """
 
-    duels_: list[Training]  # type: ignore[assignment]
+    accepts_sparse = True
 
     def __init__(
         self,
@@ -41,6 +56,7 @@ class Perceptron(KernelMachine):
         dual: bool = True,
         random_state: int | None = 0,
         cache_size: float = 200,
+        max_rows: int | None = None,
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
@@ -52,6 +68,7 @@ class Perceptron(KernelMachine):
         self.dual = dual
         self.random_state = random_state
         self.cache_size = cache_size
+        self.max_rows = max_rows
 
     def check_parameters(self) -> None:
         if self.max_iter is not None:
@@ -65,30 +82,35 @@ class Perceptron(KernelMachine):
             raise UsageError(f"random_state must be a whole number from 0 up, not {seed!r}.")
 
     @classmethod
-    def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[Training]:
+    def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[PerceptronFit]:
         return [model._train_duel(duel, gram) for model in models]
 
-    def _train_duel(self, duel: Duel, gram: Gram) -> Training:
+    def allows_float32(self, duels: Duels) -> bool:
+        return self.is_trial_fit or np.diff(duels.starts).min() > FLOAT32_ROWS
+
+    def _train_duel(self, duel: Duel, gram: Gram) -> PerceptronFit:
         rows = len(duel.y)
         # On noisy data a pass costs about rows^2, so this gives all but very large duels the same work.
-        passes = self.max_iter or min(max(400_000_000 // rows**2, 5), 1000)
-        orders = visiting_orders(rows, passes, int(self.random_state or 0) if self.shuffle else None)
+        work = TRIAL_WORK if self.is_trial_fit else WORK
+        passes = self.max_iter or min(max(work // rows**2, 5), 1000)
+        seed = int(self.random_state or 0) if self.shuffle else None
+        orders = visiting_orders(rows, passes, seed, batched=isinstance(gram, DenseGram))
         return train(duel, gram, orders, self.dual, self.average)
 
     @property
     def n_updates_(self) -> int:
-        """Updates, summed over duels."""
-        return sum(duel.updates for duel in self.duels_)
+        return int(field_of(self.duels_, "updates").sum())
 
     @property
     def n_iter_(self) -> int:
-        """Passes of the longest duel, a last clean one included."""
-        return max(duel.passes for duel in self.duels_)
+        return int(field_of(self.duels_, "passes").max())
 
     def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+        """Return the bounds on true error of a two-class fit to X and y, at confidence 1 - delta."""
         return error_bounds(self, X, y, delta)
 
     def training_bounds(self, X: np.ndarray, y: np.ndarray) -> list[Bound]:
+        """Return the bounds on the updates of a two-class fit to X and y."""
         return update_bounds(self, X, y)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:

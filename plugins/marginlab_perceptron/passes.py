@@ -1,8 +1,10 @@
 """One pass of the perceptron over the rows, in each of its forms (Rosenblatt, 1958).
 
-Start from zero. Whenever y_i f(x_i) <= 0, add y_i to the bias and row i to the weights: in the primal form
-w += y_i x_i, and in the dual form alpha_i += 1. A pass writes the positions in `order` at which it updated
-to `mistakes`, and returns how many there were.
+The hypothesis is f(x) = sum_i alpha_i y_i K(x_i, x) + b, where alpha_i counts the mistakes on row i. Start
+from zero. Whenever y_i f(x_i) <= 0, add 1 to alpha_i and y_i to b.
+
+For the averaged hypothesis, `delays[i]` sums the times of row i's updates, counted in visits from `clock`.
+A pass changes its arrays in place, and returns b and the time of its last update, or -1 if it made none.
 """
 
 import numpy as np
@@ -12,70 +14,90 @@ from marginlab.kernels import add_rows
 
 
 @compiled()
-def primal_pass(
-    X: np.ndarray, y: np.ndarray, order: np.ndarray, w: np.ndarray, b: float, mistakes: np.ndarray
-) -> int:
-    count = 0
-    for position, i in enumerate(order):
-        output = 0.0
-        for k in range(len(w)):
-            output += w[k] * X[i, k]
-        if y[i] * (output + b) <= 0:
-            for k in range(len(w)):
-                w[k] += y[i] * X[i, k]
+def dual_pass(
+    gram: np.ndarray,
+    y: np.ndarray,
+    order: np.ndarray,
+    alpha: np.ndarray,
+    delays: np.ndarray,
+    outputs: np.ndarray,
+    b: float,
+    clock: int,
+) -> tuple[float, int]:
+    """Pass over the rows, keeping outputs = K @ (alpha y) so that a correct row costs one comparison."""
+    last = -1
+    for time, i in enumerate(order, clock):
+        if y[i] * (outputs[i] + b) <= 0:
+            alpha[i] += 1
             b += y[i]
-            mistakes[count] = position
-            count += 1
-    return count
+            K_i, y_i = gram[i], y[i]
+            for t in range(len(outputs)):
+                outputs[t] += y_i * K_i[t]
+            delays[i] += time
+            last = time
+    return b, last
 
 
 @compiled()
-def dual_pass(
-    gram: np.ndarray, y: np.ndarray, order: np.ndarray, outputs: np.ndarray, b: float, mistakes: np.ndarray
-) -> int:
-    """Keeps outputs = K @ (alpha y) up to date, so a row that is right costs one comparison."""
-    count = 0
-    for position, i in enumerate(order):
-        if y[i] * (outputs[i] + b) <= 0:
-            row, sign = gram[i], y[i]
-            for t in range(len(outputs)):
-                outputs[t] += sign * row[t]
-            b += sign
-            mistakes[count] = position
-            count += 1
-    return count
+def primal_pass(
+    X: tuple[np.ndarray, ...],
+    y: np.ndarray,
+    order: np.ndarray,
+    alpha: np.ndarray,
+    delays: np.ndarray,
+    w: np.ndarray,
+    b: float,
+    clock: int,
+) -> tuple[float, int]:
+    """Pass over the rows of a CSR array, keeping w = sum(alpha_i y_i x_i) for the linear kernel."""
+    (starts, columns, values), last = X, -1
+    for time, i in enumerate(order, clock):
+        output = 0.0
+        for k in range(starts[i], starts[i + 1]):
+            output += w[columns[k]] * values[k]
+        if y[i] * (output + b) <= 0:
+            alpha[i] += 1
+            b += y[i]
+            for k in range(starts[i], starts[i + 1]):
+                w[columns[k]] += y[i] * values[k]
+            delays[i] += time
+            last = time
+    return b, last
 
 
 @compiled()
 def cached_dual_pass(
-    table: np.ndarray,
-    slots: np.ndarray,
+    cache: tuple[np.ndarray, np.ndarray],
     y: np.ndarray,
     order: np.ndarray,
+    alpha: np.ndarray,
+    delays: np.ndarray,
     outputs: np.ndarray,
     b: float,
-    mistakes: np.ndarray,
-) -> tuple[int, int]:
-    """`dual_pass` for long kernel rows, of which row i is `table[slots[i]]`.
+    clock: int,
+) -> tuple[float, int, int]:
+    """Do as `dual_pass` does for long kernel rows, of which row i is `table[slots[i]]`.
 
-    It stops short at a mistake whose row is not there, and so also returns the position that it reached.
+    It stops short at a mistake whose row is not there, and so also returns how many rows it visited.
     Updates wait until there are four, since memory serves four rows together faster than in turn.
     """
-    waiting_slots, waiting_signs = np.empty(4, np.int64), np.empty(4)
-    count, reached = 0, len(order)
-    for position, i in enumerate(order):
+    (table, slots), waiting_slots, waiting_signs = cache, np.empty(4, np.int64), np.empty(4)
+    waiting, last, visited = 0, -1, len(order)
+    for time, i in enumerate(order, clock):
         output = outputs[i]
-        for k in range(count % 4):
+        for k in range(waiting):
             output += waiting_signs[k] * table[waiting_slots[k], i]
         if y[i] * (output + b) <= 0:
             if slots[i] < 0:
-                reached = position
+                visited = time - clock
                 break
-            waiting_slots[count % 4], waiting_signs[count % 4] = slots[i], y[i]
+            alpha[i] += 1
             b += y[i]
-            mistakes[count] = position
-            count += 1
-            if count % 4 == 0:
+            waiting_slots[waiting], waiting_signs[waiting] = slots[i], y[i]
+            waiting = (waiting + 1) % 4
+            if waiting == 0:
                 add_rows(table, waiting_slots, waiting_signs, outputs)
-    add_rows(table, waiting_slots[: count % 4], waiting_signs, outputs)
-    return count, reached
+            delays[i] += time
+            last = time
+    add_rows(table, waiting_slots[:waiting], waiting_signs, outputs)
+    return b, last, visited

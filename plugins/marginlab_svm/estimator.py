@@ -1,6 +1,7 @@
 """The SVM as a scikit-learn classifier."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -8,28 +9,42 @@ import numpy as np
 
 from marginlab import InputError, UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import Duel, Gram, KernelMachine
+from marginlab.kernels import DenseGram, Duel, DuelFit, Duels, Gram, KernelMachine, field_of
 from marginlab.parameters import check_choice, check_number
 from marginlab_svm.bounds import svm_bounds
-from marginlab_svm.problem import pose
-from marginlab_svm.solver import Solution, solve
+from marginlab_svm.problem import Solution, pose
+from marginlab_svm.solver import solve_path
+from marginlab_svm.tiny import solve_tiny
+
+DEFAULT_TOL, TRIAL_TOL = 1e-3, 0.05
+FLOAT32_ALPHA = 1e4  # Larger multipliers would magnify float32 rounding beyond repair.
 
 
 class SVM(KernelMachine):
-    """Minimises norm(w)^2 / 2 + C sum(slack), one against one for more than two classes.
+    """A support vector machine, which minimises norm(w)^2 / 2 + C sum(slack) for each pair of classes.
 
-    C: the cost of a unit of slack. `inf` asks for a hard margin.
-    kernel, gamma, degree, coef0: see `marginlab.kernels.Kernel`. The default gamma suits the data's spread.
-    loss: "hinge", or "squared_hinge" for squared slacks.
-    class_weight: a factor on C for each label, or "balanced".
-    tol: the largest violation of the optimality conditions that is left.
-    max_iter: about the most steps in a duel. By default it grows with the rows.
-    cache_size: megabytes of kernel rows to keep. Shrinking may use as much again.
+    Args:
+        C: The cost of a unit of slack. `inf` asks for a hard margin.
+        kernel: "rbf", "poly", "linear", or a function of two matrices. See `marginlab.kernels.Kernel`.
+        gamma: The scale of "rbf" and "poly": a number, "scale" or "auto". None suits the rows' spread.
+        degree, coef0: The power and the constant term of "poly".
+        loss: "hinge", or "squared_hinge" for squared slacks.
+        class_weight: "balanced", or a factor on C for each label as it is given to `fit`.
+        tol: The largest violation of the KKT conditions that may be left.
+        max_iter: About the most steps in a duel. By default it grows with the rows.
+        cache_size: Megabytes of kernel rows to keep. Shrinking may use as much again.
+        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them.
+
+    Attributes:
+        classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, weight_norm_,
+            kernel_, radius_, is_indefinite_, sample_: See `marginlab.kernels.KernelMachine`.
+        duels_: A `Solution` for each pair of classes, with its `coef`, `slacks`, `dual` and `primal`.
+        dual_objective_, n_iter_: The dual objective and the solver's steps, summed over duels.
+        margin_band_: The margin of a row with y f(x) = 1, or None for more than two classes.
     """
 
     ignores_origin = True
-    checks_rounding = True
-    duels_: list[Solution]  # type: ignore[assignment]
+    accepts_sparse = True
 
     def __init__(
         self,
@@ -41,9 +56,10 @@ class SVM(KernelMachine):
         *,
         loss: str = "hinge",
         class_weight: Mapping[Any, float] | str | None = None,
-        tol: float = 1e-3,
+        tol: float = DEFAULT_TOL,
         max_iter: int | None = None,
         cache_size: float = 200,
+        max_rows: int | None = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -55,9 +71,10 @@ class SVM(KernelMachine):
         self.tol = tol
         self.max_iter = max_iter
         self.cache_size = cache_size
+        self.max_rows = max_rows
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """A row's weight is a factor on its C."""
+        """Train on the rows X, dense or sparse, and their labels y. A row's weight multiplies its C."""
         return self.fit_weighted(X, y, sample_weight)
 
     def check_parameters(self) -> None:
@@ -92,54 +109,62 @@ class SVM(KernelMachine):
 
     @classmethod
     def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[Solution]:
-        """In order of C, since a solution stays feasible as the box grows and is a good place to start."""
-        solutions: dict[int, Solution] = {}
-        latest: dict[tuple[str, float], Solution] = {}
-        for place, model in sorted(enumerate(models), key=lambda entry: entry[1]._cost):
-            C, kind = model._cost, (model.loss, model.tol)
-            shares = model.max_iter is None and math.inf > C
-            start = latest.get(kind) if shares else None
-            if start and start.bounded == 0 and model.loss == "hinge":
-                solutions[place] = start  # No multiplier felt the bound, so a larger one changes nothing.
-                continue
-            problem = pose(duel.y, duel.weights, gram.diagonal, C, model.loss)
-            solutions[place] = solve(problem, gram, model.tol, model.max_iter, start)
-            if shares and solutions[place].converged:
-                latest[kind] = solutions[place]
-        return [solutions[place] for place in range(len(models))]
+        """Solve for each model, in order of C among those that can start from each other."""
+        paths, solutions = defaultdict(list), {}
+        for model in sorted(models, key=lambda model: model._cost):
+            stands_alone = model.max_iter is not None or model._cost == math.inf
+            paths[id(model) if stands_alone else (model.loss, model.tol)].append(model)
+        for path in paths.values():
+            problems = (pose(duel.y, duel.weights, gram.diagonal, each._cost, each.loss) for each in path)
+            solved = solve_path(problems, gram, path[0]._tolerance, path[0].max_iter)
+            solutions.update(zip(map(id, path), solved, strict=True))
+        return [solutions[id(model)] for model in models]
+
+    def solve_tiny_duels(self, duels: Duels, gram: DenseGram) -> Sequence[DuelFit]:
+        if self.max_iter is not None:
+            return super().solve_tiny_duels(duels, gram)
+        problem = pose(duels.y, duels.weights, gram.diagonal, self._cost, self.loss)
+        return solve_tiny(problem, duels, gram, self._tolerance)
+
+    def allows_float32(self, duels: Duels) -> bool:
+        largest_alpha = self._cost * duels.weights.max() * (1 if self.loss == "hinge" else 2)
+        return largest_alpha <= FLOAT32_ALPHA and not (self.is_trial_fit and self.tol < DEFAULT_TOL)
 
     @property
     def _cost(self) -> float:
-        """C. On a command line, infinity arrives as a word."""
+        """C as a number. On a command line, infinity arrives as a word."""
         return math.inf if self.C == "inf" else self.C
 
     @property
+    def _tolerance(self) -> float:
+        """The tolerance in force. Unless it was set, a trial fit stops early."""
+        return TRIAL_TOL if self.is_trial_fit and self.tol == DEFAULT_TOL else float(self.tol)
+
+    @property
     def dual_objective_(self) -> float:
-        """sum(alpha) - norm(w)^2 / 2 for the hinge loss, summed over duels."""
-        return sum(duel.dual for duel in self.duels_)
+        return float(field_of(self.duels_, "dual").sum())
 
     @property
     def n_iter_(self) -> int:
-        """SMO steps, summed over duels."""
-        return sum(duel.steps for duel in self.duels_)
+        return int(field_of(self.duels_, "steps").sum())
 
     @property
     def margin_band_(self) -> float | None:
-        """The margin of a row with y f(x) = 1. With more classes, each duel has its own."""
         return float(1 / (self.weight_norm_[0] * self.radius_)) if len(self.classes_) == 2 else None
 
     def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
-        return svm_bounds(self, X, y, delta)
+        """Return the bounds on true error of a two-class fit to X and y, at confidence 1 - delta."""
+        return svm_bounds(self, X, y, delta, is_exact=self.tol <= DEFAULT_TOL)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
-        """The duality gap is a share of the primal objective: the most that more work could still gain."""
+        """Describe the fit. The duality gap is the share of the primal that more work could still gain."""
         facts = super().fit_facts()
-        primal = sum(duel.primal for duel in self.duels_)
+        primal = float(field_of(self.duels_, "primal").sum())
         if 0 < primal < math.inf and not self.is_indefinite_:
             facts["dual objective"] = self.dual_objective_
             facts["duality gap"] = max(1 - self.dual_objective_ / primal, 0.0)
         facts["steps"] = self.n_iter_
-        if self._cost == math.inf and any(duel.bounded for duel in self.duels_):
+        if self._cost == math.inf and field_of(self.duels_, "bounded").any():
             facts["converged"] = False
             facts["note"] = (
                 "The training rows are not separable with this kernel, or too narrowly to compute, "

@@ -10,22 +10,20 @@ from scipy.linalg.lapack import dposv
 FEWEST_ROWS, MOST_ROWS = 16, 512
 
 
-def newton(
-    gram: np.ndarray, beta: np.ndarray, residual: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> int:
-    """Improve beta and its residual in place. Returns the work done, roughly in SMO steps.
+def newton(gram: np.ndarray, y: np.ndarray, C: np.ndarray, alpha: np.ndarray, gradient: np.ndarray) -> int:
+    """Improve alpha and its gradient in place. Return the work done, roughly in SMO steps.
 
     A step that hits a bound leaves one free row fewer. Such steps are cheap on a few rows, so more rows are
     taken in only once a step goes its whole length.
     """
     size, work = FEWEST_ROWS, 0
-    while size <= MOST_ROWS and work < 200 * len(beta):
-        free = np.flatnonzero((low < beta) & (beta < high))
+    while size <= MOST_ROWS and work < 200 * len(y):
+        free = np.flatnonzero((alpha > 0) & (alpha < C))
         if len(free) < 3:
             break
         rows = free[:size]
         work += len(rows) + len(rows) ** 2 // 32
-        if not _step(gram, rows, beta, residual, low[rows], high[rows]):
+        if not _step(gram, rows, y, C, alpha, gradient):
             if size >= len(free):
                 break
             size *= 2
@@ -33,39 +31,34 @@ def newton(
 
 
 def _step(
-    gram: np.ndarray,
-    rows: np.ndarray,
-    beta: np.ndarray,
-    residual: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
+    gram: np.ndarray, rows: np.ndarray, y: np.ndarray, C: np.ndarray, alpha: np.ndarray, gradient: np.ndarray
 ) -> bool:
     """Go to the best point along Newton's direction, and say whether a bound cut the step short."""
-    band = gram[rows]
-    square = band[:, rows]
-    direction = _direction(square, residual[rows])
-    slope, curvature = residual[rows] @ direction, direction @ square @ direction
+    band, signs, start, bounds = gram[rows].astype(float, copy=False), y[rows], alpha[rows], C[rows]
+    square, slopes = band[:, rows], signs * gradient[rows]
+    direction = _direction(square, slopes)
+    slope, curvature = slopes @ direction, direction @ square @ direction
     if not slope > 0:
         return False
-    edges = np.where(direction > 0, high, low)
+    edges = np.where(signs * direction > 0, bounds, 0.0)
     with np.errstate(divide="ignore", over="ignore"):
-        room = abs((edges - beta[rows]) / direction)
+        room = abs((edges - start) / direction)
     blocker = room.argmin()
     is_blocked = bool(slope >= curvature * room[blocker])
     change = direction * (room[blocker] if is_blocked else slope / curvature)
-    beta[rows] = np.clip(beta[rows] + change, low, high)
-    residual -= change @ band
+    alpha[rows] = (start + signs * change).clip(0, bounds)
+    gradient -= y * (change @ band)
     if is_blocked:
-        beta[rows[blocker]] = edges[blocker]
+        alpha[rows[blocker]] = edges[blocker]
     return is_blocked
 
 
-def _direction(square: np.ndarray, residual: np.ndarray) -> np.ndarray:
-    """Newton's direction among those that sum to 0, or all zeros if the kernel is indefinite.
+def _direction(square: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Return Newton's change in alpha y among those that sum to 0, or zeros if the kernel is indefinite.
 
     The first row balances the others. A little damping turns a flat ridge into a very long step along it.
     """
     hessian = square[1:, 1:] - square[:1, 1:] - square[1:, :1] + square[0, 0]
     hessian.flat[:: len(square)] += 1e-14 * square.trace()
-    _, others, failed = dposv(hessian, residual[1:] - residual[0])
+    _, others, failed = dposv(hessian, slopes[1:] - slopes[0])
     return np.zeros(len(square)) if failed else np.append(-others.sum(), others)

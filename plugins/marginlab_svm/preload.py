@@ -1,13 +1,12 @@
-"""Importing this runs every compiled loop of the SVM once, so that forked jobs inherit the machine code."""
+"""Importing this runs the SVM's compiled loops once, so that forked jobs inherit the machine code."""
 
 import numpy as np
 
-from marginlab.kernels import CachedGram, Kernel
+from marginlab.kernels import DENSE_ROWS
 from marginlab_svm.estimator import SVM
 
-_X = np.array([[0.0], [1.0], [2.0], [3.0]])
-SVM().fit(_X, [0, 0, 1, 1])
-for _rough in (False, True):
-    _gram = CachedGram(Kernel("rbf"), _X, 1, _rough)
-    _gram.times(np.arange(2), np.ones(2))
-    _gram.square(np.arange(2))
+_X = np.arange(DENSE_ROWS + 1.0)[:, None]
+_y = _X[:, 0] > 2
+SVM().fit(_X[:6], np.arange(6) // 2)
+SVM().fit(_X, _y).predict(_X[:1])
+SVM().margins_path(_X, _y, _X[:1], [{"gamma": 1e-5}, {"gamma": 1e-4}])

@@ -1,114 +1,72 @@
-"""Solving one two-class SVM: where to start, when to stop, and what the solution says."""
+"""Solving two-class SVMs: where to start, and when to stop."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+from scipy.sparse import issparse
 
-from marginlab.compiled import compiled
-from marginlab.kernels import CachedGram, DuelFit, Gram, squared_norm
-from marginlab_svm.problem import Problem
-from marginlab_svm.smo import extremes
+from marginlab.kernels import CachedGram, Gram, LinearGram
+from marginlab_svm.linear import coordinate_ascent
+from marginlab_svm.problem import DualProblem, Solution, evaluate
 from marginlab_svm.working_sets import improve
 
 STEPS_BETWEEN_CHECKS = 100_000
-ROUGH_ALPHA = 1e4  # Larger multipliers would magnify float32 rounding beyond repair.
-
-
-@dataclass(frozen=True, eq=False)
-class Solution(DuelFit):
-    """outputs: K @ coef. bounded: how many multipliers are at their upper bound."""
-
-    problem: Problem
-    outputs: np.ndarray
-    bounded: int
-    steps: int
-
-    @property
-    def slacks(self) -> np.ndarray:
-        return np.maximum(1 - self.problem.y * (self.outputs + self.intercept), 0)
-
-    @property
-    def dual(self) -> float:
-        """The dual objective, which the optimum is never below."""
-        problem = self.problem
-        return float(self.coef @ (problem.y + problem.target(self.coef) - self.outputs)) / 2
-
-    @property
-    def primal(self) -> float:
-        """The primal objective, which the optimum is never above."""
-        problem, slacks = self.problem, self.slacks
-        if math.isinf(problem.C):  # No slack is allowed, so (w, b) is scaled up until there is none.
-            return self.squared_norm / 2 / (1 - slacks.max()) ** 2 if slacks.max() < 1 else math.inf
-        costs = (problem.high - problem.low) if problem.ridge is None else slacks / (2 * problem.ridge)
-        return self.squared_norm / 2 + float(costs @ slacks)
 
 
 def solve(
-    problem: Problem, gram: Gram, tol: float, max_steps: int | None, start: Solution | None = None
+    problem: DualProblem, gram: Gram, alpha: np.ndarray, gradient: np.ndarray, tol: float, limit: int | None
 ) -> Solution:
-    """`start` solved the same rows with the same loss and a C no larger."""
-    low, high = problem.low, problem.high
-    max_steps = max_steps or 5_000_000 + 500 * len(low)
-    if isinstance(gram, CachedGram) and gram.is_rough and _largest_alpha(problem) > ROUGH_ALPHA:
-        gram.sharpen()
-    beta, residual = _starting_point(problem, start)
-    steps = 0
+    """Improve a feasible alpha and its gradient in place, until it is optimal or `limit` steps are taken."""
+    y, C, n = problem.y, problem.C, len(alpha)
+    limit, steps = limit or 5_000_000 + 500 * n, 0
+    if isinstance(gram, LinearGram) and issparse(gram.X):
+        steps = coordinate_ascent(problem, gram, alpha, gradient, tol, limit // 2)
+    coef, slacks = np.empty(n), np.empty(n)
     while True:
-        taken = improve(problem, gram, beta, residual, tol, min(STEPS_BETWEEN_CHECKS, max_steps - steps))
+        taken = improve(problem, gram, alpha, gradient, tol, min(STEPS_BETWEEN_CHECKS, limit - steps))
         steps += taken
-        if taken > 10 * len(beta) or isinstance(gram, CachedGram):
-            _mend_rounding(problem, gram, beta, residual, tol)
-        top, bottom = extremes(beta, residual, low, high)
-        converged = top - bottom <= tol
-        b, bounded = _intercept(beta, residual, low, high, (top + bottom) / 2)
-        is_hopeless = math.isinf(problem.C) and bounded > 0 and steps >= max_steps / 10
-        if converged or is_hopeless or steps >= max_steps or taken == 0:
-            break
-    outputs = problem.target(beta) - residual
-    return Solution(beta, b, squared_norm(gram, beta, outputs), converged, problem, outputs, bounded, steps)
+        if taken > 10 * n or isinstance(gram, CachedGram):
+            _remove_drift(problem, gram, alpha, gradient, tol)
+        b, norm, violation, dual, primal, bounded = evaluate(
+            y, C, problem.ridge, problem.is_hard, gram.diagonal, alpha, gradient, coef, slacks
+        )
+        is_hopeless = problem.is_hard and bounded > 0 and steps >= limit / 10
+        if violation <= tol or is_hopeless or steps >= limit or taken == 0:
+            return Solution(coef, b, norm, violation <= tol, dual, primal, bounded, slacks, steps)
 
 
-def _largest_alpha(problem: Problem) -> float:
-    """About how large a multiplier can get. With squared slacks, alpha = slack / ridge."""
-    return (problem.high - problem.low).max() if problem.ridge is None else 1 / problem.ridge.min()
+def solve_path(
+    problems: Iterable[DualProblem], gram: Gram, tol: float, limit: int | None
+) -> Iterator[Solution]:
+    """Solve problems that differ only in a rising C. Each solution is a feasible start for the next."""
+    alpha, gradient = np.zeros(len(gram.diagonal)), np.ones(len(gram.diagonal))
+    last: tuple[DualProblem, Solution] | None = None
+    for problem in problems:
+        if last:
+            before, solution = last
+            if problem.has_ridge:
+                gradient += (before.ridge - problem.ridge) * alpha
+            elif solution.bounded == 0 and solution.converged:
+                yield solution  # No multiplier felt the bound, so a larger one changes nothing.
+                continue
+            elif 2 * solution.bounded > np.count_nonzero(alpha):
+                # Most multipliers were at the bound and will be again, so they all grow with it.
+                alpha = alpha / before.C * problem.C
+                gradient = 1 - (1 - gradient) * (problem.C[0] / before.C[0])
+        last = problem, solve(problem, gram, alpha, gradient, tol, limit)
+        yield last[1]
 
 
-def _starting_point(problem: Problem, start: Solution | None) -> tuple[np.ndarray, np.ndarray]:
-    if start is None:
-        return np.zeros(len(problem.y)), problem.y.copy()
-    if 2 * start.bounded <= np.count_nonzero(start.coef):
-        return start.coef.copy(), problem.target(start.coef) - start.outputs
-    # Most multipliers were at the bound and will be again, so they all grow with it.
-    growth = problem.C / start.problem.C
-    beta = start.coef / (start.problem.high - start.problem.low) * (problem.high - problem.low)
-    return beta, problem.target(beta) - growth * start.outputs
-
-
-def _mend_rounding(problem: Problem, gram: Gram, beta: np.ndarray, residual: np.ndarray, tol: float) -> None:
-    """Rebuild the residual, a long running sum. Where that is dear, only if a sample shows it has drifted."""
-    support, target = np.flatnonzero(beta), problem.target(beta)
+def _remove_drift(
+    problem: DualProblem, gram: Gram, alpha: np.ndarray, gradient: np.ndarray, tol: float
+) -> None:
+    """Recompute the gradient, a long running sum. Where that is costly, only if a sample shows drift."""
     if isinstance(gram, CachedGram):
+        support = np.flatnonzero(alpha)
         at = support[:: len(support) // 32 + 1]
-        drift = target[at] - gram.exact_times(at, support, beta[support]) - residual[at]
+        outputs = gram.exact_times(at, support, (alpha * problem.y)[support])
+        drift = 1 - problem.y[at] * outputs - problem.ridge[at] * alpha[at] - gradient[at]
         if abs(drift).max(initial=0) <= tol / 2:
             return
-        gram.sharpen()
-    residual[:] = target - gram.times(support, beta[support])
-
-
-@compiled()
-def _intercept(
-    beta: np.ndarray, residual: np.ndarray, low: np.ndarray, high: np.ndarray, middle: float
-) -> tuple[float, int]:
-    """b, and the count of multipliers at the upper bound.
-
-    A free row lies on the margin, so its residual is b. With no free row, b is the middle of its range.
-    """
-    total, free, bounded = 0.0, 0, 0
-    for t in range(len(beta)):
-        is_free = (low[t] < beta[t]) & (beta[t] < high[t])
-        total += residual[t] * is_free
-        free += is_free
-        bounded += (beta[t] != 0) & (not is_free)
-    return total / free if free else middle, bounded
+        gram.use_float64()
+    gradient[:] = problem.gradient(gram, alpha)

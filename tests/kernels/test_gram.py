@@ -15,7 +15,7 @@ RBF = Kernel("rbf", 0.5)
         (RBF, lambda: CachedGram(RBF, X, 100), 1e-12),
         (RBF, lambda: CachedGram(RBF, X, 1), 1e-12),
         (RBF, lambda: CachedGram(RBF, X, 1e-6), 1e-12),
-        (RBF, lambda: CachedGram(RBF, X, 1, rough=True), 1e-4),
+        (RBF, lambda: CachedGram(RBF, X, 1, float32=True), 1e-4),
     ],
     ids=["dense", "linear", "all kept", "evicting", "nothing kept", "float32"],
 )
@@ -34,6 +34,6 @@ def test_the_cache_keeps_to_its_size():
 
 
 def test_float32_is_declined_where_it_would_lose_the_distances():
-    assert CachedGram(RBF, X + 1e9, 1, rough=True).is_rough
-    assert not CachedGram(RBF, X * 100, 1, rough=True).is_rough
-    assert not CachedGram(Kernel("poly"), X, 1, rough=True).is_rough
+    assert CachedGram(RBF, X + 1e9, 1, float32=True).is_float32
+    assert not CachedGram(RBF, X * 100, 1, float32=True).is_float32
+    assert not CachedGram(Kernel("poly"), X, 1, float32=True).is_float32

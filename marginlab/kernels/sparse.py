@@ -1,0 +1,90 @@
+"""Inner products of rows that are mostly zeros, as text and one-hot columns make them.
+
+Columns that many rows use are multiplied by BLAS. The rare ones go through an inverted index, which spends
+time only where both rows have a value.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from marginlab.compiled import compiled
+
+Matrix = Any  # A float64 array, or a SciPy CSR array.
+RARE = 0.1  # A column that a smaller share of the rows use is cheaper in the index than in BLAS.
+FEWEST_ROWS, FEWEST_RARE = 1000, 32  # A dense array with fewer is not worth splitting.
+
+
+def as_array(X: Matrix) -> np.ndarray:
+    """Return X as a dense array."""
+    return X.toarray() if issparse(X) else X
+
+
+def split_columns(X: Matrix) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the common columns and the rare ones that are not empty, or None if X is best left whole."""
+    if issparse(X):
+        counts = np.bincount(X.indices, minlength=X.shape[1])
+    elif len(X) < FEWEST_ROWS or X.shape[1] < FEWEST_RARE:
+        return None
+    else:
+        counts = np.count_nonzero(X, axis=0)
+    is_rare = counts < RARE * X.shape[0]
+    if not issparse(X) and is_rare.sum() < FEWEST_RARE:
+        return None
+    return np.flatnonzero(~is_rare), np.flatnonzero(is_rare & (counts > 0))
+
+
+@dataclass(frozen=True, eq=False)
+class SplitRows:
+    """Rows whose common columns are in `dense`, and whose rare ones are in `rare[index]`."""
+
+    dense: np.ndarray
+    rare: csr_array
+    index: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, rows: Any) -> "SplitRows":
+        return SplitRows(self.dense[rows], self.rare, self.index[rows])
+
+    def astype(self, dtype: Any, copy: bool = False) -> "SplitRows":
+        return SplitRows(self.dense.astype(dtype, copy=copy), self.rare, self.index)
+
+    def products(self, other: "SplitRows") -> np.ndarray:
+        """Return the inner product of each of these rows with each of the other's."""
+        block, A, B = self.dense @ other.dense.T, self.rare, other.rare
+        by_column = _invert(B.indptr, B.indices, B.data, other.index, B.shape[1])
+        _add_products(A.indptr, A.indices, A.data, self.index, by_column, block)
+        return block
+
+
+@compiled()
+def _invert(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, width: int) -> Any:
+    """List some rows of a CSR array by column: where each column starts, then its rows and its values."""
+    bounds = np.zeros(width + 1, np.uint32)
+    for row in rows:
+        for k in range(starts[row], starts[row + 1]):
+            bounds[columns[k]] += 1
+    for column in range(width):
+        bounds[column + 1] += bounds[column]
+    users, weights = np.empty(bounds[width], np.uint32), np.empty(bounds[width])
+    for place, row in enumerate(rows):
+        for k in range(starts[row], starts[row + 1]):
+            bounds[columns[k]] -= 1
+            users[bounds[columns[k]]], weights[bounds[columns[k]]] = place, values[k]
+    return bounds, users, weights
+
+
+@compiled()
+def _add_products(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, other: Any, out: np.ndarray
+) -> None:
+    bounds, users, weights = other
+    for place, row in enumerate(rows):
+        products = out[place]
+        for k in range(starts[row], starts[row + 1]):
+            for t in range(bounds[columns[k]], bounds[columns[k] + 1]):
+                products[users[t]] += values[k] * weights[t]
