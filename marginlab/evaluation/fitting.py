@@ -9,7 +9,7 @@ import numpy as np
 
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
-from marginlab.evaluation.folds import inner_splits, subsample
+from marginlab.evaluation.folds import inner_splits
 from marginlab.evaluation.model import Model, Transform, with_margins
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
 from marginlab.evaluation.text import raw_text
@@ -21,6 +21,7 @@ from marginlab.plugin.capabilities import IgnoresLabels, Resamples, Settle, offe
 from marginlab.plugin.foreign import input_kind, needs_non_negative
 from marginlab.plugin.models import Maker
 from marginlab.plugin.specs import StepSpec
+from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 TUNING_ROWS = 5000

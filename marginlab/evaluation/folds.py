@@ -101,11 +101,3 @@ def inner_splits(
     fold_of = assign_folds(y, units, count, rng)
     for fold in range(count):
         yield np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
-
-
-def subsample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Pick about `size` rows in their own order, stratified, with a rare class keeping up to ten."""
-    if len(y) <= size:
-        return np.arange(len(y))
-    classes = [rng.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
-    return np.sort(np.concatenate([rows[: max(10, round(len(rows) * size / len(y)))] for rows in classes]))

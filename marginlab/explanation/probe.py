@@ -20,11 +20,12 @@ from marginlab.data.dataset import Dataset
 from marginlab.evaluation.comparison import Probe
 from marginlab.evaluation.decision import needs_decision
 from marginlab.evaluation.fitting import fit_model
-from marginlab.evaluation.folds import assign_folds, subsample
+from marginlab.evaluation.folds import assign_folds
 from marginlab.evaluation.model import Model
 from marginlab.evaluation.training import Training
 from marginlab.plugin.metrics import choose_metric, make_metric
 from marginlab.plugin.models import Maker
+from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 MOST_COLUMNS = 100  # Of more columns than this, only a shortlist is shuffled.

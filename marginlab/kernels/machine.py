@@ -20,9 +20,11 @@ from marginlab.kernels.gram import DENSE_ROWS, DenseGram, Gram, dense_grams, gra
 from marginlab.kernels.parallel import single_threaded_blas, spread
 from marginlab.kernels.sparse import Matrix
 from marginlab.parameters import check_number
+from marginlab.sampling import subsample
 
 # Duels of these sizes run side by side. Smaller ones are mostly Python, and larger ones use threads within.
 THREADED_DUEL_ROWS = range(300, 2500)
+AUTO_ROWS = 100_000
 EXACT_PATH_ROWS = 500  # On so few rows, cutting tuning's fits short would save next to nothing.
 TINY_DUEL_ROWS = 100  # Duels this small cost less to solve than to set up, so they share one Gram matrix.
 
@@ -48,7 +50,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
     degree: int
     coef0: float
     cache_size: float
-    max_rows: int | None = None
+    max_rows: Any = None
 
     margin_unit = "kernel"
     predicts_largest_margin = True
@@ -91,7 +93,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         X, weights = _compact(X), self.row_weights(y, sample_weight)
         with single_threaded_blas():
             kernel = self._make_kernel(X, None if sample_weight is None else np.asarray(sample_weight, float))
-            kept = self._choose_rows(y, weights)
+            kept = self._choose_rows(X, y, weights)
             rows = X if len(kept) == len(y) else X[kept]
             self.classes_, labels = _encode(y[kept])
             self._origin = self._choose_origin(rows)
@@ -140,7 +142,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             for family in _families(models, X, y):
                 leader = next(iter(family.values()))[0]
                 weights = leader.row_weights(y, None)
-                kept = leader._choose_rows(y, weights)
+                kept = leader._choose_rows(X, y, weights)
                 rows, (classes, labels) = X[kept], _encode(y[kept])
                 origin, columns = leader._choose_origin(rows), np.searchsorted(every_class, classes)
                 duels = Duels(_shifted(rows, origin), labels, weights[kept])
@@ -236,20 +238,14 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         check_number("cache_size", self.cache_size)
         return make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X, sample_weight)
 
-    def _choose_rows(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Return the rows that have weight or, if they exceed `max_rows`, the same share of each class."""
-        kept = np.flatnonzero(weights)
-        if self.max_rows is None:
-            return kept
-        check_number("max_rows", self.max_rows, whole=True)
-        if len(kept) <= self.max_rows:
-            return kept
-        kept = np.random.default_rng(0).permutation(kept)
-        kept = kept[np.argsort(y[kept], kind="stable")]
-        evenly_spaced = np.arange(self.max_rows) * len(kept) // self.max_rows
-        one_of_each_class = np.unique(y[kept], return_index=True)[1]
-        missed = ~np.isin(y[kept[one_of_each_class]], y[kept[evenly_spaced]])
-        return np.sort(kept[np.append(evenly_spaced, one_of_each_class[missed])])
+    def _choose_rows(self, X: Matrix, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the rows that have weight or, if they exceed `max_rows`, a sample of them."""
+        kept, limit = np.flatnonzero(weights), self.max_rows
+        if limit == "auto":
+            limit = None if self.kernel == "linear" and issparse(X) else _affordable_rows(X)
+        elif limit is not None:
+            check_number("max_rows", limit, whole=True)
+        return kept if limit is None else kept[subsample(y[kept], limit, np.random.default_rng(0))]
 
     def _choose_origin(self, X: Matrix) -> np.ndarray | None:
         """Return a centre for the rows, since inner products far from the origin lose digits to rounding."""
@@ -273,6 +269,12 @@ def _families(models: Sequence[Any], X: Matrix, y: np.ndarray) -> list[dict[Kern
         form = id(kernel.form) if callable(kernel.form) else kernel.form
         families[form, model.max_rows, model.row_weights(y, None).tobytes()][kernel].append(model)
     return list(families.values())
+
+
+def _affordable_rows(X: Matrix) -> int:
+    """Return how many rows `max_rows="auto"` allows. Time grows with their square, and with their width."""
+    values_a_row = X.size / X.shape[0]  # A sparse array's size counts its stored values.
+    return int(round(AUTO_ROWS * min(1, math.sqrt(100 / max(values_a_row, 1))), -3)) or 1000
 
 
 def _allow_float32(family: Mapping[Kernel, Sequence[KernelMachine]], duels: Duels) -> bool:

@@ -31,7 +31,8 @@ class Perceptron(KernelMachine):
         dual: False keeps w itself, and needs the linear kernel. The updates are the same.
         random_state: The whole number that seeds the shuffle. None means 0.
         cache_size: Megabytes of kernel rows to keep.
-        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them.
+        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them,
+            and "auto" as many as a minute or two allows.
 
     Attributes:
         classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, weight_norm_,
@@ -56,7 +57,7 @@ class Perceptron(KernelMachine):
         dual: bool = True,
         random_state: int | None = 0,
         cache_size: float = 200,
-        max_rows: int | None = None,
+        max_rows: int | str | None = None,
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma

@@ -28,12 +28,12 @@ def _orders(rows: int, done: int, passes: int, seed: int | None) -> np.ndarray:
     return order.ravel()
 
 
-_remembered_orders = functools.lru_cache(64)(_orders)  # Each candidate in tuning asks for the same ones.
+_remembered_orders = functools.lru_cache(64)(_orders)  # Tuning asks for the same ones many times.
 
 
 @compiled()
 def _shuffle(order: np.ndarray, counter: int) -> None:
-    """Shuffle each row by Fisher-Yates. numpy's own shuffle would take longer than the pass that it serves."""
+    """Shuffle each row by Fisher-Yates. NumPy would take longer than the pass that it serves."""
     for row in order:
         for i in range(len(row)):
             j = (_random_32(counter) * (i + 1)) >> 32

@@ -6,10 +6,12 @@ from typing import Any
 from marginlab import LearnerSpec, hookimpl
 
 
-def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
-    """Gamma is placed by the spread of the rows, so that one grid suits any scaling."""
-    from marginlab.kernels import gamma_grid
+def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Return the values to try. Gamma is placed by the spread of the rows, so that they suit any scaling."""
+    from marginlab.kernels import gamma_grid, is_wide_and_sparse
 
+    if is_wide_and_sparse(X) and not params.keys() & {"kernel", "gamma"}:
+        return {"kernel": ["linear"]}
     kernel = params.get("kernel", "rbf")
     if kernel == "rbf":
         return {"gamma": gamma_grid(kernel, X, [0.03, 0.1, 0.3, 1, 3, 10])}
@@ -25,7 +27,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             name="perceptron",
             summary="Dual perceptron, averaged, with a Gaussian kernel unless told otherwise",
             factory="marginlab_perceptron:Perceptron",
-            params={"average": True},
+            params={"average": True, "max_rows": "auto"},
             grid=grid,
             preload="marginlab_perceptron.preload",
             stateless=True,

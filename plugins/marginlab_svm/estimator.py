@@ -33,7 +33,8 @@ class SVM(KernelMachine):
         tol: The largest violation of the KKT conditions that may be left.
         max_iter: About the most steps in a duel. By default it grows with the rows.
         cache_size: Megabytes of kernel rows to keep. Shrinking may use as much again.
-        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them.
+        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them,
+            and "auto" as many as a minute or two allows.
 
     Attributes:
         classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, weight_norm_,
@@ -59,7 +60,7 @@ class SVM(KernelMachine):
         tol: float = DEFAULT_TOL,
         max_iter: int | None = None,
         cache_size: float = 200,
-        max_rows: int | None = None,
+        max_rows: int | str | None = None,
     ) -> None:
         self.C = C
         self.kernel = kernel

@@ -14,12 +14,13 @@ from marginlab.kernels import LinearGram
 from marginlab_svm.problem import DualProblem
 
 PENALTY = 0.05  # rho, as a share of the mean K(x, x). More would shorten every step.
+LEAST_STEPS = 200  # What a short epoch counts for, since starting one takes about that long.
 
 
 def coordinate_ascent(
     problem: DualProblem, gram: LinearGram, alpha: np.ndarray, gradient: np.ndarray, tol: float, limit: int
 ) -> int:
-    """Bring alpha and its gradient, in place, close to the optimum. Return the rows visited."""
+    """Bring alpha and its gradient, in place, close to the optimum. Return the steps taken."""
     X, y, everyone = csr_array(gram.X), problem.y, np.arange(len(alpha))
     rho, rng = PENALTY * gram.diagonal.mean() or 1.0, np.random.default_rng(0)
     rows = X.indptr, X.indices, X.data
@@ -29,10 +30,10 @@ def coordinate_ascent(
     while steps + len(active) <= limit:
         order = rng.permutation(active)
         kept, b, worst = _epoch(rows, constants, order, alpha, w, b, rho, worst)
-        steps, active, imbalance = steps + len(order), order[:kept], (alpha * y).sum()
-        b += rho * imbalance
-        if worst <= tol / 2 and abs(imbalance) * rho <= tol / 2:
-            if len(order) == len(everyone):
+        steps, active = steps + max(len(order), LEAST_STEPS), order[:kept]
+        b += (shift := rho * (alpha * y).sum())
+        if worst <= tol / 2:  # The rows in play are settled, so all the others are checked again.
+            if len(order) == len(everyone) and abs(shift) <= tol / 2:
                 break
             active, worst = everyone, np.inf
     _balance(problem, alpha)

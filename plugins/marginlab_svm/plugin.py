@@ -10,13 +10,15 @@ COSTS = (0.1, 1, 10, 100, 1000, 10_000)
 MOST_C_TIMES_ROWS = 10**7
 
 
-def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
-    """Gamma is placed by the spread of the rows, so that one grid suits any scaling."""
-    from marginlab.kernels import gamma_grid
+def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Return the values to try. Gamma is placed by the spread of the rows, so that they suit any scaling."""
+    from marginlab.kernels import gamma_grid, is_wide_and_sparse
 
+    if is_wide_and_sparse(X) and not params.keys() & {"kernel", "gamma"}:
+        return {"kernel": ["linear"], "C": [0.01, 0.1, 1, 10, 100]}
     kernel = params.get("kernel", "rbf")
     if kernel == "rbf":
-        costs = [C for C in COSTS if C <= 100 or C * len(X) <= MOST_C_TIMES_ROWS]
+        costs = [C for C in COSTS if C <= 100 or C * X.shape[0] <= MOST_C_TIMES_ROWS]
         return {"C": costs, "gamma": gamma_grid(kernel, X, [0.003, 0.03, 0.1, 0.3, 1, 3, 10])}
     if kernel == "poly":
         return {"C": [0.01, 0.1, 1, 10, 100], "gamma": gamma_grid(kernel, X, [0.1, 0.3, 1, 3]), "coef0": [1]}
@@ -30,6 +32,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             name="svm",
             summary="Support vector machine, with a Gaussian kernel unless told otherwise",
             factory="marginlab_svm:SVM",
+            params={"max_rows": "auto"},
             grid=grid,
             preload="marginlab_svm.preload",
             stateless=True,

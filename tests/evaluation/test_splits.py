@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from marginlab import Dataset, Feature, InputError, load_dataset
 from marginlab.evaluation.fitting import prepare
-from marginlab.evaluation.folds import assign_folds, subsample
+from marginlab.evaluation.folds import assign_folds
 from marginlab.evaluation.splits import make_splits
 from marginlab.evaluation.training import training_rows
 from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.models import load_learner
+from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)

@@ -1,6 +1,7 @@
 """What the SVM and the perceptron share."""
 
 import itertools
+import pickle
 import subprocess
 import sys
 import threading
@@ -97,10 +98,12 @@ def test_the_tuning_path_predicts_as_refitting_does(model, grid, rows, classes):
     X, y = blobs(rows + 200, classes)
     X, y, new, candidates = X[:rows], y[:rows] * 2, X[rows:], list(ParameterGrid(grid))
     before = dict(vars(model))
-    path = model.predict_path(X, y, new, candidates)
-    refits = np.array([clone(model).set_params(**one).fit(X, y).predict(new) for one in candidates])
-    assert (path != refits).sum(axis=1).max() <= isinstance(model, SVM)
-    assert len(np.unique(refits, axis=0)) >= len(candidates) / 2
+    path = model.margins_path(X, y, new, candidates)
+    refits = np.array([clone(model).set_params(**one).fit(X, y).class_margins(new) for one in candidates])
+    assert abs(path - refits).max() < (0.002 if rows < 500 else 0.05) * abs(refits).max()
+    labels = model.predict_path(X, y, new, candidates)
+    assert (labels != 2 * refits.argmax(axis=2)).sum(axis=1).max() <= (1 if rows < 500 else 4)
+    assert len(np.unique(labels, axis=0)) >= len(candidates) / 2
     assert vars(model) == before
 
 
@@ -160,13 +163,13 @@ def test_constant_rows_give_a_constant_prediction_and_no_margins(Machine, kernel
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_a_model_that_always_predicts_one_class_has_no_margins(classes):
+def test_a_model_that_always_predicts_one_class_still_ranks_the_rows(classes):
     X, y = blobs(100, classes)
     y[15:] = 0
     model = SVM(C=0.01).fit(X, y)
     assert set(model.predict(X)) == {0}
-    with pytest.raises(NoMargins, match="one class"):
-        model.class_margins(X)
+    scores = model.class_margins(X)[:, 1]
+    assert scores[y == 1].mean() > scores[y == 0].mean()
 
 
 @pytest.mark.parametrize(
@@ -183,6 +186,7 @@ def test_a_model_that_always_predicts_one_class_has_no_margins(classes):
         (SVM(tol=2), "tol must be below 1"),
         (SVM(class_weight="even"), "class_weight must be"),
         (SVM(class_weight={"a": 2}), "class_weight names 'a'"),
+        (SVM(max_rows="few"), "max_rows must be a whole number"),
         (Perceptron(max_iter=0), "max_iter must be"),
         (Perceptron(shuffle="no"), "shuffle must be True or False"),
         (Perceptron(dual=False), "needs kernel=linear"),
@@ -203,6 +207,62 @@ def test_the_default_grid_holds_a_good_model_for_each_kernel(Machine, grid, kern
     path = Machine(kernel=kernel).predict_path(X[::2], y[::2], X[1::2], list(ParameterGrid(axes)))
     assert ("gamma" in axes) == (kernel != "linear")
     assert (path == y[1::2]).mean(axis=1).max() > 0.92
+
+
+@pytest.mark.parametrize(
+    "model",
+    [SVM(tol=1e-8), SVM(1e4, "linear", tol=1e-8), SVM(loss="squared_hinge", tol=1e-8), Perceptron()],
+    ids=repr,
+)
+def test_tiny_duels_solved_together_equal_those_solved_one_by_one(model):
+    X, y = blobs(90, 6)
+    together = clone(model).fit(X, y)
+    alone = clone(model).set_params(cache_size=0.01).fit(X, y)
+    np.testing.assert_allclose(together.class_margins(X), alone.class_margins(X), atol=1e-6)
+    assert len(together.duels_[:]) == 15
+    for ours, expected in zip(pickle.loads(pickle.dumps(together)).duels_, alone.duels_, strict=True):
+        for name in vars(expected).keys() - {"steps"}:
+            np.testing.assert_allclose(getattr(ours, name), getattr(expected, name), rtol=1e-4, atol=1e-4)
+
+
+@both
+def test_above_max_rows_it_is_the_exact_fit_to_a_sample_and_says_so(Machine):
+    X, y = blobs(600, 2)
+    y[0] = 2
+    model = Machine(gamma=0.2, max_rows=200).fit(X, y)
+    exact = Machine(gamma=0.2, max_rows="auto").fit(X[model.sample_], y[model.sample_])
+    np.testing.assert_array_equal(model.class_margins(X), exact.class_margins(X))
+    np.testing.assert_array_equal(model.support_vectors_, X[model.support_])
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert model.fit_facts()["trained on"] == f"{len(model.sample_)} of 600 rows"
+    assert abs(len(model.sample_) - 200) < 3
+    assert "trained on" not in exact.fit_facts()
+
+
+@pytest.mark.parametrize(
+    ("model", "kind"),
+    [
+        (SVM(gamma=0.2), "guarantee"),
+        (SVM(gamma=0.2, tol=0.5), "estimate"),
+        (SVM(gamma=0.2, max_rows=100), None),
+        (Perceptron(gamma=0.2), "guarantee"),
+        (Perceptron(gamma=0.2, max_rows=100), None),
+    ],
+    ids=repr,
+)
+def test_compression_is_a_guarantee_only_for_an_exact_fit_to_all_the_rows(model, kind):
+    X, y = blobs(200, 2)
+    [bound] = [each for each in model.fit(X, y).bounds(X, y, 0.05) if each.name == "compression"]
+    assert (None if bound.value is None else bound.kind) == kind
+
+
+@pytest.mark.parametrize("labels", [(1, 2), (2, 1), (1, -1), ("yes", "no")])
+def test_class_weight_means_the_labels_given_to_fit(labels):
+    X, y = blobs(100, 2)
+    named = np.array(labels)[y]
+    by_label = SVM(gamma=0.2, class_weight={labels[0]: 20}).fit(X, named)
+    by_row = SVM(gamma=0.2).fit(X, named, sample_weight=np.where(y == 0, 20, 1))
+    np.testing.assert_array_equal(by_label.decision_function(X), by_row.decision_function(X))
 
 
 def test_registering_the_learners_imports_no_numerical_library():

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from marginlab_datasets import load
 from marginlab_perceptron import Perceptron
-from marginlab_svm import SVM
+from marginlab_svm import SVM, reference
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,16 @@ def test_the_optimum_is_a_general_qp_solvers_on_the_primal(loss, seed):
     assert model.dual_objective_ == pytest.approx(best.fun, rel=1e-6)
     np.testing.assert_allclose(model.coef_[0], best.x[:2], atol=1e-4)
     assert model.fit_facts()["duality gap"] < 1e-8
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_the_multipliers_are_those_of_the_plain_reference(kernel):
+    rng = np.random.default_rng(0)
+    y = np.tile([-1, 1], 20)
+    X, params = rng.normal(size=(40, 5)) + y[:, None] / 3, {"gamma": 0.3, "coef0": 1, "tol": 1e-9}
+    ours, plain = SVM(2, kernel, **params).fit(X, y), reference.SVM(2, kernel, **params).fit(X, y)
+    np.testing.assert_allclose(ours.duels_[0].coef, plain.alpha * y, atol=1e-6)
+    assert ours.intercept_[0] == pytest.approx(plain.b)
 
 
 def test_squared_slacks_are_a_hard_margin_with_a_heavier_diagonal():
