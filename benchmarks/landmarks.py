@@ -71,7 +71,7 @@ def main() -> None:
         with one_thread():
             params, squared = tuned(X, y, "hinge"), tuned(X, y, "squared_hinge")
             start = time.process_time()
-            error = 1 - SVM(max_rows=SAMPLE_ROWS, **params).fit(X, y).score(new, truth)
+            error = 1 - SVM(**params).fit(X[:SAMPLE_ROWS], y[:SAMPLE_ROWS]).score(new, truth)
             budget = time.process_time() - start
             print(f"{name}, {params}: {SAMPLE_ROWS:,} rows err {error:.2%} in {budget:.0f} s", flush=True)
             for m in (250 * 2**k for k in itertools.count()):

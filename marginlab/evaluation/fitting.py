@@ -126,8 +126,10 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
             estimator.settle(rows.X.copy())
         X = preprocessor(training.X, training.texts) if preprocessor else raw_text(training.X, training.texts)
         X = rows.transform(X)
-    given = len(y)
-    X, y = _at_most(make.learner.max_rows or given, X, y, make.seed)
+    given, limit = len(y), make.learner.max_rows
+    if callable(limit):
+        limit = limit(X, {**make.learner.defaults, **params, **make.learner.params})
+    X, y = _at_most(limit or given, X, y, make.seed)
     sampled = {"trained on": f"{len(y):,} of {given:,} rows"} if len(y) < given else {}
     converged = contract.fit_converges(estimator, X, y)
 

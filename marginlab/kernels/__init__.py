@@ -1,7 +1,7 @@
 """Kernels, their matrices, and what every kernel machine shares. Public, for any plugin."""
 
 from marginlab.kernels.duels import Duel, DuelFit, Duels, FitTable, field_of
-from marginlab.kernels.functions import Kernel, gamma_grid, is_wide_and_sparse, make_kernel
+from marginlab.kernels.functions import Kernel, gamma_grid, make_kernel
 from marginlab.kernels.gram import (
     DENSE_ROWS,
     CachedGram,
@@ -13,6 +13,7 @@ from marginlab.kernels.gram import (
     squared_norm,
 )
 from marginlab.kernels.machine import KernelMachine
+from marginlab.kernels.sizes import affordable_rows, suits_linear_kernel
 
 __all__ = [
     "DENSE_ROWS",
@@ -27,10 +28,11 @@ __all__ = [
     "KernelMachine",
     "LinearGram",
     "add_rows",
+    "affordable_rows",
     "field_of",
     "gamma_grid",
     "gather",
-    "is_wide_and_sparse",
     "make_kernel",
     "squared_norm",
+    "suits_linear_kernel",
 ]

@@ -169,11 +169,6 @@ def gamma_grid(form: str, X: Matrix, factors: Sequence[float]) -> list[float]:
     return [float(f"{factor * natural:.2g}") for factor in factors]
 
 
-def is_wide_and_sparse(X: Matrix) -> bool:
-    """Tell whether the rows are like text, on which a linear kernel does as well as any, and far faster."""
-    return issparse(X) and X.shape[1] > min(X.shape[0], 5000)
-
-
 def _natural_gamma(form: Any, X: Matrix, weights: np.ndarray | None, pooled: bool = False) -> float:
     """Return one over the total variance or, for a polynomial, over the mean of |x|^2; 1 for constant data.
 

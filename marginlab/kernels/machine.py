@@ -20,11 +20,9 @@ from marginlab.kernels.gram import DENSE_ROWS, DenseGram, Gram, dense_grams, gra
 from marginlab.kernels.parallel import single_threaded_blas, spread
 from marginlab.kernels.sparse import Matrix
 from marginlab.parameters import check_number
-from marginlab.sampling import subsample
 
 # Duels of these sizes run side by side. Smaller ones are mostly Python, and larger ones use threads within.
 THREADED_DUEL_ROWS = range(300, 2500)
-AUTO_ROWS = 100_000
 EXACT_PATH_ROWS = 500  # On so few rows, cutting tuning's fits short would save next to nothing.
 TINY_DUEL_ROWS = 100  # Duels this small cost less to solve than to set up, so they share one Gram matrix.
 
@@ -42,7 +40,6 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         kernel_, radius_: The `Kernel` with its gamma settled, and the largest sqrt(K(x, x)) in training.
         duels_: What `solve_duel` gave for each pair of classes.
         is_indefinite_: Whether the kernel proved not to be an inner product.
-        sample_: The numbers of the rows trained on, if there were more than `max_rows`, and otherwise None.
     """
 
     kernel: Any
@@ -50,7 +47,6 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
     degree: int
     coef0: float
     cache_size: float
-    max_rows: Any = None
 
     margin_unit = "kernel"
     predicts_largest_margin = True
@@ -93,7 +89,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         X, weights = _compact(X), self.row_weights(y, sample_weight)
         with single_threaded_blas():
             kernel = self._make_kernel(X, None if sample_weight is None else np.asarray(sample_weight, float))
-            kept = self._choose_rows(X, y, weights)
+            kept = np.flatnonzero(weights)
             rows = X if len(kept) == len(y) else X[kept]
             self.classes_, labels = _encode(y[kept])
             self._origin = self._choose_origin(rows)
@@ -101,7 +97,6 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             [[fits]] = self._train({kernel: [self]}, duels)
             self._expansion = Expansion.collect(kernel, duels, [fits])
             self.kernel_, self.duels_, self.radius_ = kernel, fits, _radius(kernel, rows)
-            self.sample_, self._rows = kept if len(kept) < np.count_nonzero(weights) else None, len(y)
             self.support_ = kept[self._expansion.support]
             self.support_vectors_ = self._expansion.vectors if self._origin is None else X[self.support_]
             self.is_indefinite_ = bool(np.isnan(self.weight_norm_).any()) or kernel.is_indefinite(rows)
@@ -142,7 +137,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             for family in _families(models, X, y):
                 leader = next(iter(family.values()))[0]
                 weights = leader.row_weights(y, None)
-                kept = leader._choose_rows(X, y, weights)
+                kept = np.flatnonzero(weights)
                 rows, (classes, labels) = X[kept], _encode(y[kept])
                 origin, columns = leader._choose_origin(rows), np.searchsorted(every_class, classes)
                 duels = Duels(_shifted(rows, origin), labels, weights[kept])
@@ -166,8 +161,6 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
     def fit_facts(self) -> dict[str, bool | int | float | str]:
         """Describe the fit, for the report."""
         facts: dict[str, bool | int | float | str] = {"support vectors": len(self.support_)}
-        if self.sample_ is not None:
-            facts["trained on"] = f"{len(self.sample_):,} of {self._rows:,} rows"
         if len(self.duels_) == 1 and not self.is_indefinite_:
             facts["norm(w)"] = float(self.weight_norm_[0])
         return facts | {"converged": bool(field_of(self.duels_, "converged").all())}
@@ -238,15 +231,6 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         check_number("cache_size", self.cache_size)
         return make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X, sample_weight)
 
-    def _choose_rows(self, X: Matrix, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Return the rows that have weight or, if they exceed `max_rows`, a sample of them."""
-        kept, limit = np.flatnonzero(weights), self.max_rows
-        if limit == "auto":
-            limit = None if self.kernel == "linear" and issparse(X) else _affordable_rows(X)
-        elif limit is not None:
-            check_number("max_rows", limit, whole=True)
-        return kept if limit is None else kept[subsample(y[kept], limit, np.random.default_rng(0))]
-
     def _choose_origin(self, X: Matrix) -> np.ndarray | None:
         """Return a centre for the rows, since inner products far from the origin lose digits to rounding."""
         return X.mean(axis=0) if self.ignores_origin and self.kernel == "linear" and not issparse(X) else None
@@ -267,14 +251,8 @@ def _families(models: Sequence[Any], X: Matrix, y: np.ndarray) -> list[dict[Kern
     for model in models:
         kernel = model._make_kernel(X, None)
         form = id(kernel.form) if callable(kernel.form) else kernel.form
-        families[form, model.max_rows, model.row_weights(y, None).tobytes()][kernel].append(model)
+        families[form, model.row_weights(y, None).tobytes()][kernel].append(model)
     return list(families.values())
-
-
-def _affordable_rows(X: Matrix) -> int:
-    """Return how many rows `max_rows="auto"` allows. Time grows with their square, and with their width."""
-    values_a_row = X.size / X.shape[0]  # A sparse array's size counts its stored values.
-    return int(round(AUTO_ROWS * min(1, math.sqrt(100 / max(values_a_row, 1))), -3)) or 1000
 
 
 def _allow_float32(family: Mapping[Kernel, Sequence[KernelMachine]], duels: Duels) -> bool:

@@ -48,7 +48,7 @@ class Learner:
     guard: Callable[[], None] | None = None
     steps: tuple[StepSpec, ...] = ()
     stateless: bool = False
-    max_rows: int | None = None
+    max_rows: int | Callable[[Any, Mapping[str, Any]], int | None] | None = None
     written: str = field(default="", compare=False)
     offered: Mapping[str, Any] = field(default_factory=dict)
     registered: bool = False
@@ -165,11 +165,11 @@ def fingerprint(learner: Learner) -> str:
     else:
         code, modules = cloudpickle.dumps(origin), {getattr(origin, "__module__", "")}
     digest = hashlib.sha256(code)
-    digest.update(cloudpickle.dumps(learner.grid))
+    digest.update(cloudpickle.dumps((learner.grid, learner.max_rows)))
     for step in learner.steps:
         digest.update(cloudpickle.dumps((step.factory, sorted(step.params.items()))))
         modules |= {step.factory.partition(":")[0]} if isinstance(step.factory, str) else set()
-    settings = sorted(learner.params.items()), dict(learner.defaults), learner.climb, learner.max_rows
+    settings = sorted(learner.params.items()), dict(learner.defaults), learner.climb
     digest.update(repr(settings).encode())
     for package in sorted({module.partition(".")[0] for module in modules} - _SHARED_LIBRARIES - {"numpy"}):
         digest.update(package_digest(package))

@@ -25,6 +25,7 @@ class LearnerSpec:
     stateless: its code changes nothing outside its own model, so the spawn executor may run it in the same
         process as other such learners, which saves seconds.
     max_rows: given more training rows than this, it is fitted on a stratified sample, and the report says so.
+        It may be a function, called as `grid` is but with the tuned parameters too.
         A user changes it like a parameter, as in `knn:max_rows=None`.
     """
 
@@ -40,7 +41,7 @@ class LearnerSpec:
     studies: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     family: str | None = None
     stateless: bool = False
-    max_rows: int | None = None
+    max_rows: int | Callable[[Any, Mapping[str, Any]], int | None] | None = None
 
     def __post_init__(self) -> None:
         _check_text(self)

@@ -49,19 +49,18 @@ def trial_job(
     training = training_rows(data, parts, parts.train, settings)
     aside = None if parts.aside is None else training_rows(data, parts, parts.aside, settings)
     rows = aside, training, data.X[parts.test]
-    why = _broken_condition(learner, parts, training)
+    why = _broken_condition(parts, training)
     work = partial(run_trial, learner, *rows, settings, delta, on_training, why)
     return Job(work, Trial, reply_limit=2**24 + reply_limit(len(parts.test), len(data.classes)))
 
 
-def _broken_condition(learner: Learner, parts: Parts, training: Training) -> str:
+def _broken_condition(parts: Parts, training: Training) -> str:
     """Say why the training rows can guarantee nothing, if that is so."""
     broken = {
         parts.dependent: bool(parts.dependent),
         "many rows are exact copies": parts.originals is not None,
         "no rows were set aside": parts.aside is None,
         "the metric moves its threshold": needs_decision(training.metric),
-        "it was trained on a sample of the rows": len(parts.train) > (learner.max_rows or math.inf),
     }
     return next((why for why, is_broken in broken.items() if is_broken), "")
 
@@ -86,6 +85,8 @@ def run_trial(
     if len(training.task.classes) == 2:
         rows = model.estimator, model.transform(training.X), y
         claims = _ask(Bounds, *rows, delta) + (_ask(TrainingBounds, *rows) if on_training else [])
+    if "trained on" in model.facts:
+        broken_condition = broken_condition or "it was trained on a sample of the rows"
     return Trial(answer, indicative(claims, broken_condition) if broken_condition else claims)
 
 

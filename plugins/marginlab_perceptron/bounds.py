@@ -23,8 +23,8 @@ def error_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray, delta: float
     outputs = _signs(model, y) * model.decision_function(X)
     if model.average:
         compression = Bound("compression", None, "it needs average=false")
-    elif model.sample_ is not None:
-        compression = Bound("compression", None, "it was trained on a sample of the rows")
+    elif len(model.duels_[0].coef) != len(y):
+        compression = Bound("compression", None, "it was trained on only some of the rows")
     else:
         compression = claims.compression(outputs, model.support_, delta)
     return claims.kernel_bounds(model, X, outputs, delta, compression)
@@ -32,8 +32,6 @@ def error_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray, delta: float
 
 def update_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray) -> list[Bound]:
     """List the bounds on updates. The bias is the weight of a constant feature, so the kernel is K + 1."""
-    if model.sample_ is not None:
-        X, y = X[model.sample_], y[model.sample_]
 
     def on_updates(name: str, value: float | None, reason: str) -> Bound:
         return Bound(name, value, reason, "training", model.n_updates_, "updates")

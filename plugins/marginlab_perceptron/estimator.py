@@ -31,12 +31,10 @@ class Perceptron(KernelMachine):
         dual: False keeps w itself, and needs the linear kernel. The updates are the same.
         random_state: The whole number that seeds the shuffle. None means 0.
         cache_size: Megabytes of kernel rows to keep.
-        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them,
-            and "auto" as many as a minute or two allows.
 
     Attributes:
         classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, weight_norm_,
-            kernel_, radius_, is_indefinite_, sample_: See `marginlab.kernels.KernelMachine`.
+            kernel_, radius_, is_indefinite_: See `marginlab.kernels.KernelMachine`.
         duels_: A `PerceptronFit` for each pair of classes, with its `coef`, `updates` and `passes`.
         n_updates_: The updates, summed over duels.
         n_iter_: The passes of the longest duel, a last clean one included.
@@ -57,7 +55,6 @@ class Perceptron(KernelMachine):
         dual: bool = True,
         random_state: int | None = 0,
         cache_size: float = 200,
-        max_rows: int | str | None = None,
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
@@ -69,7 +66,6 @@ class Perceptron(KernelMachine):
         self.dual = dual
         self.random_state = random_state
         self.cache_size = cache_size
-        self.max_rows = max_rows
 
     def check_parameters(self) -> None:
         if self.max_iter is not None:

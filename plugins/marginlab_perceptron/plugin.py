@@ -8,9 +8,9 @@ from marginlab import LearnerSpec, hookimpl
 
 def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Return the values to try. Gamma is placed by the spread of the rows, so that they suit any scaling."""
-    from marginlab.kernels import gamma_grid, is_wide_and_sparse
+    from marginlab.kernels import gamma_grid, suits_linear_kernel
 
-    if is_wide_and_sparse(X) and not params.keys() & {"kernel", "gamma"}:
+    if suits_linear_kernel(X, params):
         return {"kernel": ["linear"]}
     kernel = params.get("kernel", "rbf")
     if kernel == "rbf":
@@ -20,6 +20,13 @@ def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[Any]]:
     return {}
 
 
+def max_rows(X: Any, params: Mapping[str, Any]) -> int | None:
+    """Return the most rows to train on."""
+    from marginlab.kernels import affordable_rows
+
+    return affordable_rows(X, params)
+
+
 @hookimpl
 def marginlab_learners() -> list[LearnerSpec]:
     return [
@@ -27,8 +34,9 @@ def marginlab_learners() -> list[LearnerSpec]:
             name="perceptron",
             summary="Dual perceptron, averaged, with a Gaussian kernel unless told otherwise",
             factory="marginlab_perceptron:Perceptron",
-            params={"average": True, "max_rows": "auto"},
+            params={"average": True},
             grid=grid,
+            max_rows=max_rows,
             preload="marginlab_perceptron.preload",
             stateless=True,
             lineup=3,

@@ -38,8 +38,8 @@ def svm_bounds(svm: "SVM", X: np.ndarray, y: np.ndarray, delta: float, is_exact:
 
 def _why_not_optimal(svm: "SVM", X: np.ndarray, alpha: np.ndarray, C: float) -> str:
     """Say why the fit may move when rows that are not support vectors are removed, or return ""."""
-    if svm.sample_ is not None:
-        return "it was trained on a sample of the rows"
+    if len(svm.duels_[0].coef) != len(alpha):
+        return "it was trained on only some of the rows"
     if not svm.fit_facts()["converged"]:
         return "the solver did not converge"
     if svm.class_weight is not None:

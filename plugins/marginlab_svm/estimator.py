@@ -33,12 +33,10 @@ class SVM(KernelMachine):
         tol: The largest violation of the KKT conditions that may be left.
         max_iter: About the most steps in a duel. By default it grows with the rows.
         cache_size: Megabytes of kernel rows to keep. Shrinking may use as much again.
-        max_rows: Train on a stratified sample of this many rows if there are more. None means all of them,
-            and "auto" as many as a minute or two allows.
 
     Attributes:
         classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, weight_norm_,
-            kernel_, radius_, is_indefinite_, sample_: See `marginlab.kernels.KernelMachine`.
+            kernel_, radius_, is_indefinite_: See `marginlab.kernels.KernelMachine`.
         duels_: A `Solution` for each pair of classes, with its `coef`, `slacks`, `dual` and `primal`.
         dual_objective_, n_iter_: The dual objective and the solver's steps, summed over duels.
         margin_band_: The margin of a row with y f(x) = 1, or None for more than two classes.
@@ -60,7 +58,6 @@ class SVM(KernelMachine):
         tol: float = DEFAULT_TOL,
         max_iter: int | None = None,
         cache_size: float = 200,
-        max_rows: int | str | None = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -72,7 +69,6 @@ class SVM(KernelMachine):
         self.tol = tol
         self.max_iter = max_iter
         self.cache_size = cache_size
-        self.max_rows = max_rows
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on the rows X, dense or sparse, and their labels y. A row's weight multiplies its C."""

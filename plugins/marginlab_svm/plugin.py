@@ -12,9 +12,9 @@ MOST_C_TIMES_ROWS = 10**7
 
 def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[Any]]:
     """Return the values to try. Gamma is placed by the spread of the rows, so that they suit any scaling."""
-    from marginlab.kernels import gamma_grid, is_wide_and_sparse
+    from marginlab.kernels import gamma_grid, suits_linear_kernel
 
-    if is_wide_and_sparse(X) and not params.keys() & {"kernel", "gamma"}:
+    if suits_linear_kernel(X, params):
         return {"kernel": ["linear"], "C": [0.01, 0.1, 1, 10, 100]}
     kernel = params.get("kernel", "rbf")
     if kernel == "rbf":
@@ -25,6 +25,13 @@ def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[Any]]:
     return {"C": [0.001, 0.01, 0.1, 1, 10, 100]}
 
 
+def max_rows(X: Any, params: Mapping[str, Any]) -> int | None:
+    """Return the most rows to train on."""
+    from marginlab.kernels import affordable_rows
+
+    return affordable_rows(X, params)
+
+
 @hookimpl
 def marginlab_learners() -> list[LearnerSpec]:
     return [
@@ -32,8 +39,8 @@ def marginlab_learners() -> list[LearnerSpec]:
             name="svm",
             summary="Support vector machine, with a Gaussian kernel unless told otherwise",
             factory="marginlab_svm:SVM",
-            params={"max_rows": "auto"},
             grid=grid,
+            max_rows=max_rows,
             preload="marginlab_svm.preload",
             stateless=True,
             lineup=1,

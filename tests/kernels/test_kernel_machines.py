@@ -8,6 +8,7 @@ import threading
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_classification
 from sklearn.gaussian_process.kernels import RBF
@@ -18,7 +19,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info
 
+import marginlab
 from marginlab import InputError, NoMargins
+from marginlab.kernels import affordable_rows, sizes
 from marginlab_perceptron import Perceptron
 from marginlab_perceptron.plugin import grid as perceptron_grid
 from marginlab_svm import SVM
@@ -186,7 +189,6 @@ def test_a_model_that_always_predicts_one_class_still_ranks_the_rows(classes):
         (SVM(tol=2), "tol must be below 1"),
         (SVM(class_weight="even"), "class_weight must be"),
         (SVM(class_weight={"a": 2}), "class_weight names 'a'"),
-        (SVM(max_rows="few"), "max_rows must be a whole number"),
         (Perceptron(max_iter=0), "max_iter must be"),
         (Perceptron(shuffle="no"), "shuffle must be True or False"),
         (Perceptron(dual=False), "needs kernel=linear"),
@@ -225,34 +227,38 @@ def test_tiny_duels_solved_together_equal_those_solved_one_by_one(model):
             np.testing.assert_allclose(getattr(ours, name), getattr(expected, name), rtol=1e-4, atol=1e-4)
 
 
-@both
-def test_above_max_rows_it_is_the_exact_fit_to_a_sample_and_says_so(Machine):
-    X, y = blobs(600, 2)
-    y[0] = 2
-    model = Machine(gamma=0.2, max_rows=200).fit(X, y)
-    exact = Machine(gamma=0.2, max_rows="auto").fit(X[model.sample_], y[model.sample_])
-    np.testing.assert_array_equal(model.class_margins(X), exact.class_margins(X))
-    np.testing.assert_array_equal(model.support_vectors_, X[model.support_])
-    assert model.classes_.tolist() == [0, 1, 2]
-    assert model.fit_facts()["trained on"] == f"{len(model.sample_)} of 600 rows"
-    assert abs(len(model.sample_) - 200) < 3
-    assert "trained on" not in exact.fit_facts()
+@pytest.mark.parametrize("name", ["svm", "perceptron"])
+def test_very_large_data_is_sampled_and_the_report_says_so(name, monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_ROWS", 1000)
+    X, y = blobs(3000, 2)
+    learners = [name, f"{name}:max_rows=None"]
+    run = marginlab.compare((X, y), learners, folds=2, tune=False, executor="inline")
+    sampled, whole, _ = (learner.folds[0].fit.facts for learner in run.record.datasets[0].learners)
+    assert sampled["trained on"] == "1,000 of 1,500 rows"
+    assert "trained on" not in whole
+
+
+def test_wider_rows_get_a_smaller_sample_and_a_sparse_linear_fit_needs_none():
+    narrow, wide, text = np.ones((1, 20)), np.ones((1, 800)), sparse.eye_array(9, format="csr")
+    assert affordable_rows(wide, {}) < affordable_rows(narrow, {}) == affordable_rows(text, {})
+    assert affordable_rows(text, {"kernel": "linear"}) is None
 
 
 @pytest.mark.parametrize(
-    ("model", "kind"),
+    ("model", "rows", "kind"),
     [
-        (SVM(gamma=0.2), "guarantee"),
-        (SVM(gamma=0.2, tol=0.5), "estimate"),
-        (SVM(gamma=0.2, max_rows=100), None),
-        (Perceptron(gamma=0.2), "guarantee"),
-        (Perceptron(gamma=0.2, max_rows=100), None),
+        (SVM(gamma=0.2), 200, "guarantee"),
+        (SVM(gamma=0.2, tol=0.5), 200, "estimate"),
+        (SVM(gamma=0.2), 100, None),
+        (Perceptron(gamma=0.2), 200, "guarantee"),
+        (Perceptron(gamma=0.2), 100, None),
     ],
     ids=repr,
 )
-def test_compression_is_a_guarantee_only_for_an_exact_fit_to_all_the_rows(model, kind):
+def test_compression_is_a_guarantee_only_for_an_exact_fit_to_all_the_rows(model, rows, kind):
     X, y = blobs(200, 2)
-    [bound] = [each for each in model.fit(X, y).bounds(X, y, 0.05) if each.name == "compression"]
+    model.fit(X[:rows], y[:rows])
+    [bound] = [each for each in model.bounds(X, y, 0.05) if each.name == "compression"]
     assert (None if bound.value is None else bound.kind) == kind
 
 
