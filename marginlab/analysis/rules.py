@@ -11,7 +11,8 @@ Relation = Literal["<=", ">", "=", "!=", "missing"]
 _CUTS = np.arange(1, 20) / 20
 _SLACK = 0.015  # A cut may move past this share of the rows, to reach a rounder number.
 _MOST_LEVELS = 20
-_FEWEST_ROWS = 10
+_PRIOR_ROWS = 4
+_LARGEST_SHARE = 0.7
 _BEAM = 12
 
 
@@ -54,12 +55,14 @@ def best_rule(X: np.ndarray, categorical: Sequence[bool], gain: np.ndarray) -> t
     if not conditions or not gain.std():
         return (), 0.0
     masks = np.array([condition.holds(X) for condition in conditions], dtype=np.float32)
+    largest = abs(gain).max()
 
     def scores(within: np.ndarray) -> np.ndarray:
         rows, total = (masks @ np.column_stack([within, within * gain]).astype(np.float32)).T
-        above_mean = (total - rows * gain.mean()) / np.sqrt(np.maximum(1 - rows / len(gain), 1e-3))
-        z = np.minimum(total, above_mean) / np.sqrt(np.maximum(rows, 1)) / gain.std()
-        return np.where(rows >= _FEWEST_ROWS, np.maximum(z, 0), 0)
+        # Where most gains are zero, a few lucky rows would look striking. So more rows are taken to be there.
+        variance = gain.var() * rows * (1 - rows / len(gain)) + _PRIOR_ROWS * largest**2
+        z = np.maximum(total - rows * max(gain.mean(), 0), 0) / np.sqrt(variance)
+        return np.where(rows <= _LARGEST_SHARE * len(gain), z, 0)
 
     alone = scores(np.ones(len(gain)))
     ranked = np.argsort(-alone, kind="stable")
@@ -72,8 +75,8 @@ def best_rule(X: np.ndarray, categorical: Sequence[bool], gain: np.ndarray) -> t
         again = scores(masks[second])  # The first condition was chosen alone, and may now do better.
         pairs.append((float(again.max()), (again.argmax(), second)))
     z, pair = max(pairs)
-    # The best of m useless conditions would add about 2 log m to the square of z.
-    if z**2 > alone.max() ** 2 + 2 * np.log(len(conditions)):
+    # The best of m useless conditions would add about log m to the square of z, and more where z is large.
+    if z**2 > 1.2 * alone.max() ** 2 + np.log(len(conditions)):
         return tuple(conditions[at] for at in sorted(pair)), z
     return (conditions[ranked[0]],), float(alone.max())
 

@@ -22,7 +22,7 @@ class Cause:
 
     Attributes:
         before, after: The learner's score without the step and with it.
-        p: Of that change, adjusted for everything that was tried on this dataset.
+        p: Of an improvement, so one-sided, and adjusted for everything that was tried on this dataset.
         confirmed: Whether the change is an improvement that the verdict backs.
         gap_closed: The improvement, as a share of the learner's gap to the leader.
         summary, cause: What the step does, and what it stands for.
@@ -68,32 +68,27 @@ def find_causes(
     plain = {each.label: scored(data, records[each.label]) for each in trailing}
     learners, first = [with_step(*trial) for trial in trials], _first_folds(data)
 
-    def judge(at: int, result: LearnerRecord, folds: int | None) -> tuple[Cause, bool]:
-        """Describe a trial on so many folds, and say whether it shows promise."""
+    def judge(at: int, result: LearnerRecord, folds: int | None) -> Cause:
         step, label = trials[at][0], trials[at][1].label
         cause = Cause(step.name, label, plain[label].value, None, 1.0, False, 0.0, step.summary, step.cause)
         if result.failure:
-            return replace(cause, failure=result.failure.message), False
+            return replace(cause, failure=result.failure.message)
         before, after = (_scored_on(data, each, folds) for each in (records[label], result))
         if math.isnan(before.value - after.value):
-            return replace(cause, failure="its score is undefined"), True
+            return replace(cause, failure=f"its {best.metric.title} is undefined")
         gap, change = best.metric.loss(plain[label].value - best.value), contrast(before, after)
-        doubt = change.standard_error.size
         cause = replace(cause, before=before.value, after=after.value, gap_closed=change.loss / gap)
-        cause = (
-            replace(cause, stopped_after=folds)
-            if folds
-            else replace(cause, p=change.p, interval=after.interval)
-        )
-        return cause, change.loss > min(gap / 2 - doubt, doubt)
+        if folds:
+            return replace(cause, stopped_after=folds)
+        p = change.p / 2 if change.loss > 0 else 1.0
+        return replace(cause, p=p, confirmed=p < ALPHA / 2, interval=after.interval)
 
-    judged = {at: judge(at, result, first) for at, result in enumerate(run(learners, first))}
-    if first and (going := [at for at, (_, is_promising) in judged.items() if is_promising]):
-        results = run([learners[at] for at in going], None)
-        judged |= {at: judge(at, result, None) for at, result in zip(going, results, strict=True)}
-    causes = [cause for cause, _ in judged.values()]
+    causes = [judge(at, result, first) for at, result in enumerate(run(learners, first))]
+    if first and (going := [at for at, cause in enumerate(causes) if _is_promising(cause, causes)]):
+        for at, result in zip(going, run([learners[at] for at in going], None), strict=True):
+            causes[at] = judge(at, result, None)
     causes = [
-        replace(cause, p=p, confirmed=p < ALPHA and cause.gap_closed > 0)
+        replace(cause, p=p, confirmed=cause.confirmed and p < ALPHA)
         for cause, p in zip(causes, holm([cause.p for cause in causes]), strict=True)
     ]
     # The step that gains most in all comes first, and its learners in the order given.
@@ -103,6 +98,12 @@ def find_causes(
     confirmed = sorted((cause for cause in causes if cause.confirmed), key=lambda cause: -gained[cause.step])
     rest = [cause for cause in causes if not cause.confirmed]
     return confirmed + sorted(rest, key=lambda c: (bool(c.failure), bool(c.stopped_after), -c.gap_closed))
+
+
+def _is_promising(cause: Cause, causes: Sequence[Cause]) -> bool:
+    """Tell whether a step is one of the best two, closes a tenth of the gap, and half what any does."""
+    closed = sorted(each.gap_closed for each in causes if each.learner == cause.learner)
+    return cause.gap_closed >= max(closed[-2:][0], 0.1, closed[-1] / 2)
 
 
 def _scored_on(data: DatasetRecord, learner: LearnerRecord, first: int | None) -> Scored:

@@ -44,7 +44,7 @@ def explanation_document(record: Record, datasets: Sequence[ExplainedDataset], d
             _scores(found),
             *_causes(found),
             *_slices(found),
-            *_importance(found, data, 16 if detailed else 6),
+            *_importance(found, data, 10 if detailed else 6),
         ]
         blocks += [*surest_rows(found), *labels_to_check(found, data, 20 if detailed else 5)]
         blocks += [Notes(found.notes)] if found.notes else []
@@ -64,13 +64,21 @@ def _answer(found: ExplainedDataset) -> str:
         if not any(each.beats_baseline for each in ranked):
             return "There is no gap to explain: nothing clearly beats the baseline."
         return f"There is no gap to explain. {_lead(found, ranked[1].learner)}, but that could be chance."
-    if not (found.causes and (cause := found.causes[0]).confirmed):
+    cause = found.causes[0] if found.causes else None
+    if cause is None or not (cause.confirmed or _is_likely(cause)):
         return f"{_lead(found, behind[0].learner)}, but no step that was tried explains why."
     before, after = (numbers.score(value or 0, found.percent) for value in (cause.before, cause.after))
-    return (
-        f"{_lead(found, cause.learner)}{_because(cause)}. "
-        f"With {cause.summary}, {cause.learner} goes from {before} to {after}."
+    lead, effect = (
+        _lead(found, cause.learner),
+        f"With {cause.summary}, {cause.learner} goes from {before} to {after}",
     )
+    if cause.confirmed:
+        return f"{lead}{_because(cause)}. {effect}."
+    return f"{lead}, but no step clearly explains why. {effect}, which could be chance."
+
+
+def _is_likely(cause: Cause) -> bool:
+    return cause.gap_closed >= 0.5 and not cause.stopped_after
 
 
 def _lead(found: ExplainedDataset, rival: str) -> str:
@@ -87,15 +95,18 @@ def _because(cause: Cause) -> str:
 
 def _other_gaps(found: ExplainedDataset) -> Iterator[str]:
     """Say a few words of each learner that the answer leaves out."""
-    confirmed = [cause for cause in found.causes if cause.confirmed]
     behind = [each.learner for each in trailing(found)]
-    answered = confirmed[0].learner if confirmed else behind[0] if behind else ""
+    named = [cause for cause in found.causes if cause.confirmed or _is_likely(cause)]
+    answered = named[0].learner if named else behind[0] if behind else ""
     for name in (name for name in behind if name != answered):
-        if cause := next((each for each in confirmed if each.learner == name), None):
-            same = cause.step == confirmed[0].step and cause.gap_closed >= _MOSTLY
-            yield f"{name} trails{' for the same reason' if same else _because(cause)}."
-        else:
+        cause = next((each for each in named if each.learner == name), None)
+        if cause is None:
             yield f"No step explains why {name} trails."
+        elif not cause.confirmed:
+            yield f"{name} trails too. {cause.step} narrows its gap, but that could be chance."
+        else:
+            same = cause.step == named[0].step and cause.gap_closed >= _MOSTLY
+            yield f"{name} trails{' for the same reason' if same else _because(cause)}."
     if behind and (close := [each.learner for each in ranking(found)[1:] if each.learner not in behind]):
         yield f"{ranking(found)[0].learner} is not clearly ahead of {numbers.listing(close)}."
 
@@ -118,13 +129,12 @@ def _scores(found: ExplainedDataset) -> Table:
 def _causes(found: ExplainedDataset) -> Iterator[Block]:
     blocks: list[Block] = []
     scores = [(r.learner, r.score, r.score_interval) for r in ranking(found)[:1]]
-    for result in trailing(found):
+    results = {each.learner: each for each in found.results}
+    for result in (results[name] for name in dict.fromkeys(cause.learner for cause in found.causes)):
         tried = [cause for cause in found.causes if cause.learner == result.learner]
         columns = [f"tried on {result.learner}", found.metric_title, "change", "closes", ""]
         caption = f"Steps tried on {result.learner}, and the share of its gap that each closes."
-        blocks += (
-            [Table(columns, "lrrrl", [_trial(found, cause) for cause in tried], caption)] if tried else []
-        )
+        blocks += [Table(columns, "lrrrl", [_trial(found, cause) for cause in tried], caption)]
         scores.append((result.learner, result.score, result.score_interval))
         scores += [(f"{c.step}+{c.learner}", c.after, c.interval) for c in tried if not c.stopped_after]
     if blocks:
@@ -132,9 +142,8 @@ def _causes(found: ExplainedDataset) -> Iterator[Block]:
             (name, score, *interval) for name, score, interval in scores if score is not None and interval
         ]
         label = f"{metric_name(found)}, with its 95% interval"
-        yield Section(
-            "What closes the gap", [*blocks, Intervals("With each step", label, rows, found.percent)]
-        )
+        picture = Intervals("What closes the gap", label, rows, found.percent)
+        yield Section("What closes the gap", [blocks[0], picture, *blocks[1:]])
 
 
 def _trial(found: ExplainedDataset, cause: Cause) -> list[str | Text]:
@@ -145,7 +154,7 @@ def _trial(found: ExplainedDataset, cause: Cause) -> list[str | Text]:
     written = f"{100 * change:+z.1f}" if found.percent else f"{change:+z.3f}"
     if cause.stopped_after:
         return [name, "", written, "", Text("stopped early", "faint", f"after {cause.stopped_after} folds")]
-    closed = f"{min(cause.gap_closed, 1):.0%}" if cause.gap_closed > 0 else ""
+    closed = f"{min(cause.gap_closed, 1):.0%}" if cause.gap_closed >= 0.05 or cause.confirmed else ""
     verdict = "confirmed" if cause.confirmed else "could be chance" if closed else "no help"
     judged = Text(verdict, "strong" if cause.confirmed else "", numbers.p_value(cause.p) if closed else "")
     return [name, numbers.score(cause.after, found.percent), written, closed, judged]
@@ -167,8 +176,10 @@ def _slices(found: ExplainedDataset) -> Iterator[Block]:
     ]
     caption = "Rows on which one learner beats another by more than it does elsewhere."
     table = Table(["where", "rows", "errs less", "errs more"], "lrll", rows, caption)
-    if len(ranking(found)) > 1:
-        yield Section("Where they differ", [table if rows else Text("No short rule was confirmed.")])
+    if rows:
+        yield Section("Where they differ", [table])
+    elif len(ranking(found)) > 1:
+        yield Text("No short rule was confirmed for the rows on which one learner beats another.")
 
 
 def _importance(found: ExplainedDataset, data: DatasetRecord, most: int) -> Iterator[Block]:

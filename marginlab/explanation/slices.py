@@ -23,7 +23,7 @@ from marginlab.results.summary import held_out
 _MOST_COLUMNS = 60  # Of the table, and of each text's words.
 _SEARCHED_ROWS = 5000
 _MOST_RIVALS, _RULES_EACH, _MOST_TESTED = 3, 2, 4
-_PROMISING = 3.0  # The least z, on the rows searched, of a rule that is worth testing.
+_PROMISING = 2.5  # The least z, on the rows searched, of a rule that is worth testing.
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ def find_slices(data: Dataset, record: DatasetRecord, ranking: Sequence[str], se
             folds = np.unique(held.folds[0, inside], return_inverse=True)[1]
             part = HeldOut(held.y[inside], folds[None], units[inside])
             pair = contrast(*(score(part, metric, [Predictions(labels[name][inside])]) for name in each.pair))
-            errors, elsewhere = ((better[rows].mean(), worse[rows].mean()) for rows in (inside, outside))
+            errors, elsewhere = (
+                (float(better[rows].mean()), float(worse[rows].mean())) for rows in (inside, outside)
+            )
             p = pair.p if pair.loss < 0 else 1.0
         slices.append(
             Slice(each.columns, each.rule, int(each.inside.sum()), p, *each.pair, errors, elsewhere)
