@@ -33,4 +33,8 @@ def _value(text: str) -> Any:
             return read(text)
         except (ValueError, SyntaxError, TypeError):
             continue
+    if text[0] + text[-1] == "{}":  # A shell takes the quotes off {'spam':5}.
+        pairs = [item.rpartition(":") for item in text[1:-1].split(",")]
+        if all(key.strip() and value.strip() for key, _, value in pairs):
+            return {_value(key.strip()): _value(value.strip()) for key, _, value in pairs}
     return text

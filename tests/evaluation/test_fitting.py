@@ -43,6 +43,7 @@ def overlapping(labels):
         ([1, 2], "svm:C=1,gamma=1,class_weight={1:20}", "1"),
         ([-1, 1], "svm:C=1,gamma=1,class_weight={-1:20}", "-1"),
         (["ham", "spam"], "sklearn.svm.SVC:class_weight={'spam':20}", "spam"),
+        (["<=50K", ">50K"], "svm:C=1,gamma=1,class_weight={>50K:20,<=50K:1}", ">50K"),
         ([1, 2, 3], make_pipeline(LogisticRegression(class_weight={1: 20})), "1"),
         ([1, 2], GridSearchCV(SVC(), {"class_weight": [{1: 20}]}, cv=2), "1"),
         ([False, True], lambda: SVC(class_weight={False: 20}), "False"),
