@@ -9,6 +9,7 @@ from benchmarks.harness import show
 NAMES = (
     *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading"),
     *("published", "calibration", "guarantees", "explain", "splits", "release"),
+    *("sparse", "large", "landmarks"),
 )
 
 if __name__ == "__main__":

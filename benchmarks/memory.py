@@ -21,10 +21,10 @@ def measure(learner: str) -> tuple[float, float, int]:
     start = time.perf_counter()
     model = (SVM() if learner == "svm" else Perceptron(average=True)).fit(data.X, data.y)
     model.class_margins(data.X)
-    return _peak_megabytes(), time.perf_counter() - start, len(model.support_)
+    return peak_megabytes(), time.perf_counter() - start, len(model.support_)
 
 
-def _peak_megabytes() -> float:
+def peak_megabytes() -> float:
     if sys.platform == "linux":  # Here getrusage would count the peak of the parent process too.
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

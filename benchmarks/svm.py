@@ -73,6 +73,7 @@ def rows() -> Iterator[Row]:
     label = "faster peer" if len(peers) > 1 else "LIBSVM (oneDAL is not installed)"
     yield Row("SVM fit, geometric mean", ours, peer, label, 3, all(row.agrees for row in fits))
     yield _all_letters()
+    yield _many_classes()
 
 
 def _onedal() -> dict[str, Any]:
@@ -94,6 +95,16 @@ def _all_letters() -> Row:
     with one_thread():
         results = race(*(partial(run, model) for model in models), repeats=2)
     return _predictions("SVM fit and predict, 26 letters", results, 3)
+
+
+def _many_classes() -> Row:
+    rng, y = np.random.default_rng(0), np.arange(1800) % 200
+    X = rng.normal(size=(200, 20))[y] + rng.normal(size=(1800, 20)) / 2
+    with one_thread():
+        fits = race(partial(SVM(gamma=0.05).fit, X, y), partial(SVC(gamma=0.05).fit, X, y))
+    return _predictions(
+        "SVM fit, 1,800 rows in 200 classes", [(time, fit.predict(X)) for time, fit in fits], 1
+    )
 
 
 def _predictions(work: str, results: list[tuple[float, Any]], target: float) -> Row:

@@ -20,6 +20,9 @@ Params = dict[str, Any]
 
 # A candidate leaves the race once it is unlikely to beat the leader by this much: 0.2 points.
 WORTHWHILE = 0.002
+# A metric that only ranks rows cannot see that a candidate gives them all one label. So this share of the
+# error is added to its loss, which settles near ties in favour of useful predictions.
+ERROR_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +94,9 @@ class InnerLoop:
             )
             for each in predicted
         ]
-        losses = [metric.loss(value) for value in values[:, known].mean(axis=1)]
+        losses = np.array([metric.loss(value) for value in values[:, known].mean(axis=1)])
+        if metric.needs == "scores":
+            losses += ERROR_SHARE * np.array([np.mean(each.labels != y) for each in predicted])
         return np.round(losses, 12), np.array(influences) / known.sum()
 
     def _fit(self, candidates: list[Params], fold: InnerFold) -> list[Predictions]:

@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_info
 import marginlab
 from marginlab import InputError, NoMargins
 from marginlab.kernels import affordable_rows, sizes
+from marginlab.results.summary import summarise
 from marginlab_perceptron import Perceptron
 from marginlab_perceptron.plugin import grid as perceptron_grid
 from marginlab_svm import SVM
@@ -274,3 +275,11 @@ def test_class_weight_means_the_labels_given_to_fit(labels):
 def test_registering_the_learners_imports_no_numerical_library():
     code = "import sys, marginlab_svm.plugin, marginlab_perceptron.plugin; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_tuning_by_auc_prefers_a_candidate_that_also_finds_the_rare_class():
+    """Every C ranks these rows perfectly, but a small one labels them all as the common class."""
+    y = np.arange(300) % 15 == 0
+    X = np.random.default_rng(0).normal(size=(300, 40)) + 1.5 * y[:, None]
+    run = marginlab.compare((X, y), "svm:gamma=0.00001", metric="auc", folds=2, executor="inline")
+    assert summarise(run.record.datasets[0]).results[0].error < 0.02
