@@ -22,7 +22,11 @@ event.register("numba:compile", _LogCompiling())
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """`numba.njit` that releases the GIL and caches on disk, or runs uncached where no folder is writable."""
+    """Make a decorator like `numba.njit` that releases the GIL, and caches if any folder is writable.
+
+    Args:
+        options: Passed on to `numba.njit`.
+    """
 
     def decorate(function: Callable[..., Any]) -> Any:
         try:
@@ -34,7 +38,7 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 def threads() -> int:
-    """The threads that one fit may use. Our workers and joblib's both say so through the environment."""
+    """Count the threads that one fit may use. Our workers and joblib's say so through the environment."""
     for variable in ("MARGINLAB_THREADS", "OMP_NUM_THREADS"):
         if os.environ.get(variable, "").isdigit():
             return max(1, int(os.environ[variable]))

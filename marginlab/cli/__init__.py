@@ -1,7 +1,7 @@
 """The command line. Each command is one thin module, and imports the engine only when it runs."""
 
+import gc
 import io
-import os
 import signal
 import sys
 
@@ -62,10 +62,12 @@ def _version(version: bool = typer.Option(False, "--version", help="Show the ver
 
 
 def main() -> None:
+    """Run the command that the arguments name. Bad input gives a one-line error and exit status 2."""
+    gc.set_threshold(50_000)  # Most objects come from imports and last, so frequent collection is wasted.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A polite kill ends the run as Ctrl-C does: workers stopped, and the run file up to date.
-    signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         app()
@@ -74,3 +76,5 @@ def main() -> None:
         for line in f"Error: {error}".split("\n", -1 if shows_code else 0):
             say(line, "red")
         sys.exit(2)
+    finally:
+        gc.freeze()  # Python would collect once more on its way out.

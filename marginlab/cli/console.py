@@ -4,11 +4,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from marginlab.errors import InputError
 from marginlab.report.document import printable
 from marginlab.report.outputs import Reportable
 
 
 def say(message: str, style: str = "") -> None:
+    """Print a line to standard error, with any control characters made harmless."""
     from rich.console import Console
     from rich.text import Text
 
@@ -16,6 +18,7 @@ def say(message: str, style: str = "") -> None:
 
 
 def name_broken_plugins() -> None:
+    """Warn of each plugin that did not load."""
     from marginlab.plugin.registry import installed
 
     for problem in installed().problems:
@@ -23,18 +26,24 @@ def name_broken_plugins() -> None:
 
 
 def print_json(text: str) -> None:
+    """Print JSON as UTF-8, whatever the console's encoding."""
     sys.stdout.buffer.write(text.encode())
 
 
 def deliver(result: Reportable, json: bool, details: bool, outputs: Sequence[Path] | None) -> None:
-    """Files come first, so that a closed pipe loses none. The report is shown even if a write fails."""
-    try:
-        for path in outputs or ():
-            result.save(path)
-    finally:
-        if json:
-            print_json(result.to_json())
-        else:
-            result.show(details)
+    """Save the outputs and then show the report. Neither a closed pipe nor a failed write loses the rest."""
+    written, problems = [], []
     for path in outputs or ():
+        try:
+            result.save(path)
+            written.append(path)
+        except InputError as error:
+            problems.append(str(error))
+    if json:
+        print_json(result.to_json())
+    else:
+        result.show(details)
+    for path in written:
         say(f"Wrote {path}", "dim")
+    if problems:
+        raise InputError(" ".join(problems))

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import json
 import logging
@@ -61,16 +62,20 @@ def preload(modules: Iterable[str], news: FileIO) -> None:
 
     class Compiling(logging.Handler):
         def emit(self, _: logging.LogRecord) -> None:
+            gc.enable()
             report("compiling")
 
     # Heard through its log, because importing numba for learners that have no use for it slows every fork.
     log, handler = logging.getLogger("marginlab.compiled"), Compiling()
     log.setLevel(logging.DEBUG)
     log.addHandler(handler)
+    gc.disable()  # Imports leave little garbage, and looking for it takes an eighth of their time.
     for module in ("joblib", *modules):
         report("loading", module)
         with contextlib.suppress(BaseException):
             importlib.import_module(module)
+    gc.freeze()  # Nor need jobs look here, which after a fork would copy every page.
+    gc.enable()
     log.removeHandler(handler)
     log.setLevel(logging.NOTSET)
     faulthandler.cancel_dump_traceback_later()

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from io import FileIO
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from marginlab.execution.child import Pipes, python_calling
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.machine import cores, free_memory
 from marginlab.execution.orders import DATA_COPIES, Order, Reply, make_order, read_reply
-from marginlab.execution.resources import Resources
+from marginlab.execution.resources import MOST_JOBS, Resources
 from marginlab.execution.supervisor import Ending
 
 T = TypeVar("T")
@@ -119,17 +120,20 @@ class LocalExecutor:
         self._environment = {**(os.environ if environment is None else environment), **_VARIABLES}
         self._lock = threading.Lock()
         self._is_closed = False
-        self._follows_memory = jobs is None
+        self._jobs = jobs
         self._free_bytes, self._job_bytes = free_memory(), SMALLEST_JOB_BYTES
-        self.slots = jobs or max(1, min(cores(), self._free_bytes // self._job_bytes))
-        self._threads = ThreadPoolExecutor(self.slots)
+        self._threads = ThreadPoolExecutor(MOST_JOBS)
+
+    @cached_property
+    def slots(self) -> int:
+        return self._jobs or max(1, min(cores(), self._free_bytes // SMALLEST_JOB_BYTES, MOST_JOBS))
 
     def has_room(self, running: int) -> bool:
         if running == 0:
             self._free_bytes = free_memory()
             return True
         fits = (running + 1) * self._job_bytes <= self._free_bytes
-        return running < self.slots and (fits or not self._follows_memory)
+        return running < self.slots and (fits or self._jobs is not None)
 
     def submit(self, job: Job[T], resources: Resources) -> Future[Outcome[T]]:
         order, returns = make_order(job, resources), job.returns

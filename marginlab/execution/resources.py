@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from marginlab.options import option, require
 
 DEFAULT_EXECUTOR = "fork" if sys.platform == "linux" else "spawn"
+MOST_JOBS = 512
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Resources:
     processor_time: bool = False
 
     def __post_init__(self) -> None:
-        require(self.jobs is None or 1 <= self.jobs <= 512, "--jobs must be from 1 to 512.")
+        require(self.jobs is None or 1 <= self.jobs <= MOST_JOBS, f"--jobs must be from 1 to {MOST_JOBS}.")
         require(
             0 < self.time_limit <= 1e7, "--time-limit must be a number of seconds, above 0 and up to 1e7."
         )

@@ -5,7 +5,6 @@ so a job inherits no memory that ever held data.
 """
 
 import contextlib
-import gc
 import os
 import shutil
 import signal
@@ -27,7 +26,6 @@ def serve(descriptor: int, modules: list[str]) -> None:
     command, streams = Connection(descriptor), child.take_standard_streams()
     child.preload(modules, streams.answers)
     streams.close()
-    gc.freeze()  # So that a job's collector does not touch, and so copy, every inherited page.
     baseline = psutil.Process().memory_info().rss
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(OSError, EOFError):

@@ -68,7 +68,6 @@ def work(modules: list[str], scratch: str) -> None:
     die_with_parent()
     pipes, folder = child.take_standard_streams(), os.getcwd()
     child.preload(modules, pipes.answers)
-    gc.freeze()
     while True:
         child.run_job(pipes, tempfile.mkdtemp(dir=scratch))
         os.chdir(folder)
