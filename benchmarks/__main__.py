@@ -7,7 +7,7 @@ import sys
 from benchmarks.harness import show
 
 NAMES = (
-    *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading"),
+    *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading", "executors"),
     *("published", "calibration", "guarantees", "explain", "splits", "release"),
     *("sparse", "large", "landmarks"),
 )

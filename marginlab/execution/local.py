@@ -166,7 +166,7 @@ class LocalExecutor:
                 handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [theirs.fileno()]})
                 options = {"startupinfo": handles, "creationflags": subprocess.CREATE_NO_WINDOW}
             else:
-                options = {"pass_fds": [theirs.fileno()], "start_new_session": True}
+                options = {"pass_fds": [theirs.fileno()], "process_group": 0}
             process = subprocess.Popen(
                 python_calling(function, theirs.fileno(), preload),
                 env=self._environment,

@@ -57,7 +57,7 @@ def _supervise(command: Connection, baseline: int) -> None:
 
 
 def _run_job(descriptors: list[int], scratch: str) -> None:
-    os.setsid()
+    os.setpgid(0, 0)  # Not a new session, in which Linux would disregard `nice`.
     die_with_parent()
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)

@@ -1,6 +1,7 @@
 """A faulty learner costs only its own row, which gives the cause, on either executor."""
 
 import os
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -36,12 +37,12 @@ CRASH = "crashed: Windows exception 0xC0000005" if WINDOWS else "crashed: segmen
 FAULTS = {
     "raises": ({"fit": "1 / 0"}, "ZeroDivisionError: division by zero (raises.py line 5)"),
     "odd": ({"fit": UNPICKLABLE}, "Odd (odd.py line 5)"),
-    "hangs": ({"fit": "time.sleep(600)"}, "ran past the time limit of 2 s; raise it with --time-limit"),
+    "hangs": ({"fit": "time.sleep(600)"}, "ran past the time limit of 0.5 s; raise it with --time-limit"),
     "segfaults": ({"fit": SEGFAULT}, CRASH),
     "exits": ({"fit": "sys.exit(0)"}, "called sys.exit(0) (exits.py line 5)"),
     "vanishes": ({"fit": "os._exit(0)"}, "exited with status 0"),
     "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, "crashed: killed"),
-    "fills": ({"fit": "[np.ones(2**22) for _ in range(99)]"}, "0.2 GB; raise it with --memory-limit"),
+    "fills": ({"fit": "[np.ones(2**22) for _ in range(99)]"}, "0.1 GB; raise it with --memory-limit"),
     "forges": ({"more": FORGER}, "an answer that cannot be read"),
     "column": ({"predict": "labels = labels[:, None]"}, "shape (45, 1), not (45,) (column.py line 6)"),
     "shifted": ({"predict": "labels = labels + 1"}, "predict returned 2 for labels 0/1"),
@@ -61,17 +62,20 @@ HARMLESS = {
 
 @pytest.fixture(scope="module", params=EXECUTORS)
 def outcome(request, run_on, two_blobs, tmp_path_factory):
-    """One comparison, in which a learner that sabotages NumPy runs first."""
+    """The faulty and the harmless on one executor, after a learner that hangs and one that breaks NumPy."""
     folder = tmp_path_factory.mktemp("learners")
     parts = {"poisons": {"more": "np.random.seed = np.bincount = None"}}
     parts |= {name: part for name, (part, _) in FAULTS.items()} | HARMLESS
     for name, part in parts.items():
         source = TEMPLATE.format(**{"fit": "pass", "predict": "", "more": "", **part})
         (folder / f"{name}.py").write_text(source)
-    resources = Resources(jobs=2, time_limit=2, memory_limit=0.2, executor=request.param)
+    files = {name: folder / f"{name}.py" for name in parts}
+    resources = Resources(jobs=1, time_limit=100, memory_limit=0.1, executor=request.param)
     with open_pool(resources, ["marginlab.evaluation.preload"], quiet=True) as pool:
-        run = run_on(two_blobs, {name: folder / f"{name}.py" for name in parts}, pool=pool, folds=2)
-    return run, {result.learner: result for result in run.datasets[0].results}
+        hasty = replace(pool, resources=replace(resources, time_limit=0.5))
+        hung = run_on(two_blobs, {"hangs": files.pop("hangs")}, pool=hasty, folds=2)
+        run = run_on(two_blobs, files, pool=pool, folds=2)
+    return run, {result.learner: result for each in (hung, run) for result in each.datasets[0].results}
 
 
 @pytest.fixture(scope="module")
