@@ -1,4 +1,7 @@
-"""AdaBoost against scikit-learn's, on one thread: the same rounds, the same Gini trees, the same rows."""
+"""AdaBoost against scikit-learn's, on one thread: the same rounds, the same Gini trees, the same rows.
+
+Then deep trees on samples, as tuning grows them, against our own on all the rows.
+"""
 
 from collections.abc import Iterator
 
@@ -15,7 +18,7 @@ TARGETS = {1: 20, 3: 8}
 
 
 def compared(name: str, X: np.ndarray, y: np.ndarray, train: int, depth: int) -> Row:
-    """Equal gains may go to different columns, so the errors agree if ours is within 0.2 points of theirs."""
+    """Time both. Equal gains may go to different columns, so errors agree if they are within 0.2 points."""
     ours = AdaBoost(ROUNDS, depth)
     peer = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), n_estimators=ROUNDS, random_state=0)
     (our_time, _), (peer_time, _) = race(
@@ -33,6 +36,18 @@ def compared(name: str, X: np.ndarray, y: np.ndarray, train: int, depth: int) ->
     )
 
 
+def sampled(name: str, X: np.ndarray, y: np.ndarray, train: int) -> Row:
+    """Time both. Their trees differ altogether, so errors agree if they are within half a point."""
+    ours, whole = (AdaBoost(ROUNDS, 12, subsample=share) for share in (0.5, 1))
+    (our_time, _), (whole_time, _) = race(
+        lambda: ours.fit(X[:train], y[:train]), lambda: whole.fit(X[:train], y[:train])
+    )
+    errors = [1 - model.score(X[train:], y[train:]) for model in (ours, whole)]
+    detail = "(test error {:.2%} against {:.2%})".format(*errors)
+    agrees = errors[0] <= errors[1] + 0.005
+    return Row(f"AdaBoost on samples, {name}", our_time, whole_time, "all rows", 3, agrees, detail)
+
+
 def rows() -> Iterator[Row]:
     spam, letter = load("spam"), load("letter")
     shuffled = np.random.default_rng(0).permutation(len(spam.y))
@@ -40,3 +55,5 @@ def rows() -> Iterator[Row]:
     for depth in TARGETS:
         yield compared("spam", spam.X[shuffled], spam.y[shuffled], 3601, depth)
         yield compared("letter A-M", letter.X, first_half[letter.y], 16000, depth)
+    yield sampled("spam", spam.X[shuffled], spam.y[shuffled], 3601)
+    yield sampled("letter", letter.X, letter.y, 16000)

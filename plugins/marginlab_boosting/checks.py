@@ -8,6 +8,7 @@ from sklearn.utils import check_array
 from marginlab import InputError
 from marginlab.parameters import check_choice, check_number
 from marginlab_boosting.splits import CRITERIA
+from marginlab_boosting.vote import standard_layout
 
 
 def check_trees(model: Any) -> None:
@@ -32,4 +33,4 @@ def weighted_rows(X: Any, y: np.ndarray, sample_weight: Any) -> tuple[Any, np.nd
     if weights.max() == 0:
         raise InputError("Every sample weight is zero; give some row a positive weight.")
     kept = weights > 0
-    return X[kept], y[kept], weights[kept]
+    return standard_layout(X[kept]), y[kept], weights[kept]

@@ -58,7 +58,7 @@ def sort_columns(X: Any) -> Sweeps:
         order = np.lexsort((stored.data, np.repeat(np.arange(p), counts)))
         size = extend(sweeps, size, 0, stored.data[order], stored.indices[order].astype(np.int64), counts)
     else:
-        for j, x in enumerate(map(np.array, X.T)):
+        for j, x in enumerate(X.T):
             sweeps.commonest[j] = mode(np.sort(x))
             rows = np.flatnonzero(x != sweeps.commonest[j])
             rows = rows[x[rows].argsort()]

@@ -16,7 +16,7 @@ NODE = np.dtype([("threshold", "f8"), ("column", "u4"), ("left", "u4"), ("label"
 # A node is pure when the other classes hold less than this share of its weight: any gain would be a tie.
 PURE = 100 * TIE
 # Rows go down a tree this many at a time, so that the processor need not wait for each comparison.
-BLOCK = 64
+BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Tree:
         """Label the rows of an array, or of a CSR matrix with sorted indices."""
         labels = np.empty(X.shape[0], np.int64)
         if isinstance(X, np.ndarray):
-            descend(self.nodes, X, labels)
+            descend(self.nodes, X.T, labels)
         else:
             descend_sparse(self.nodes, X.data, X.indices, X.indptr, labels)
         return labels
@@ -180,19 +180,19 @@ def between(low: float, high: float) -> float:
 
 
 @compiled()
-def descend(nodes: np.ndarray, X: np.ndarray, labels: np.ndarray) -> None:
+def descend(nodes: np.ndarray, columns: np.ndarray, labels: np.ndarray) -> None:
     """Fill in each row's label, moving a block of rows down one level at a time."""
     at, depth = np.empty(BLOCK, np.uint32), 0
     for node in nodes:
         depth = max(depth, node.depth)
-    for start in range(0, len(X), BLOCK):
-        block, out = X[start : start + BLOCK], labels[start : start + BLOCK]
+    for start in range(0, len(labels), BLOCK):
+        block, out = columns[:, start : start + BLOCK], labels[start : start + BLOCK]
         at[:] = 0
         for _ in range(depth):
-            for i in range(len(block)):
+            for i in range(len(out)):
                 node = nodes[at[i]]
-                at[i] = node.left + (block[i, node.column] > node.threshold)
-        for i in range(len(block)):
+                at[i] = node.left + (block[node.column, i] > node.threshold)
+        for i in range(len(out)):
             out[i] = nodes[at[i]].label
 
 

@@ -145,9 +145,9 @@ class GrowingVote(Vote):
 
 
 def standard_layout(X: Any) -> Any:
-    """Put a matrix in the one dense or sparse layout for which the trees' code is compiled."""
+    """Put a matrix in the dense or sparse layout that the trees' code is compiled for, and is fastest on."""
     if not sparse.issparse(X):
-        return np.require(X, requirements=["C", "W"])
+        return np.require(X, requirements=["F", "W"])
     X = sparse.csr_array((X.data.copy(), X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
     X.sum_duplicates()
     return X
