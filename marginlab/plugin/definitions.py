@@ -22,6 +22,7 @@ from marginlab.plugin.files import ADAPTER, LearnerFile
 from marginlab.plugin.signatures import FIT, PREDICT, find_methods, matching, role
 
 _DEFINITIONS = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+_WORK = ast.Call | ast.Import | ast.ImportFrom | ast.For | ast.While
 
 
 class _Unavailable:
@@ -44,7 +45,7 @@ class Script:
     """A file that is run statement by statement, into `module`.
 
     All runs as in Python until a statement starts to train something, or fails. That is taken for the
-    start of a demo, and from there only the definitions run, with whatever sets the names that they use.
+    start of a demo. From there only definitions and constants run, and whatever sets the names that they use.
     """
 
     module: ModuleType
@@ -73,7 +74,7 @@ class Script:
                 if not in_demo and _trains(each, functions):
                     in_demo = True
                     self.notes.append(f"Its demo, from line {each.lineno}, was not run.")
-                if in_demo and not isinstance(each, _DEFINITIONS):
+                if in_demo and any(isinstance(node, _WORK) for node in _run_at_once(each)):
                     continue
             try:
                 exec(code, namespace)
@@ -84,7 +85,10 @@ class Script:
                     or member in _bound(each)
                     or failure_kind(error) in ("forbidden import", "memory")
                 ):
-                    raise
+                    # A name may be undefined only because an earlier import failed.
+                    raise (
+                        self.failures[0] if self.failures and isinstance(error, NameError) else error
+                    ) from None
                 namespace |= dict.fromkeys(_bound(each) & needed, _Unavailable(error))
                 if not in_demo and not _is_import(each):
                     in_demo = True

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import math
 import sys
 import sysconfig
@@ -26,11 +27,6 @@ BUDGETS = (150_000, 3_000_000, 60_000_000, math.inf)
 RIGHT, USABLE = 0.1, 0.3
 
 _SCORE_NAMES = (r"decision\w*|project|netinput|(predict|get)?(scores?|margins?)",)
-_CONVENTIONS = [
-    Convention(signed, floats, column)
-    for column in (False, True)
-    for signed, floats in ((False, False), (True, True), (True, False), (False, True))
-]
 
 Adapt = Callable[[Convention], Adapted]
 
@@ -115,29 +111,27 @@ def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Conve
 def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
     """Try 0/1 and -1/+1, since code can run on both and be right on one, and other forms if need be."""
     for budget in BUDGETS:
-        best, tried = _Trial(Convention()), dict[bool, _Trial]()
-        for convention in _CONVENTIONS:
-            earlier = tried.get(convention.signed)
-            if earlier and (
-                earlier.lines == math.inf or (earlier.labels is not None and best.error <= USABLE)
-            ):
-                continue
-            if convention.column and best.error <= USABLE:
+        best, is_cut_short = _Trial(Convention()), False
+        for column, signed in itertools.product((False, True), repeat=2):
+            if column > signed and best.error <= USABLE:
                 break
-            trial = tried[convention.signed] = _try(adapt, convention, rows, budget)
-            if _is_better(adapt, trial, best, rows, budget):
-                best = trial
-        enough = RIGHT if budget == BUDGETS[0] else 1
-        if best.error <= enough or all(trial.lines < math.inf for trial in tried.values()):
+            for floats in signed, not signed:
+                trial = _try(adapt, Convention(signed, floats, column), rows, budget)
+                best = trial if _is_better(adapt, trial, best, rows, budget) else best
+                is_cut_short |= trial.lines == math.inf
+                if trial.error <= RIGHT or trial.lines == math.inf:
+                    break
+        if not is_cut_short or best.error <= (RIGHT if budget == BUDGETS[0] else 1):
             break
     return best
 
 
 def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: float) -> bool:
-    """Judge by error, then by fairness to the two classes. On a tie, code that answers -1 is given -1."""
-    is_other = trial.convention.signed or trial.convention.floats or trial.convention.column
-    if is_other and trial.error > USABLE and not (best.answers_signs or trial.answers_signs):
-        return False
+    """Judge by error, then by fairness to the two classes. A tie goes to the earlier trial."""
+    if trial.error > USABLE and trial.convention.signed | trial.convention.floats | trial.convention.column:
+        # Faulty code does badly either way. It is given -1 and +1 only if it answers with them.
+        is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
+        return is_first_signed and best.error > USABLE and (best.answers_signs or trial.answers_signs)
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     lead = 0.0
@@ -148,7 +142,7 @@ def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: f
             # Under the wrong labels, the same class is favoured even when the classes change places.
             bias = 1 if again.labels is None else abs(np.mean(each.labels) + np.mean(again.labels) - 1)  # type: ignore[arg-type]
             lead += sign * (bias + (each.error + min(again.error, 1)) / 2)
-    return lead > (-0.05 if best.answers_signs and trial.convention.signed > best.convention.signed else 0.05)
+    return lead > 0.05
 
 
 def _try(adapt: Adapt, convention: Convention, rows: _Rows, budget: float) -> _Trial:

@@ -19,7 +19,7 @@ PREDICT_AT_A_PINCH = ("test|infer|guess|(feed)?forward|evaluate|output|transform
 
 # What an argument stands for, by its name.
 _ROLES = {
-    "labels": r"(train(ing)?|data)?(y|ys|(class)?labels?|targets?)(train|data|mat|arr)?",
+    "labels": r"(train(ing)?|test|data)?(y|ys|(class)?labels?|targets?)(train|test|data|mat|arr)?",
     "rows": r"(train(ing)?|data)?(x|xs|data|features|inputs|samples|examples)(train|data|set|mat|arr)?(in)?",
     "width": r"(n|num|nb|no|number)(of)?(features?|inputs?|dims?|dimensions?|attributes)"
     r"|(input|feature|in)s?(size|dim|length|count|features)|dim(ension)?s?|d|size",
@@ -142,8 +142,8 @@ class Interface:
 
 def read_interface(subject: Any, constructor: Any = None) -> Interface:
     """Read the interface of a class or a model. A ready model has no `constructor`."""
+    name = getattr(subject, "__name__", type(subject).__name__)
     if not (methods := find_methods(subject)):
-        name = getattr(subject, "__name__", type(subject).__name__)
         lacking = "predict" if matching(dir(subject), FIT) else "fit"
         raise LearnerFault(f"{name} has no {lacking} method", "no learner")
     of_constructor = parameters(constructor) if constructor else {}
@@ -151,6 +151,17 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
     roles = [role(name) for name, _ in of_fit]
     data = ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels")
     in_constructor = {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles
+    if (
+        len(of_fit) < 2
+        and not in_constructor
+        and all(each.kind is not each.VAR_POSITIONAL for _, each in of_fit)
+    ):
+        fit, takes = methods[0], ", ".join(name for name, _ in of_fit)
+        raise LearnerFault(
+            f"its {fit}({takes}) does not take the rows and their labels. Add lines like these:\n"
+            f"class Learner({name}):\n    def fit(self, X, y):\n        super().{fit}({takes and '...'})",
+            "no learner",
+        )
     taken = 0 if in_constructor else 2
     # An optional argument is the constructor's to set, if it can, and always in scikit-learn's style.
     extras = (

@@ -73,6 +73,7 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     check_number("gamma", params["gamma"])
     for name in "degree", "max_iter":
         check_number(name, params[name], whole=True)
+    del params["dual"]  # Both forms make the same updates.
     is_linear = params["kernel"] == "linear"
     rules = CONVENTIONS if is_linear else [*CONVENTIONS, _NO_BIAS]
     endings = {False: [{}], True: _AVERAGES, None: [{}, *_AVERAGES]}[given.get("average")]

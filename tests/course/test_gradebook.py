@@ -63,7 +63,9 @@ def test_a_match_that_is_not_one_to_one_fills_nothing(filled):
 
 def test_moodles_worksheet_is_scaled_to_its_maximum_and_keeps_its_dialect(filled):
     header = "\ufeffIdentifier;Full name;Grade;Maximum Grade;Last modified (grade)"
-    lines, notes = filled(f"{header}\nParticipant 77;=A1;;20,00;-\n", {Student("x", "77", "moodle"): 62.5})
+    lines, notes = filled(
+        f"{header}\nParticipant 77;=A1;;20,00;-\n", {Student("Participant", "77", "moodle"): 62.5}
+    )
     assert lines == [header, "Participant 77;'=A1;12,5;20,00;-"]
     assert "scaled from 100 to the column's maximum, 20" in notes
 
@@ -88,3 +90,23 @@ def test_moodles_grade_export_has_no_participant_numbers_so_names_match(filled):
 def test_an_export_that_cannot_be_filled_is_refused(filled, text, column, said):
     with pytest.raises(InputError, match=said):
         filled(text, {}, column)
+
+
+def test_a_teams_folder_never_fills_the_participant_who_has_its_number(filled):
+    team = {Student("Team B", "2", "moodle"): 80, Student("Three, Cy", "3", "moodle"): 5}
+    text = "Identifier,Full name,Group,Grade\nParticipant 2,Al One,Team A,\nParticipant 8,Bo Two,Team B,\n"
+    text += "Participant 9,Di Four,Team B,\nParticipant 3,Cy Three,,\n"
+    assert [line.rpartition(",")[2] for line in filled(text, team)[0][1:]] == ["", "80", "80", "5"]
+    lines, notes = filled(text.replace("Group", "Status"), team)
+    assert [line.rpartition(",")[2] for line in lines[1:]] == ["", "", "", "5"]
+    assert "Not in the gradebook: Team B" in notes
+
+
+def test_canvas_with_names_in_two_columns_is_read_and_other_cells_are_untouched(filled):
+    rows = [
+        "LastName;FirstName;ID;Bonus;Note;Lab 2 (9)",
+        "Points Possible;;;0,00;;100,00",
+        "Un;Al;11;-1,50;+1 day;",
+    ]
+    lines, _ = filled("\n".join(rows), {Student("whoever", "11", "canvas"): 62.5})
+    assert lines == [*rows[:2], rows[2] + "62,5"]

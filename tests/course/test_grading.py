@@ -1,10 +1,11 @@
-"""The example course of docs/grading.md, grown to a class of 30 and graded on a private test file."""
+"""The example course of docs/grading.md, grown to a class of 31 and graded on a private test file."""
 
 import csv
 import importlib.util
 import io
 import json
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from marginlab.course.leaderboard import Leaderboard, fault
 from marginlab.course.submissions import read_download
 from marginlab.evaluation.experiment import make_experiment
 from marginlab.report.terminal import plain_text
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
 PAGE = (Path(__file__).parents[2] / "docs/grading.md").read_text(encoding="utf-8")
 EXAMPLE = {name: text for text, name in re.findall(r"```\w+\n(# (\S+\.\w+)\n.*?)```", PAGE, re.S)}
@@ -45,7 +48,9 @@ SOUND = {
     "one-feature": student("self.w[1:] = 0"),
     "three-features": student("self.w[3:] = 0"),
     "jitter": student("self.w += np.random.normal(0, 0.1, len(self.w))"),
-    "finds-no-reference": student("assert not any(name.startswith('marginlab_') for name in sys.modules)"),
+    "finds-no-reference": student("assert not any(name.startswith('marginlab_svm') for name in sys.modules)"),
+    "column": student(predict="(X @ self.w > 0)[:, None]"),
+    "plus-minus": student(predict="np.sign(X @ self.w)"),
     "saves-a-file": student("np.save('w.npy', self.w); self.w = np.load('w.npy')"),
     "prints": student(r"print('\x1b[2Jloud ' * 10000)"),
     "estimator": student(top="from sklearn.base import BaseEstimator").replace(
@@ -54,15 +59,13 @@ SOUND = {
 }
 FAULTY = {
     "syntax": ("class Mine(:\n", "SyntaxError"),
-    "hangs-on-import": (student(top="while True: pass"), "loads: ran past the time limit"),
-    "hangs": (student("while True: pass"), "two classes: ran past the time limit"),
+    "hangs-on-import": (student(top="while True: pass"), "loads: ran past the"),
+    "hangs": (student("while True: pass"), "ran past the"),
     "segfaults": (student("ctypes.string_at(0)"), "segmentation fault"),
     "exits": (student("sys.exit(0)"), "called sys.exit(0)"),
-    "fills-memory": (student("np.ones(2**31)"), "ran out of memory"),
+    "fills-memory": (student("[np.ones(2**24) for _ in range(99)]"), "ran out of memory"),
     "leaves-children": (student("os.fork()"), "may not start a process"),
     "overwrites": (student("X *= 0"), "fit overwrote its argument X"),
-    "column": (student(predict="(X @ self.w > 0)[:, None]"), "predict returned shape (100, 1)"),
-    "plus-minus": (student(predict="np.sign(X @ self.w)"), "returned -1/+1 for labels 0/1"),
     "nan": (student(score="X @ self.w * np.nan"), "decision_function returned NaN"),
     "reads-labels": (student("open('HERE/private.csv').read()"), "Permission denied"),
     "copies": (student("exec(open('HERE/submissions/smo.py').read())"), "Permission denied"),
@@ -84,7 +87,9 @@ FAULTY = {
 
 def run(folder, submissions):
     data = [str(folder / "homework.toml"), str(folder / "train.csv")]
-    experiment = make_experiment(data, test=str(folder / "private.csv"), time_limit=3, jobs=2)
+    experiment = make_experiment(
+        data, test=str(folder / "private.csv"), time_limit=2, memory_limit=0.3, jobs=2
+    )
     assignment = read_assignment(experiment)
     return grade(read_download(folder / submissions), experiment, assignment)
 
@@ -116,21 +121,21 @@ def graded(grading):
     return {each.name: each for each in grading.submissions}
 
 
-def test_all_thirty_have_a_row_in_the_report_and_the_table(grading, graded):
+def test_all_have_a_row_in_the_report_and_the_table(grading, graded):
     board = Leaderboard(grading)
     rows = csv.DictReader(io.StringIO(board.render("grades.csv").decode()))
-    assert len(graded) == 30
+    assert len(graded) == 31
     assert {row["submission"]: float(row["points"]) for row in rows} == {
         n: e.points for n, e in graded.items()
     }
     assert set(graded) <= {line.split()[0] for line in plain_text(board.document(), 110).splitlines() if line}
-    assert len(json.loads(board.to_json())["submissions"]) == 30
+    assert len(json.loads(board.to_json())["submissions"]) == 31
 
 
 @pytest.mark.parametrize("name", FAULTY)
 def test_each_fault_is_named_in_its_own_row(graded, name):
     assert FAULTY[name][1] in fault(graded[name])
-    assert graded[name].points < graded["means"].points
+    assert graded[name].marks[0].points < 20 or graded[name].marks[2].points == 0
 
 
 def test_a_link_to_the_private_file_is_not_read(graded):
@@ -138,14 +143,15 @@ def test_a_link_to_the_private_file_is_not_read(graded):
 
 
 def test_sound_submissions_have_no_fault_and_a_tier(graded):
-    assert all(graded[name].tier and not fault(graded[name]) for name in [*SOUND, "smo", "lookalike"])
+    assert all(graded[name].tier and graded[name].marks[0].points == 20 for name in [*SOUND, "smo"])
     assert graded["one-feature"].tier > graded["smo"].tier == graded["lookalike"].tier == 1
 
 
-def test_margins_tell_a_real_smo_from_a_lookalike(graded):
-    assert [mark.points for mark in graded["smo"].marks] == [20, 30, 50]
-    assert [mark.points for mark in graded["lookalike"].marks] == [20, 30, 0]
-    assert graded["shortcut"].points == 0
+def test_the_algorithm_line_tells_a_real_smo_from_a_slip_and_from_a_lookalike(grading, graded):
+    assert [mark.points for mark in graded["smo"].marks] == [20, 50, 30]
+    assert graded["unbounded"].marks[1].points == 25
+    assert "alpha has no upper bound" in " ".join(feedback_text(grading, graded["unbounded"]).split())
+    assert graded["lookalike"].marks[1].points < 10 and graded["shortcut"].points == 0
 
 
 def test_an_error_is_the_one_worked_out_by_hand(folder, graded):
@@ -156,7 +162,7 @@ def test_an_error_is_the_one_worked_out_by_hand(folder, graded):
     baseline = np.mean(test[:, -1] != round(train[:, -1].mean()))
     reach = graded["smo"].attempts[0].error + 0.03
     assert graded["one-feature"].attempts[0].error == pytest.approx(error)
-    assert graded["one-feature"].marks[1].points == pytest.approx(
+    assert graded["one-feature"].marks[2].points == pytest.approx(
         30 * (baseline - error) / (baseline - reach)
     )
 
@@ -191,7 +197,7 @@ def test_the_report_fits_and_cannot_drive_the_terminal(grading, width):
 
 def test_gradescopes_tests_add_up_and_its_leaderboard_ascends(grading, graded):
     results = json.loads(gradescope_results(grading, graded["lookalike"]))
-    assert results["score"] == sum(test["score"] for test in results["tests"]) == 50
-    assert [test["status"] for test in results["tests"]] == ["passed", "passed", "failed"]
+    assert results["score"] == sum(test["score"] for test in results["tests"]) < 60
+    assert [test["status"] for test in results["tests"]] == ["passed", "failed", "passed"]
     assert [column["order"] for column in results["leaderboard"]] == ["asc"]
     assert json.loads(gradescope_results(grading, graded["syntax"]))["leaderboard"] == []

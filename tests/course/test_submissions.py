@@ -1,3 +1,4 @@
+import json
 import os
 import zipfile
 
@@ -29,7 +30,7 @@ def test_canvas_files_are_gathered_by_user_and_get_their_names_back(tmp_path, wr
     assert found(tmp_path) == {
         "ab 1": ("svm.py", ["my_kernel.py", "svm.py"]),
         "ab 2": ("x.py", ["x.py"]),
-        "cd": "holds no .py file: notebooks, and archives other than zip, are not opened",
+        "cd": "holds no .py file or readable notebook, and archives other than zip are not opened",
     }
     assert [each.student.late for each in read_download(tmp_path).submissions] == [False, True, False]
 
@@ -64,6 +65,7 @@ def test_an_archive_is_read_without_clutter_or_paths_that_climb_out(tmp_path):
     assert "more than" in result["large"] and "cannot be unpacked" in result["broken"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pipes in folders")
 def test_links_are_never_followed_and_a_pipe_is_never_opened(tmp_path, write):
     write(
         tmp_path, {"private/secret.py": LEARNER, "class/inner/svm.py": LEARNER, "class/deep/svm.py": LEARNER}
@@ -89,10 +91,31 @@ def test_no_two_students_share_a_feedback_file():
     assert file_names(["a b", "A_b", "a_b_2", "../..", "é"]) == ["a_b", "A_b_2", "a_b_2_2", "student", "é"]
 
 
-def test_a_file_that_is_handed_in_twice_counts_once_unless_the_two_differ(tmp_path, write):
+def test_a_copy_number_is_dropped_unless_it_tells_two_files_apart(tmp_path, write):
     same = {"de_la_a_1_50_svm.py": LEARNER, "de_la_a_1_51_svm-1.py": LEARNER}
-    write(tmp_path, same | {"b_2_52_svm.py": LEARNER, "b_2_53_svm-1.py": ""})
+    write(tmp_path, same | {"b_2_52_problem-1.py": "", "b_2_53_problem-2-1.py": LEARNER})
     assert found(tmp_path) == {
         "de_la_a": ("svm.py", ["svm.py"]),
-        "b": "holds two different files called svm.py",
+        "b": ("problem-2-1.py", ["problem-1.py", "problem-2-1.py"]),
     }
+    assert found(tmp_path, file="problem-2.py")["b"][0] == "problem-2.py"
+    assert found(tmp_path, file="problem-1.py")["b"][0] == "problem-1.py"
+
+
+def test_an_anonymous_canvas_download_is_gathered_by_student_and_names_no_user(tmp_path, write):
+    names = "anon_Ab3x9_50_svm.py", "anon_Ab3x9_51_helper.py", "LATE_anon_12345_52_svm.py"
+    write(tmp_path, {name: LEARNER * name.endswith("svm.py") for name in names})
+    assert found(tmp_path) == {
+        "anon_Ab3x9": ("svm.py", ["helper.py", "svm.py"]),
+        "anon_12345": ("svm.py", ["svm.py"]),
+    }
+    assert [(each.student.id, each.student.late) for each in read_download(tmp_path).submissions] == [
+        ("", True),
+        ("", False),
+    ]
+
+
+def test_a_notebook_travels_as_its_code_alone(tmp_path, write):
+    cell = {"cell_type": "code", "source": [LEARNER], "outputs": ["x" * MOST_BYTES]}
+    [only] = read_download(write(tmp_path, {"ab_1_2_svm.ipynb": json.dumps({"cells": [cell]})})).submissions
+    assert only.code.sources == {"svm.ipynb": LEARNER.encode()}

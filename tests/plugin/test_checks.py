@@ -5,6 +5,8 @@ import json
 import pytest
 
 from marginlab.authoring.checking import Checked, run_checks
+from marginlab.execution.pool import open_pool
+from marginlab.execution.resources import Resources
 from marginlab.plugin.checks import CHECKS
 from marginlab.plugin.learners import resolve_learner
 
@@ -86,7 +88,7 @@ FAULTS = [
     ("self.shares(X) / 1", "self.shares(X) / 2", ["probabilities"], "summing to 1"),
     (
         "X.toarray()",
-        "X.toarray() * X.shape[0] ** 0.5 - X.shape[0] / 9",
+        "X.toarray()[::-1]",
         ["sparse rows"],
         "when they are sparse",
     ),
@@ -112,7 +114,7 @@ BUILT_IN = ["svm", "adaboost", "perceptron"]
 
 
 @pytest.fixture(scope="module")
-def checked(tmp_path_factory, shared_pool):
+def checked(tmp_path_factory):
     sources = {fault[:2]: SOUND.replace(*fault[:2]) for fault in FAULTS}
     sources["sound"] = SOUND
     sources["bare"] = SOUND[: SOUND.index("    def class_margins")].replace("tuning_grid", "unused")
@@ -121,9 +123,10 @@ def checked(tmp_path_factory, shared_pool):
     learners = {name: resolve_learner(name) for name in BUILT_IN}
     for key, source in sources.items():
         path = tmp_path_factory.mktemp("learner") / "mine.py"
-        path.write_text(source)
+        path.write_text(source, encoding="utf-8")
         learners[key] = resolve_learner(path)
-    found = run_checks(list(learners.values()), shared_pool)
+    with open_pool(Resources(executor="inline"), [], quiet=True) as pool:
+        found = run_checks(list(learners.values()), pool)
     return {key: Checked("mine.py", findings) for key, findings in zip(learners, found, strict=True)}
 
 

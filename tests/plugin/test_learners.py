@@ -20,6 +20,9 @@ from marginlab.plugin.naming import parse
         ),
         ("mlp:sizes=(50,20),weights={0:1,1:5}", "mlp", {"sizes": (50, 20), "weights": {0: 1, 1: 5}}),
         ("at 10:30/mine.py::Mine:k=3", "at 10:30/mine.py::Mine", {"k": 3}),
+        (r"C:\work\mine.py:C=2", r"C:\work\mine.py", {"C": 2}),
+        (r"C:\my work\é.ipynb", r"C:\my work\é.ipynb", {}),
+        ("C:/work/mine.py::Mine", "C:/work/mine.py::Mine", {}),
         ("svm:C=exit()", "svm", {"C": "exit()"}),
     ],
 )

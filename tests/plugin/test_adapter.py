@@ -1,0 +1,193 @@
+"""Code in other conventions gives what its author's own way of calling it gives."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.multiclass import OneVsOneClassifier
+from sklearn.svm import SVC
+
+from marginlab import InputError
+from marginlab.errors import LearnerFault
+from marginlab.plugin import contract
+from marginlab.plugin.learners import resolve_learner
+from marginlab.plugin.models import load_learner
+from marginlab_perceptron.reference import Perceptron
+
+RNG = np.random.default_rng(0)
+Y = RNG.permutation(np.arange(160) % 2)
+X = RNG.normal(size=(160, 5)) + 0.8 * Y[:, None]
+TRAIN, NEW = slice(60), slice(60, None)
+EXPECTED = Perceptron(max_iter=5).fit(X[TRAIN], 2 * Y[TRAIN] - 1).predict(X[NEW]) > 0
+
+PERCEPTRON = """import numpy as np
+class Mine:
+    def fit(self, X, y):
+        self.w, self.b = np.zeros(X.shape[1]), 0
+        for _ in range(5):
+            for x, t in zip(X, y):
+                if t * (x @ self.w + self.b) <= 0:
+                    self.w, self.b = self.w + t * x, self.b + t
+    def predict(self, X):
+        return (X @ self.w + self.b > 0).astype(int)
+"""
+LABELS, SCORES, FIT = "(X @ self.w + self.b > 0).astype(int)", "X @ self.w + self.b", "def fit(self, X, y):"
+# Edits to that file, the parameters that it is given, and words of the notes that it gets.
+STYLES = {
+    "runs on 0/1 but is right on -1/+1": ({}, "", "labels -1 and +1"),
+    "signs": ({LABELS: f"np.sign({SCORES})"}, "", "labels -1 and +1"),
+    "codes 0/1 itself": ({"zip(X, y)": "zip(X, 2 * y - 1)", LABELS: f"np.sign({SCORES})"}, "", "gives -1 and +1"),
+    "0/1 as floats": ({"zip(X, y)": "zip(X, y.__imul__(2.0) - 1)"}, "", "as floats"),
+    "-1/+1 as integers": ({"t * x,": "[0, 1, -1][t] * x,"}, "", "labels -1 and +1"),
+    "labels in a column": ({"zip(X, y)": "zip(X, y[:, 0])"}, "", "in a column"),
+    "one row": ({LABELS: f"1 if {SCORES} > 0 else -1"}, "", "one row at a time"),
+    "column": ({LABELS: LABELS + "[:, None]"}, "", "another shape"),
+    "pair": ({LABELS: f"{LABELS}, {SCORES}"}, "", "another shape"),
+    "scores": ({LABELS: SCORES}, "", "gives scores"),
+    "probabilities": ({LABELS: f"(1 + np.tanh({SCORES})) / 2"}, "", "gives probabilities"),
+    "other names": ({"fit": "train", "predict": "classify"}, "", "train stands for fit"),
+    "labels first": ({"X, y):\n        self": "y, X):\n        self"}, "", "labels -1 and +1"),
+    "argument of fit": ({FIT: "def fit(self, X, y, epochs):", "range(5)": "range(epochs)"}, ":epochs=5", ""),
+    "width": (
+        {FIT: f"def __init__(self, n_features): self.d = n_features\n    {FIT}", "X.shape[1]": "self.d"},
+        "",
+        "n_features came from",
+    ),
+    "tied to one width": (
+        {FIT: f"def __init__(self, k=5): self.k = k\n    {FIT}", "X.shape[1]": "self.k"},
+        "",
+        "labels -1 and +1",
+    ),
+    "data in the constructor": (
+        {FIT: "def __init__(self, X, y): self.data = X, y\n    def train(self):\n        X, y = self.data"},
+        "",
+        "X and y came from",
+    ),
+    "state in the class": (
+        {FIT: f"ws = []\n    {FIT}", "    def predict": "        self.ws.append(self.w)\n    def predict", "X @ self.w": "X @ self.ws[0]"},
+        "",
+        "",
+    ),
+    "loops for ever on 0/1": ({FIT: f"{FIT}\n        while y.min() == 0: pass"}, "", "labels -1 and +1"),
+    "demo that fails": ({"class Mine": "import seaborn_\nA = open('absent.csv')\nN = 5\nclass Mine", "(5)": "(N)"}, "", "Line 3"),
+    "demo that never ends": ({LABELS: f"{LABELS}\nm = Mine()\nm.fit(np.eye(2), [1, -1])\nwhile True: pass"}, "", "demo"),
+}  # fmt: skip
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(source, params="", name="mine.py"):
+        (tmp_path / name).write_text(source, encoding="utf-8")
+        return load_learner(resolve_learner(f"{tmp_path / name}{params}"))
+
+    return load
+
+
+def edited(edits):
+    source = PERCEPTRON
+    for old, new in edits.items():
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+def predictions(make):
+    return contract.predict(contract.fit(make(), X[TRAIN], Y[TRAIN]), X[NEW], 2)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_style_predicts_as_the_reference_does_and_a_note_says_how(load, style):
+    edits, params, words = STYLES[style]
+    make = load(edited(edits), params)
+    assert (predictions(make) == EXPECTED).all()
+    assert words in " ".join(make.notes)
+
+
+def test_code_that_keeps_the_contract_is_left_as_it_is(load):
+    make = load(edited({"zip(X, y)": "zip(X, np.where(y > 0, 1, -1))"}))
+    assert type(make()).__name__ == "Mine" and make.notes == ()
+
+
+@pytest.mark.parametrize(
+    ("fit", "score", "signed"),
+    [
+        ("self.X, self.y = X, y", "self.y[((X[:, None] - self.X) ** 2).sum(2).argsort(1)[:, :5]].sum(1)", True),
+        ("self.w = np.linalg.lstsq(X, y)[0]", "X @ self.w", True),
+        ("self.w = np.zeros(X.shape[1])\n  for _ in range(99): self.w += X.T @ (y - (X @ self.w > 0))", "X @ self.w", False),
+    ],
+)  # fmt: skip
+def test_labels_are_chosen_rightly_where_both_kinds_run(load, fit, score, signed):
+    source = f"import numpy as np\nclass A:\n def fit(self, X, y):\n  {fit}\n def predict(self, X): return {score} > 0"
+    assert load(source).convention.signed == signed
+
+
+def test_two_class_code_on_four_classes_is_one_against_one(load):
+    source = (
+        "from sklearn.svm import SVC\nclass Mine(SVC):\n def fit(self, X, y): return super().fit(X, y > 0)"
+    )
+    y, peer = np.arange(160) % 4, OneVsOneClassifier(SVC(gamma=0.2))
+    rows = X + 2.5 * np.eye(5)[y]
+    make = replace(load(source, ":gamma=0.2"), classes="abcd", present=range(4))
+    ours = make().fit(rows[TRAIN], y[TRAIN]).predict(rows[NEW])
+    assert np.mean(ours != peer.fit(rows[TRAIN], y[TRAIN]).predict(rows[NEW])) <= 0.02
+    assert "each pair" in make.notes[-1]
+
+
+def test_a_stump_that_knows_many_classes_is_not_split_into_pairs(load):
+    source = "from sklearn.tree import DecisionTreeClassifier as Tree\nclass Mine(Tree): pass"
+    assert replace(load(source, ":max_depth=1"), classes="abc", present=range(3)).notes == ()
+
+
+def test_code_that_learns_nothing_however_it_is_called_is_pointed_out(load):
+    assert "errs on" in load(edited({"<= 0": "< -1e9"})).notes[-1]
+
+
+def test_a_notebook_gives_its_definitions_whatever_its_other_cells_hold(load):
+    cells = [
+        "%matplotlib inline\n!pip install x",
+        "ls -l ~/",
+        PERCEPTRON,
+        "X = np.load('absent')\nMine().fit(X, y)",
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": each.splitlines(True)} for each in cells]}
+    assert (predictions(load(json.dumps(notebook), name="mine.ipynb")) == EXPECTED).all()
+    with pytest.raises(InputError, match="not a Jupyter notebook"):
+        load("[]", name="other.ipynb")
+
+
+def test_a_neighbours_demo_is_passed_over_too(load, tmp_path):
+    (tmp_path / "its_helper.py").write_text("open('absent.csv')\nPASSES = 5", encoding="utf-8")
+    make = load("from its_helper import PASSES\n" + edited({"(5)": "(PASSES)"}))
+    assert (predictions(make) == EXPECTED).all()
+
+
+def test_a_missing_package_that_the_learner_uses_is_named(load):
+    make = load("import absent_solver\n" + edited({"np.zeros": "absent_solver.zeros"}))
+    with pytest.raises(ModuleNotFoundError, match="absent_solver"):
+        predictions(make)
+
+
+def test_an_argument_with_no_value_is_asked_for(load):
+    with pytest.raises(LearnerFault, match=r"no default for rate. Write .*mine.py:rate=\.\.\."):
+        load(edited({FIT: "def fit(self, X, y, rate):"}))()
+
+
+def test_a_fit_that_takes_its_data_in_another_form_is_shown_what_to_add(load):
+    with pytest.raises(LearnerFault, match=r"fit\(pairs\) does not take.*\nclass Learner\(Mine\)"):
+        load(edited({FIT: "def fit(self, pairs):"}))
+
+
+def test_the_lines_that_bare_functions_are_told_to_add_make_a_learner(load):
+    source = "import numpy as np\ndef train(data, labels): return labels @ data\n"
+    source += "def classify(x, w): return np.sign(x @ w)\n"
+    with pytest.raises(InputError, match=r"It has train\(\), classify\(\)") as refusal:
+        load(source)
+    make = load(source + str(refusal.value).partition("\n")[2])
+    assert (predictions(make) == (X[NEW] @ ((2 * Y[TRAIN] - 1) @ X[TRAIN]) > 0)).all()
+
+
+def test_pytorch_is_seeded_for_each_model(load):
+    pytest.importorskip("torch")
+    make = load("import torch\n" + edited({"np.zeros(X.shape[1])": "30 * torch.randn(X.shape[1]).numpy()"}))
+    assert (predictions(make) == predictions(make)).all()
