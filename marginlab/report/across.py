@@ -103,9 +103,10 @@ def _scores(record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks
         return Table(columns, align, [*rows[:-1], *unread, rows[-1]], caption, footer=1, full=full)
 
     # A terminal may have no bold, so it names the winners.
-    named = [[*row, Text(each.winner or "")] for row, each in zip(rows, (*datasets, ranks), strict=True)]
+    winners = [*(data.winner for data in datasets), ranks.winner]
+    named = [[*row, Text(winner or "")] for row, winner in zip(rows, winners, strict=True)]
     full = table(["dataset", *learners], rows)
-    if any(row[-1].text for row in named):
+    if any(winners):
         return table([usual, *learners, "winner"], named, full)
     return table([usual, *learners], rows, full)
 

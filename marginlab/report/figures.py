@@ -288,8 +288,8 @@ def _bars(axes: Axes, picture: Bars, learners: Sequence[str]) -> None:
     for at, (learner, values) in enumerate(picture.values.items()):
         places = np.arange(len(values)) - 0.4 + (at + 0.5) * thickness
         number = order.index(learner)
-        look = {"color": _colour(number), "hatch": _HATCHES[number % len(_HATCHES)], "edgecolor": "white"}
-        handles.append(axes.barh(places, values, thickness, linewidth=0, **look))
+        look: dict[str, Any] = {"color": _colour(number), "hatch": _HATCHES[number % len(_HATCHES)]}
+        handles.append(axes.barh(places, values, thickness, linewidth=0, edgecolor="white", **look))
     _name_rows(axes, picture, picture.names, picture.number.endswith("%"))
     _legend(axes, handles, list(picture.values))
 

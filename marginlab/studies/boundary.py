@@ -42,8 +42,7 @@ def boundary(runner: Runner, data: Dataset, feature: Sequence[str] = (), product
     """Draw each learner's boundary. With `product`, draw the first again with x1*x2 as a third feature."""
     plane = _plane(data, feature, runner.notes)
     parts = divide(data, runner.settings, set_aside=False)
-    runner.notes.extend(parts.notes)
-    runner.caveats.extend(parts.caveats)
+    runner.disclose(parts)
     training = training_rows(plane, parts, parts.train, runner.settings)
     axes, grid = plane_grid(plane.X)
     new = np.vstack([plane.X[parts.test], grid])
@@ -66,11 +65,9 @@ def boundary(runner: Runner, data: Dataset, feature: Sequence[str] = (), product
         kept = "rows updated on" if "updates" in fit.facts else "support vectors"
         points = _points(training, data, kept, drawing.rings)
         panels.append(Panel(label, names[0], names[1], points, field=_field(drawing, axes, tested)))
-        rows.append(
-            {"learner": label, "train_error": fit.train_error, "test_error": test_error}
-            | {"support_vectors": drawing.support_size, "margin_band": drawing.band}
-            | {"margin_unit": fit.margin_unit}
-        )
+        row: Row = {"learner": label, "train_error": fit.train_error, "test_error": test_error}
+        row |= {"support_vectors": drawing.support_size, "margin_band": drawing.band}
+        rows.append(row | {"margin_unit": fit.margin_unit})
         support = "" if drawing.support_size is None else f"{drawing.support_size:,} {kept}"
         cells.append([label, numbers.percent(fit.train_error), numbers.percent(test_error), support])
     table = Table(["learner", "training error", "test error", "made of"], "lrrl", cells)

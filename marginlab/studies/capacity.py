@@ -60,8 +60,7 @@ def capacity(runner: Runner, data: Dataset, sweep: str | None = None, delta: flo
     check_delta(delta)
     wanted = parse_sweep(sweep)
     parts = divide(data, runner.settings)
-    runner.notes.extend(parts.notes)
-    runner.caveats.extend(parts.caveats)
+    runner.disclose(parts)
     assert parts.aside is not None
     aside = training_rows(data, parts, parts.aside, runner.settings)
     plans = runner.run(
@@ -149,8 +148,8 @@ def _chart(sweep: Sweep, criteria: Sequence[Criterion], label: str) -> Chart:
             dips = [1.0, *(each.least for each in shown)]
             ceiling = 2 * max(dip for dip in dips if dip <= 5 * max(1.0, min(dips[1:])))
             curves = [Series(each.name, x, np.minimum(each.scores, ceiling).tolist()) for each in shown]
-            marks = [(x[each.choice], min(each.least, ceiling)) for each in shown]
-            curves.append(Series("its choice", *zip(*marks, strict=True), kind="rings"))
+            heights = [min(each.least, ceiling) for each in shown]
+            curves.append(Series("its choice", [x[each.choice] for each in shown], heights, "rings"))
             y_label = "error" if kind == "measured" else "bound on error"
             panels.append(Panel(f"{title}: {label}", x_label, y_label, curves, log_x=log_x, percent=True))
             if any(np.nanmax(each.scores) > ceiling for each in shown):

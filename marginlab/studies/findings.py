@@ -9,6 +9,7 @@ import numpy as np
 from marginlab.analysis.bounds import DELTA
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError, LearnerFault
+from marginlab.evaluation.splits import Splits
 from marginlab.execution.jobs import Job
 from marginlab.execution.pool import Pool
 from marginlab.plugin.contract import Plain
@@ -18,6 +19,7 @@ from marginlab.report.document import Block, Document, Heading, Notes, Text, Ver
 from marginlab.report.outputs import Reportable
 from marginlab.results.runfile import to_json
 from marginlab.settings import Settings
+from marginlab.studies.parts import Parts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,6 +105,11 @@ class Runner:
             answers[learner.label, index] = outcome.value
         labels = [learner.label for learner in learners if learner.label not in self.failures]
         return {label: [answers[label, index] for index in range(len(cases))] for label in labels}
+
+    def disclose(self, division: Splits | Parts) -> None:
+        """Pass on to the reader how the rows were divided, and what limits that."""
+        self.notes.extend(division.notes)
+        self.caveats.extend(filter(None, [division.explanation, *division.caveats]))
 
     def findings(
         self, title: str, method: str, blocks: Sequence[Block], rows: list[Row], conclusion: str

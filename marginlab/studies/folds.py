@@ -17,7 +17,7 @@ FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class StudySplit:
     """The rows of one split. `y_test` is never sent to a job."""
 
     training: Training
@@ -26,20 +26,19 @@ class Split:
     seed: int
 
 
-def cross_validation(runner: Runner, data: Dataset) -> tuple[list[Split], str]:
+def cross_validation(runner: Runner, data: Dataset) -> tuple[list[StudySplit], str]:
     """Split the rows as `compare` would, but into fewer folds, and describe the splits."""
     settings = replace(runner.settings, repeats=1)
     splits = make_splits(data, settings)
     if settings.folds is None and len(splits) > FOLDS:
         splits = make_splits(data, replace(settings, folds=FOLDS))
-    runner.notes.extend(splits.notes)
-    runner.caveats.extend(filter(None, [splits.explanation, *splits.caveats]))
+    runner.disclose(splits)
     made = []
     for index in range(len(splits)):
         train, test = splits.rows(index)
         test = unrevealing(data, test)
         training = training_rows(data, splits, train, settings)
-        made.append(Split(training, data.X[test], data.y[test], split_seed(settings, index)))
+        made.append(StudySplit(training, data.X[test], data.y[test], split_seed(settings, index)))
     if len(made) == 1:
         return made, f"Tested on {numbers.count(len(made[0].y_test), 'row')}"
     if splits.kind == "time":

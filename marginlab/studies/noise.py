@@ -14,7 +14,7 @@ from marginlab.plugin.learners import Learner
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Panel, Series, Table
 from marginlab.studies.findings import Findings, Row, Runner, error, size_of
-from marginlab.studies.folds import Split, cross_validation
+from marginlab.studies.folds import StudySplit, cross_validation
 
 PERCENTS = (0, 5, 10, 20, 30, 40)
 _QUOTED = PERCENTS.index(20)
@@ -35,7 +35,7 @@ def noise(runner: Runner, data: Dataset) -> Findings:
     """Cross-validate each learner at each level of noise."""
     splits, method = cross_validation(runner, data)
 
-    def job(learner: Learner, case: tuple[int, Split]) -> Job[Answer]:
+    def job(learner: Learner, case: tuple[int, StudySplit]) -> Job[Answer]:
         percent, split = case
         training = flip(split.training, percent / 100, split.seed)
         return Job(partial(run_fold, learner, training, split.X_test, runner.settings, split.seed), Answer)
@@ -70,7 +70,7 @@ def flip(training: Training, share: float, seed: int) -> Training:
     return replace(training, y=present[codes])
 
 
-def _point(answers: list[Answer], splits: list[Split]) -> AtNoise:
+def _point(answers: list[Answer], splits: list[StudySplit]) -> AtNoise:
     train_error = float(np.mean([answer.fit.train_error for answer in answers]))
     labels = np.concatenate([split.y_test for split in splits])
     test_error = error(np.concatenate([answer.predictions for answer in answers]), labels)

@@ -22,7 +22,7 @@ from marginlab.report.document import Block, Chart, Heading, Panel, Series, Tabl
 from marginlab.report.headline import margin_panel
 from marginlab.settings import Settings
 from marginlab.studies.findings import Findings, Row, Runner, error, require_two_classes, size_of
-from marginlab.studies.folds import Split, cross_validation
+from marginlab.studies.folds import StudySplit, cross_validation
 
 # Twenty rounds a decade are recorded, and the last.
 _RECORDED = frozenset(np.rint(10 ** (np.arange(161) / 20)).astype(int).tolist())
@@ -54,7 +54,7 @@ def rounds(runner: Runner, data: Dataset) -> Findings:
     """Follow each learner's vote round by round, in every fold."""
     splits, method = cross_validation(runner, data)
 
-    def job(learner: Learner, split: Split) -> Job[History]:
+    def job(learner: Learner, split: StudySplit) -> Job[History]:
         return Job(
             partial(record, learner, split.training, split.X_test, runner.settings, split.seed), History
         )
@@ -105,7 +105,7 @@ def _stages(model: Any, X: Any, classes: int) -> Iterator[tuple[int, np.ndarray]
     yield count, np.asarray(margins)
 
 
-def _average(histories: list[History], splits: list[Split]) -> Curves:
+def _average(histories: list[History], splits: list[StudySplit]) -> Curves:
     """Average the folds. A fit that ended early keeps its last vote."""
     last = max(history.rounds[-1] for history in histories)
     counts = sorted({count for count in _RECORDED if count < last} | {last})

@@ -98,7 +98,7 @@ def count(learner: Learner, points: list[list[float]]) -> Counts:
         raise LearnerFault("only a machine whose kernel is linear, poly or rbf can be counted")
     if form == "poly" and not (isinstance(degree, int) and 1 <= degree <= MOST_DEGREE):
         raise UsageError(f"To count labellings, degree must be from 1 to {MOST_DEGREE}, not {degree!r}.")
-    kernel = form, degree if form == "poly" else 1, float(coef0 or 0)
+    kernel = form, int(degree or 1) if form == "poly" else 1, float(coef0 or 0)
     labellings = [count_labellings(points[:m], *kernel) for m in range(1, len(points) + 1)]
     return Counts(kernel, kernel_dimension(form, len(points[0]), *kernel[1:]), labellings)
 
@@ -132,7 +132,7 @@ def _choose(
     X = data.X[:, np.flatnonzero([each.levels is None for each in data.features])]
     X = X[~np.isnan(X).any(axis=1)][:size] if isinstance(X, np.ndarray) else X[:size].toarray()
     if not X.size:
-        raise InputError(f"{data.name} has no row that is complete in its numeric features.")
+        raise InputError(f"{data.name} has no numeric features, or no row in which all have values.")
     return X.tolist(), f"The numeric features of the first complete rows of {data.name}"
 
 
@@ -164,8 +164,10 @@ def _labelling(label: str, counts: Counts, points: list[list[float]]) -> Panel:
     scores = gram @ np.linalg.lstsq(gram[:m], y[:m], rcond=None)[0]
     on_grid = scores[len(X) :].reshape(len(axes[1]), -1)
     field = Field(*axes, (on_grid < 0).astype(int).tolist(), abs(on_grid).tolist())
-    series = [Series(f"{sign:+}", *X[y == sign].T.tolist(), kind="points") for sign in (1, -1)]
-    series += [Series("wrong", *X[m:].T.tolist(), kind="rings")] * (len(X) > m)
+    series = [
+        Series(f"{sign:+}", X[y == sign, 0].tolist(), X[y == sign, 1].tolist(), "points") for sign in (1, -1)
+    ]
+    series += [Series("wrong", X[m:, 0].tolist(), X[m:, 1].tolist(), "rings")] * (len(X) > m)
     return Panel(label, "x1", "x2", series, field=field if (scores[:m] * y[:m] > 0).all() else None)
 
 

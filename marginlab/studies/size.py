@@ -36,8 +36,7 @@ def size(runner: Runner, data: Dataset, delta: float = DELTA) -> Findings:
     """Fit each learner on more and more rows, and bound its error at each size."""
     check_delta(delta)
     draws = [divide(data, runner.settings, draw) for draw in range(DRAWS)]
-    runner.notes.extend(draws[0].notes)
-    runner.caveats.extend(draws[0].caveats)
+    runner.disclose(draws[0])
     if draws[0].dependent:
         runner.caveats.append(f"No bound here is a guarantee, since {draws[0].dependent}.")
     most = min(len(parts.train) for parts in draws)

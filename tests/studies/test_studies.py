@@ -2,7 +2,9 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import marginlab
 from marginlab import InputError
@@ -177,7 +179,7 @@ def test_mistakes_are_refused_in_a_line(study, name, data, options, message):
 def test_report_says_what_a_studys_file_is(found, command, tmp_path):
     found["shatter"].save(tmp_path / "s.json")
     done = command("report", "s.json")
-    assert (done.returncode, "a study's numbers" in done.stderr) == (2, True)
+    assert (done.returncode, "only the numbers" in done.stderr) == (2, True)
 
 
 def test_only_an_svm_is_said_to_have_support_vectors(found):
@@ -211,3 +213,22 @@ def test_a_rare_class_is_a_caveat_of_the_conclusion(study):
     X = np.random.default_rng(0).normal(size=(100, 2))
     findings = study("boundary", (X, np.arange(100) % 20 == 0), "lda")
     assert "errs only 5.0%" in findings.document().blocks[-1].caveats[0]
+
+
+@pytest.mark.parametrize(("name", "options"), [("noise", {"folds": 3}), ("boundary", {})])
+def test_a_study_keeps_each_subjects_rows_together_and_says_so(study, name, options):
+    rng, subject = np.random.default_rng(0), np.arange(400) % 80
+    frame = pd.DataFrame(
+        rng.normal(size=(80, 2))[subject] + rng.normal(0, 0.001, (400, 2)), columns=["a", "b"]
+    )
+    findings = study(name, frame.assign(subject=subject, label=subject % 2), "knn:n_neighbors=1", **options)
+    assert findings.rows[0]["test_error"] > 0.3
+    assert "'subject'" in findings.caveats[0]
+
+
+@pytest.mark.parametrize("name", ["rounds", "boundary", "shatter"])
+def test_sparse_rows_give_what_dense_ones_do(study, name):
+    X = np.random.default_rng(0).normal(size=(80, 2)) * (np.arange(160).reshape(80, 2) % 3 == 0)
+    learner = "svm:kernel=linear" if name == "shatter" else "adaboost:n_estimators=5"
+    sparse, dense = (study(name, (rows, X.sum(axis=1) > 0), learner).rows for rows in (csr_array(X), X))
+    assert sparse and sparse == [pytest.approx(row) for row in dense]
