@@ -46,7 +46,7 @@ def is_vacuous(claim: Bound) -> bool:
     return claim.unit == "error" and claim.value is not None and claim.value >= COIN
 
 
-def indicative(claims: Iterable[Bound], why: str) -> list[Bound]:
+def as_estimates(claims: Iterable[Bound], why: str) -> list[Bound]:
     """Turn guarantees into estimates of the same value, because a condition fails."""
     return [
         replace(claim, kind="estimate", reason=f"no guarantee, since {why}")
@@ -110,7 +110,7 @@ def kernel_bounds(machine: Any, X: np.ndarray, outputs: np.ndarray, delta: float
         claims.append(Bound("finite class", None, "it is made of training rows"))
     by_kernel = [*_kernel_margin_bounds(machine, X, outputs, delta), own]
     if kernel.form in ("rbf", "poly") and not (isinstance(machine.gamma, Real) or machine.gamma == "auto"):
-        by_kernel = indicative(by_kernel, "gamma came from the training rows")
+        by_kernel = as_estimates(by_kernel, "gamma came from the training rows")
     return claims + by_kernel
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from marginlab.analysis.bounds import held_out_bound
-from marginlab.analysis.claims import Bound, indicative
+from marginlab.analysis.claims import Bound, as_estimates
 from marginlab.data.dataset import Dataset
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.comparison import reply_limit, split_seed
@@ -87,7 +87,7 @@ def run_trial(
         claims = _ask(Bounds, *rows, delta) + (_ask(TrainingBounds, *rows) if on_training else [])
     if "trained on" in model.facts:
         broken_condition = broken_condition or "it was trained on a sample of the rows"
-    return Trial(answer, indicative(claims, broken_condition) if broken_condition else claims)
+    return Trial(answer, as_estimates(claims, broken_condition) if broken_condition else claims)
 
 
 def on_test_rows(predictions: list[int], data: Dataset, parts: Parts, delta: float) -> Bound:
@@ -108,7 +108,7 @@ def on_test_rows(predictions: list[int], data: Dataset, parts: Parts, delta: flo
         seen = np.isin(parts.units[parts.test], np.delete(parts.units, parts.test))
         cautious = bound_from((wrong | seen)[parts.originals], "distinct test rows wrong, or seen before")
         bound = max(bound, cautious, key=lambda each: each.value or 0.0)
-    return indicative([bound], parts.dependent)[0] if parts.dependent else bound
+    return as_estimates([bound], parts.dependent)[0] if parts.dependent else bound
 
 
 def _ask(capability: Any, model: Any, X: Any, y: np.ndarray, *more: float) -> list[Bound]:

@@ -5,6 +5,7 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -13,7 +14,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils import check_array
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginlab import InputError, UsageError
@@ -89,6 +90,14 @@ class NearestMean(NearestCentroid):
     """Predicts the nearest class mean, and scores by the same distance, which scikit-learn rescales."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        plain = self.metric == "euclidean" and self.shrink_threshold is None and self.priors == "uniform"
+        if plain and sparse.issparse(X):
+            # scikit-learn would make the rows dense, to find variances that only shrinking needs.
+            X, y = validate_data(self, X, y, accept_sparse="csr")
+            self.classes_ = unique_labels(y)
+            self.centroids_ = np.vstack([np.ravel(X[y == label].mean(axis=0)) for label in self.classes_])
+            self.class_prior_ = np.full(len(self.classes_), 1 / len(self.classes_))
+            return self
         with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
             warnings.filterwarnings("ignore", ".*zero standard deviation")
             return super().fit(X, y)

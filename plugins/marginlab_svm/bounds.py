@@ -26,7 +26,7 @@ def svm_bounds(svm: "SVM", X: np.ndarray, y: np.ndarray, delta: float, is_exact:
     compression = claims.compression(outputs, svm.support_, delta)
     if not is_exact:
         why = f"with tol={svm.tol:g} the support vectors do not determine the fit"
-        [compression] = claims.indicative([compression], why)
+        [compression] = claims.as_estimates([compression], why)
     share = len(svm.support_) / len(y)
     return [
         *claims.kernel_bounds(svm, X, outputs, delta, compression),

@@ -2,6 +2,7 @@ import pkgutil
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.model_selection import ParameterGrid
@@ -106,6 +107,13 @@ def test_unregularised_qda_names_the_cure_for_collinear_columns():
 def test_nearest_mean_scores_agree_with_its_predictions_on_unscaled_columns():
     scores = NearestMean().fit(WINE_X, WINE_Y).decision_function(WINE_X)
     assert (scores.argmax(axis=1) == NearestCentroid().fit(WINE_X, WINE_Y).predict(WINE_X)).all()
+
+
+def test_nearest_mean_takes_sparse_rows_too_many_to_be_dense():
+    X, y = np.tile(WINE_X, (300, 1)), np.tile(WINE_Y, 300)
+    wide = sparse.hstack([X, sparse.csr_array((len(X), 10**6))], format="csr")
+    scores = NearestMean().fit(X, y).decision_function(WINE_X)
+    assert NearestMean().fit(wide, y).decision_function(wide[:178]) == pytest.approx(scores)
 
 
 @pytest.mark.parametrize("algorithm", ["brute", "kd_tree"])
