@@ -151,13 +151,15 @@ class Chart:
 class Intervals:
     """A dot and a bar for each row, which is a name, a value, and the ends of its interval.
 
-    It pictures what a table beside it says, so formats without pictures leave it out.
+    It pictures what a table beside it says, so formats without pictures leave it out. `colours_of` names
+    the learner whose colour each row takes, if that is not the row's name.
     """
 
     title: str
     x_label: str
     rows: Sequence[tuple[str, float, float, float]]
     percent: bool = True
+    colours_of: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

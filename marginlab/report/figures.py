@@ -272,7 +272,8 @@ def _name_rows(axes: Axes, picture: Intervals | Bars, names: Sequence[str], perc
 
 def _intervals(axes: Axes, picture: Intervals, learners: Sequence[str]) -> None:
     for place, (name, middle, low, high) in enumerate(picture.rows):
-        colour = _colour(learners.index(name)) if name in learners else "0.3"
+        owner = picture.colours_of[place] if picture.colours_of else name
+        colour = _colour(learners.index(owner)) if owner in learners else "0.3"
         axes.plot([low, high], [place, place], color=colour, marker="|")
         axes.plot(middle, place, color=colour, marker="o")
     _name_rows(axes, picture, [row[0] for row in picture.rows], picture.percent)

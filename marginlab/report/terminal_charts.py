@@ -11,7 +11,7 @@ from rich.text import Text as Line
 from marginlab.report.document import Bars, Chart, Field, Panel, Ranks, column_parts, printable
 from marginlab.report.ticks import log_ticks, round_ticks
 
-_MARKERS = "ox*#=@&$vsz"
+_MARKERS = "ox*#=@&$vszcwunhktabdfgjlmpqry"
 _LETTERS = "oxvszcwunhktabdfgjlmpqry"
 _COLOURS = ("cyan", "red", "green", "magenta", "yellow", "blue")
 _NARROWEST_PANEL = 36

@@ -20,7 +20,7 @@ from marginlab.execution.jobs import Job
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
-from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
+from marginlab.report.document import Block, Chart, Panel, Section, Series, Table
 from marginlab.settings import Settings
 from marginlab.studies.bounds import check_delta
 from marginlab.studies.findings import Findings, Row, Runner, error, require_two_classes, size_of
@@ -72,11 +72,8 @@ def capacity(runner: Runner, data: Dataset, sweep: str | None = None, delta: flo
     for learner in runner.learners:
         plan = plans[learner.label][0] if learner.label in plans else None
         if plan and (criteria := _measure(runner, learner, plan, data, parts, delta)):
-            blocks += [
-                Heading(learner.label, 2),
-                _chart(plan, criteria, learner.label),
-                _table(plan, criteria),
-            ]
+            shown: list[Block] = [_chart(plan, criteria, learner.label), _table(plan, criteria)]
+            blocks.append(Section(learner.label, shown))
             rows += _rows(learner.label, plan, criteria)
             sentences.append(_conclusion(learner.label, plan, criteria))
     sizes = f"{len(parts.aside):,} rows fix scaling, {len(parts.train):,} train, {len(parts.test):,} test"

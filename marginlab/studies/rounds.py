@@ -18,7 +18,7 @@ from marginlab.plugin.capabilities import LargestMargin, StagedMargins, offers
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.report import numbers
-from marginlab.report.document import Block, Chart, Heading, Panel, Series, Table
+from marginlab.report.document import Block, Chart, Panel, Section, Series, Table
 from marginlab.report.headline import margin_panel
 from marginlab.settings import Settings
 from marginlab.studies.findings import Findings, Row, Runner, error, require_two_classes, size_of
@@ -63,7 +63,7 @@ def rounds(runner: Runner, data: Dataset) -> Findings:
     blocks: list[Block] = []
     rows: list[Row] = []
     for label, mean in averages.items():
-        blocks += [Heading(label, 2), _table(mean), *_charts(mean, label)]
+        blocks.append(Section(label, [_table(mean), *_charts(mean, label)]))
         rows += _rows(label, mean)
         if mean.largest_margin is None:
             runner.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
