@@ -163,6 +163,7 @@ def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool
 
     def work(data: list[Dataset], pool: Pool, checkpoint: Checkpoint) -> Run:
         record = run_comparison(data, experiment.learners, experiment.settings, pool, checkpoint)
+        record = replace(record, explain_command=experiment.command("explain", experiment.named))
         return Run(record, data, experiment.learners)
 
     return run_on_workers(experiment, outputs, resume, work)

@@ -29,6 +29,11 @@ def declared(group: Any) -> list[tuple[Field[Any], Option]]:
     return [(each, each.metadata[Option]) for each in fields(group) if Option in each.metadata]
 
 
+def flag(each: Field[Any]) -> str:
+    """Write an option's name as on the command line."""
+    return f"--{'no-' * (each.default is True)}{each.name.replace('_', '-')}"
+
+
 def override(group: Group, given: Mapping[str, Any]) -> Group:
     """Copy a dataclass with those of the given options that are its own."""
     changes = {}

@@ -1,9 +1,7 @@
 """marginlab explain"""
 
 from functools import partial
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from marginlab.cli import options as o
 from marginlab.cli.compare import run_and_deliver
@@ -12,7 +10,7 @@ from marginlab.cli.compare import run_and_deliver
 @o.shared_options(o.Reading, o.Settings, o.Resources)
 def explain(
     options: dict[str, Any],
-    data: Annotated[list[str], typer.Argument(metavar="DATA", help="Files, shipped datasets, or a .toml.")],
+    data: o.Data = None,
     learners: o.Learners = None,
     details: o.Details = False,
     json: o.Json = False,
@@ -24,8 +22,6 @@ def explain(
     It compares them, then changes one thing about the data at a time, and sees whether the gap closes.
     """
     experiment = o.experiment(data, learners, options)
-    from marginlab.explanation.commands import typed_arguments
     from marginlab.explanation.run import run_explanation
 
-    carry_out = partial(run_explanation, experiment, typed_arguments(data, options))
-    run_and_deliver(carry_out, resume, json, details, outputs)
+    run_and_deliver(partial(run_explanation, experiment), resume, json, details, outputs)

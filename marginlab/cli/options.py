@@ -11,7 +11,7 @@ import typer
 
 from marginlab.data.options import Reading
 from marginlab.execution.resources import Resources
-from marginlab.options import declared
+from marginlab.options import declared, flag
 from marginlab.settings import Settings
 from marginlab.storage import reserve
 
@@ -88,7 +88,7 @@ def shared_options(*groups: type, without: Collection[str] = ()) -> Callable[[Co
         ]
         for group, field, spec in shared:
             declaration = option(
-                f"--{'no-' * (field.default is True)}{field.name.replace('_', '-')}",
+                flag(field),
                 metavar=spec.metavar or None,
                 help=spec.help + " Repeatable." * spec.repeatable,
                 heading=None if field.name in _MAIN else _HEADINGS[group],

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+import shlex
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ import msgspec
 from marginlab.data.options import Reading, UnclearTarget
 from marginlab.errors import InputError, suggest
 from marginlab.execution.resources import Resources
-from marginlab.options import declared, override
+from marginlab.options import declared, flag, override
 from marginlab.plugin.files import ENDINGS, LearnerFile
 from marginlab.plugin.learners import Learner, resolve_learner, resolve_learners
 from marginlab.plugin.naming import parse
@@ -42,6 +43,8 @@ class Experiment:
         assignment: The file's [assignment] table, which only grading reads.
         ask: Gives the target where a dataset leaves it unclear, or raises the error.
         unreadable: After `load`, the message for each file of a folder that could not be read.
+        arguments: The data and the options that bear on results, as typed. None if they are Python objects.
+        named: The learners that were asked for, likewise.
     """
 
     sources: list[Source]
@@ -52,6 +55,15 @@ class Experiment:
     assignment: dict[str, Any] = field(default_factory=dict)
     ask: Callable[[UnclearTarget], str] | None = None
     unreadable: dict[str, str] = field(default_factory=dict)
+    arguments: list[str] | None = None
+    named: list[str] | None = None
+
+    def command(self, name: str, learners: list[str] | None, *more: str) -> str:
+        """Write a command that runs these learners on the same data, or "" if that cannot be typed."""
+        if self.arguments is None or learners is None or not all(learners):
+            return ""
+        options = [word for learner in learners for word in ("-l", learner)]
+        return shlex.join(["marginlab", name, *self.arguments, *options, *more])
 
     def load(self) -> list["Dataset"]:
         """Read the datasets. A folder's unreadable file is passed over, unless nothing else can be read."""
@@ -118,10 +130,32 @@ def make_experiment(data: Any = None, learners: Any = None, **options: Any) -> E
     settings = override(from_file, given)
     if (settings.folds or settings.repeats > 1) and any(s.reading.test is not None for s in sources):
         raise InputError("A test file gives one split, so --folds and --repeats do not apply. Leave one out.")
-    learners = resolve_learners(base.learners if _unset(learners) else learners)
     return Experiment(
-        sources, learners, settings, override(base.resources, given), base.file, base.assignment
+        sources,
+        resolve_learners(base.learners if _unset(learners) else learners),
+        settings,
+        override(base.resources, given),
+        base.file,
+        base.assignment,
+        arguments=_typed([*_listed(data), *_flags(given)]),
+        named=_typed(_listed(learners)),
     )
+
+
+def _flags(given: Mapping[str, Any]) -> Iterator[Any]:
+    for each, spec in [*declared(Reading), *declared(Settings)]:
+        if (value := given.get(each.name)) is not None and spec.kind is not bool:
+            yield from (word for item in _listed(value) for word in (flag(each), item))
+        elif value not in (None, each.default):
+            yield flag(each)
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _typed(words: list[Any]) -> list[str] | None:
+    return [*map(str, words)] if all(isinstance(word, str | Path | int | float) for word in words) else None
 
 
 def _unset(value: Any) -> bool:

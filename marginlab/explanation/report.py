@@ -39,14 +39,14 @@ def explanation_document(record: Record, datasets: Sequence[ExplainedDataset], d
     for found, data in zip(datasets, record.datasets, strict=True):
         blocks += [Heading(title(found)), *how_tested(found, data, record.protocol)]
         blocks += [Verdict(_answer(found), [*caveats(found), *_other_gaps(found)])]
-        blocks += [Text(f"Try: {found.next_command}")] if found.next_command else []
+        blocks += [Text(f"Try: {found.next_command}", "command")] if found.next_command else []
         blocks += [
             _scores(found),
             *_causes(found),
             *_slices(found),
             *_importance(found, data, 10 if detailed else 6),
         ]
-        blocks += [*surest_rows(found), *labels_to_check(found, data, 20 if detailed else 5)]
+        blocks += [*surest_rows(found), *labels_to_check(found, data, 10 if detailed else 5)]
         blocks += [Notes(found.notes)] if found.notes else []
     blocks += [Section("Methods", [Text(_METHOD)], folded=True)] if detailed else []
     names = numbers.listing((found.name for found in datasets), 3)
@@ -127,23 +127,27 @@ def _scores(found: ExplainedDataset) -> Table:
 
 
 def _causes(found: ExplainedDataset) -> Iterator[Block]:
-    blocks: list[Block] = []
-    scores = [(r.learner, r.score, r.score_interval) for r in ranking(found)[:1]]
-    results = {each.learner: each for each in found.results}
-    for result in (results[name] for name in dict.fromkeys(cause.learner for cause in found.causes)):
-        tried = [cause for cause in found.causes if cause.learner == result.learner]
-        columns = [f"tried on {result.learner}", found.metric_title, "change", "closes", ""]
-        caption = f"Steps tried on {result.learner}, and the share of its gap that each closes."
-        blocks += [Table(columns, "lrrrl", [_trial(found, cause) for cause in tried], caption)]
-        scores.append((result.learner, result.score, result.score_interval))
-        scores += [(f"{c.step}+{c.learner}", c.after, c.interval) for c in tried if not c.stopped_after]
-    if blocks:
-        rows = [
-            (name, score, *interval) for name, score, interval in scores if score is not None and interval
+    """Tabulate the steps tried on each learner. The picture has every learner, each before its steps."""
+    tables: list[Block] = []
+    for name in dict.fromkeys(cause.learner for cause in found.causes):
+        rows = [_trial(found, cause) for cause in found.causes if cause.learner == name]
+        caption = f"Steps tried on {name}, and the share of its gap that each closes."
+        tables.append(
+            Table([f"tried on {name}", found.metric_title, "change", "closes", ""], "lrrrl", rows, caption)
+        )
+    scores = []
+    for each in ranking(found):
+        scores.append((each.learner, each.score, each.score_interval))
+        scores += [
+            (f"{c.step}+{c.learner}", c.after, c.interval) for c in found.causes if c.learner == each.learner
         ]
-        label = f"{metric_name(found)}, with its 95% interval"
-        picture = Intervals("What closes the gap", label, rows, found.percent)
-        yield Section("What closes the gap", [blocks[0], picture, *blocks[1:]])
+    drawn = [(name, score, *interval) for name, score, interval in scores if score is not None and interval]
+    heading, label = (
+        "What closes the gap" if tables else "The learners",
+        f"{metric_name(found)}, with its 95% interval",
+    )
+    pictures = [Intervals(heading, label, drawn, found.percent)] if drawn else []
+    yield from [Section(heading, [tables[0], *pictures, *tables[1:]])] if tables else pictures
 
 
 def _trial(found: ExplainedDataset, cause: Cause) -> list[str | Text]:
@@ -161,7 +165,7 @@ def _trial(found: ExplainedDataset, cause: Cause) -> list[str | Text]:
 
 
 def _slices(found: ExplainedDataset) -> Iterator[Block]:
-    rows = [
+    rows: list[list[str | Text]] = [
         [
             Text(each.rule, detail=numbers.p_value(each.p)),
             f"{each.rows:,}",
@@ -196,7 +200,7 @@ def _importance(found: ExplainedDataset, data: DatasetRecord, most: int) -> Iter
     }
     blocks: list[Block] = [
         Bars(
-            heading,
+            f"{heading} that each relies on",
             label,
             shown,
             {

@@ -1,7 +1,7 @@
 """`explain` and `Explanation`: a comparison, and then the further jobs and analyses that say why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,7 @@ from marginlab.data.dataset import Dataset
 from marginlab.evaluation.comparison import run_comparison
 from marginlab.evaluation.experiment import Experiment, make_experiment
 from marginlab.execution.pool import Pool
-from marginlab.explanation.causes import find_causes
-from marginlab.explanation.commands import next_command, typed_arguments
+from marginlab.explanation.causes import Cause, find_causes
 from marginlab.explanation.findings import ExplainedDataset, Findings, growth, importance, ranking, trailing
 from marginlab.explanation.probe import make_probe
 from marginlab.explanation.report import explanation_document
@@ -77,7 +76,10 @@ class Explanation(Run):
 
         rows = []
         for data in self.datasets:
-            found = {key: [*map(vars, getattr(data, key))] for key in ("causes", "slices", "suspect_labels")}
+            found = {
+                key: [asdict(each) for each in getattr(data, key)]
+                for key in ("causes", "slices", "suspect_labels")
+            }
             found["more_rows"] = [{"learner": name, **vars(each)} for name, each in data.more_rows.items()]
             found["importance"] = [
                 {"learner": name, "column": column, "importance": value}
@@ -109,26 +111,17 @@ def explain(
         The comparison, with the causes of its gaps, the rows on which the learners differ, the columns that
         each relies on, and the labels that may be wrong.
     """
-    experiment = make_experiment(data, learners, **options)
-    return run_and_save(partial(run_explanation, experiment, typed_arguments(data, options)), output, resume)
+    return run_and_save(partial(run_explanation, make_experiment(data, learners, **options)), output, resume)
 
 
-def run_explanation(
-    experiment: Experiment, arguments: list[str] | None, outputs: Sequence[Path], resume: bool
-) -> Explanation:
-    """Carry out an experiment. `arguments` are its data and options as they are typed, if they can be."""
+def run_explanation(experiment: Experiment, outputs: Sequence[Path], resume: bool) -> Explanation:
+    """Make the comparison that an experiment describes, and explain it."""
     steps = [step.preload for step in installed().steps.values() if step.cause and step.preload]
-    work = partial(_explain, experiment, arguments)
+    work = partial(_explain, experiment)
     return run_on_workers(experiment, outputs, resume, work, *steps, make_probe.__module__)
 
 
-def _explain(
-    experiment: Experiment,
-    arguments: list[str] | None,
-    datasets: list[Dataset],
-    pool: Pool,
-    saved: Checkpoint,
-) -> Explanation:
+def _explain(experiment: Experiment, datasets: list[Dataset], pool: Pool, saved: Checkpoint) -> Explanation:
     settings, learners = experiment.settings, {each.label: each for each in experiment.learners}
     record = run_comparison(datasets, experiment.learners, settings, pool, saved, make_probe(settings))
     saved.earlier.append(record)
@@ -153,7 +146,15 @@ def _explain(
                 slices=find_slices(data, results, ranked, settings.seed),
                 importance={each.label: found for each in ran if (found := importance(each))},
                 more_rows={each.label: gain for each in ran if (gain := growth(results, each))},
-                next_command=next_command(arguments, [learners[name] for name in ranked], causes),
+                next_command=_next_command(experiment, [learners[name] for name in ranked], causes),
             )
         )
     return Explanation(record, findings, datasets, experiment.learners)
+
+
+def _next_command(experiment: Experiment, ranked: Sequence[Learner], causes: Sequence[Cause]) -> str:
+    """Suggest the likeliest confirmed step against the leader, or else a closer look at the comparison."""
+    if not (causes and causes[0].confirmed):
+        return experiment.command("compare", experiment.named, "--details")
+    behind = next(each.written for each in ranked if each.label == causes[0].learner)
+    return experiment.command("compare", [behind and f"{causes[0].step}+{behind}", ranked[0].written])

@@ -1,6 +1,5 @@
 """Where one learner beats another. Rules are found on half of the held-out rows and tested on the rest."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -73,7 +72,7 @@ def find_slices(data: Dataset, record: DatasetRecord, ranking: Sequence[str], se
         rng.permutation(np.flatnonzero(searched))[:_SEARCHED_ROWS],
         list(_tables(data, record.tested())),
     )
-    pairs = [pair for rival in ranking[1:] for pair in itertools.permutations([ranking[0], rival])]
+    pairs = [pair for rival in ranking[1:] for pair in [(ranking[0], rival), (rival, ranking[0])]]
     found = [
         each for pair in pairs for each in _search(tables, sample, pair, wrong[pair[1]] - wrong[pair[0]])
     ]

@@ -1,12 +1,10 @@
 """The whole report of a comparison, and its methods paragraph."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from marginlab.analysis.margins import UNITS
 from marginlab.evaluation.folds import INNER_FOLDS
 from marginlab.plugin.metrics import make_metric
-from marginlab.plugin.registry import installed, lineup
 from marginlab.report import numbers
 from marginlab.report.across import across
 from marginlab.report.conclusion import conclusion
@@ -16,7 +14,6 @@ from marginlab.report.headline import headline, title
 from marginlab.results.ranks import MeanRanks
 from marginlab.results.record import Record
 from marginlab.results.summary import DatasetSummary
-from marginlab.settings import Settings
 
 _SCALING = {
     "standard": "standardised (two-valued columns were left as 0 and 1)",
@@ -54,13 +51,10 @@ def comparison_document(
 
 def _pointer(record: Record) -> Iterator[Text]:
     """Point to `explain`, if there are two learners to tell apart."""
-    learners = [each for each in record.datasets[0].learners if not each.baseline]
-    if sum(not each.failure for each in learners) > 1:
-        names = [data.files[0] if data.files else data.name for data in record.datasets]
-        is_plain = record.protocol == Settings() and not any(data.files for data in record.datasets)
-        is_plain &= [each.label for each in learners] == lineup(installed().learners.values())
-        command = f"marginlab explain {shlex.join(names) if len(names) < 4 else 'DATA'}"
-        yield Text(f"To see why: {command}{'' if is_plain else ' (with the same options)'}", "faint")
+    if sum(not (each.baseline or each.failure) for each in record.datasets[0].learners) > 1:
+        yield Text(
+            f"To see why: {record.explain_command or 'marginlab.explain, with the same arguments'}", "command"
+        )
 
 
 def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:

@@ -24,7 +24,7 @@ def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
     if charts := list(curve_charts(summary, data)):
         yield Section("Scores and probabilities", charts)
     yield from surest_rows(summary)
-    yield from labels_to_check(summary, data)
+    yield from labels_to_check(summary, data, folded=True)
     blanks = Text(
         "A metric is left out where the scores that it needs were not given or not recorded.", "faint"
     )

@@ -30,16 +30,20 @@ def surest_rows(summary: DatasetSummary) -> Iterator[Block]:
     yield Section("How much can be decided safely", [table, Chart(caption, [panel])])
 
 
-def labels_to_check(summary: DatasetSummary, data: DatasetRecord, most: int = 20) -> Iterator[Block]:
+def labels_to_check(
+    summary: DatasetSummary, data: DatasetRecord, most: int = 20, folded: bool = False
+) -> Iterator[Block]:
     """List the first few suspect labels, with their lines."""
     if not (suspects := summary.suspect_labels):
         return
     in_file = bool(data.files and data.lines)
     text = (
-        f"The learners doubt {numbers.count(len(suspects), 'label')} far more than others of the same class. "
+        f"The learners get {numbers.count(len(suspects), 'row')} wrong by an unusual margin for the class. "
         + (f"Lines are those of {data.files[-1]}." if in_file else "Rows count from 1.")
         + (f" These are the likeliest {most}; the JSON has all." if len(suspects) > most else "")
     )
     rows = [[str(each.line), each.label, each.suggested] for each in suspects[:most]]
     table = Table(["line" if in_file else "row", "label", "likelier"], "rll", rows)
-    yield Section("Labels to check", [Text(text, "faint"), table])
+    yield Section(
+        "Labels to check", [Text(text, "faint"), table], folded, numbers.count(len(suspects), "row")
+    )

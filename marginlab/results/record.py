@@ -201,6 +201,7 @@ class Record:
 
     spare: the jobs of rows that a resumed run left out, so that naming them again costs nothing.
     unreadable: why each of a folder's files that could not be read was left out, by its name.
+    explain_command: the command that explains this comparison, if it can be typed.
     """
 
     protocol: Settings
@@ -208,6 +209,7 @@ class Record:
     datasets: list[DatasetRecord]
     spare: dict[str, list[Fold]] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
+    explain_command: str = ""
 
     def sound_folds(self) -> dict[str, list[Fold]]:
         """Collect the jobs that need not run again, for each learner on each dataset."""

@@ -121,7 +121,7 @@ def _grow(
                 importance[reached_by] += shares[y[row]] - before[y[row]]
         best, best_column, best_cut = 0.0, -1, 0.0
         for _ in range(tries if len(seen) >= _SMALLEST_SPLIT and counts[y[seen[0]]] < len(seen) else 0):
-            column = np.searchsorted(ladder[:-1], np.random.random())
+            column = int(np.searchsorted(ladder[:-1], np.random.random()))
             values = columns[column]
             cut, size = values[seen[np.random.randint(len(seen))]], 0
             left[:] = 0

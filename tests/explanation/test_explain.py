@@ -66,7 +66,13 @@ def test_the_command_to_try_gives_the_promised_error(explanation):
 def test_measuring_more_in_a_job_changes_no_result(explanation, table):
     plain = marginlab.compare(table, ["near=knn", "naive-bayes"], target="kind", **QUICK)
     assert plain.predictions().equals(explanation.predictions())
-    assert "marginlab explain 'two of many.csv'" in words(plain)
+    options = ["--target", "kind", "--folds", "5", "--no-tune", "-l", "near=knn", "-l", "naive-bayes"]
+    assert shlex.split(words(plain).split("To see why: ")[1]) == [
+        "marginlab",
+        "explain",
+        str(table),
+        *options,
+    ]
 
 
 def test_a_saved_explanation_redraws_in_every_format(explanation, tmp_path):
