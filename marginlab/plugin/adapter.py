@@ -122,15 +122,31 @@ class Adapted:
 
         if needed := supplied(interface.of_constructor):
             self.model = self.build(interface.for_constructor(self.params) | needed)
+        if interface.loader:
+            getattr(self.model, interface.loader)(X, data["labels"])
         arguments = self._share(interface.of_fit) | supplied(interface.of_fit)
-        getattr(self.model, interface.fit)(*(data[role] for role in interface.data), **arguments)
+        answer = getattr(self.model, interface.fit)(*(data[role] for role in interface.data), **arguments)
+        self.recalled = {name: data[role] for name, role in interface.recalled.items() if role in data}
+        fitted = [
+            name for name, role in interface.recalled.items() if role == "fitted" and name not in self.params
+        ]
+        if answer is None or answer is self.model:
+            self.recalled |= {name: getattr(self.model, name) for name in fitted}
+        elif fitted:
+            self.recalled |= dict(zip(fitted, answer if len(fitted) > 1 else [answer], strict=True))
         return self
 
     def call(self, output: Output, X: np.ndarray) -> Any:
         """Call a method on these rows, and give its answer as it comes."""
-        share = self._share(self.interface.of_predict) if output.method == self.interface.predict else {}
-        method = partial(getattr(self.model, output.method), **share)
-        return [np.asarray(_first_part(method(x))).ravel() for x in X] if output.by_row else method(X)
+        interface, method = self.interface, getattr(self.model, output.method)
+        is_predict = output.method == interface.predict
+        given = self._share(interface.of_predict | interface.recalled) | self.recalled if is_predict else {}
+        new = [name for name, role in interface.recalled.items() if role == "new" and is_predict]
+
+        def ask(rows: np.ndarray) -> Any:
+            return method(**{new[0]: rows}, **given) if new else method(rows, **given)
+
+        return [np.asarray(_first_part(ask(x))).ravel() for x in X] if output.by_row else ask(X)
 
     @staticmethod
     def as_numbers(answer: Any, rows: int) -> np.ndarray:

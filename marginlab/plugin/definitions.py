@@ -7,6 +7,7 @@ import dis
 import hashlib
 import importlib.machinery as machinery
 import importlib.util
+import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -17,7 +18,7 @@ from typing import Any
 
 import cloudpickle
 
-from marginlab.errors import Failure, UsageError, describe, failure_kind, suggest
+from marginlab.errors import Failure, UsageError, failure_kind, suggest
 from marginlab.plugin.files import ADAPTER, LearnerFile
 from marginlab.plugin.signatures import FIT, PREDICT, find_methods, matching, role
 
@@ -93,7 +94,7 @@ class Script:
                 if not in_demo and not _is_import(each):
                     in_demo = True
                     self.notes.append(
-                        f"Line {each.lineno} failed, so only its definitions were taken: {describe(error)}"
+                        f"Line {each.lineno} raised {type(error).__name__}, so only its definitions were taken."
                     )
                 self.failures.append(error)
         return self
@@ -183,7 +184,7 @@ def _only_learner(script: Script, file: str) -> Any:
     if len(outermost) == 1:
         [chosen] = outermost
         users = [name for name, each in values.items() if callable(each) and chosen in uses[name]]
-        if users := [name for name in users if name not in found and name != "main"]:
+        if users := [name for name in users if name not in found and not re.search("main|test|demo", name)]:
             script.notes.append(f"Its learner was taken to be {chosen}, though {users[0]} builds on that.")
         return found[chosen]
     if found:
@@ -220,11 +221,13 @@ def _no_learner(script: Script, file: str) -> Failure:
     predict = call(
         matching(functions, (*PREDICT, r"\w*(predict|classif)\w*")), "predict(self.model, X)", "self.model"
     )
+    lines = f"class Learner:\n    def fit(self, X, y):\n        self.model = {fit}\n"
+    if trainers := [each.name for each in classes if matching(_bound(each, inside=True), FIT)]:
+        lines, predict = f"class Learner({trainers[-1]}):\n", "...  # A label or a score for each row."
     return UsageError(
         f"{file} defines no class with both fit and predict. "
         f"It has {', '.join(has)[:150] or 'no definitions'}. Add lines like these:\n"
-        f"class Learner:\n    def fit(self, X, y):\n        self.model = {fit}\n"
-        f"    def predict(self, X):\n        return {predict}",
+        f"{lines}    def predict(self, X):\n        return {predict}",
         "no learner",
     )
 

@@ -128,10 +128,17 @@ def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
 
 def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: float) -> bool:
     """Judge by error, then by fairness to the two classes. A tie goes to the earlier trial."""
+    is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
+    answers_signs = best.answers_signs or trial.answers_signs
+    if is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE):
+        # Code that multiplies by y learns nothing from label 0, and can still look right. Move those rows.
+        moved = replace(rows, X=np.where(rows.y[:, None] == 0, rows.X[rows.y == 1].mean(axis=0), rows.X))
+        is_same = (best.labels == trial.labels).all()
+        if not is_same and (_try(adapt, best.convention, moved, 3 * budget).labels == best.labels).all():
+            return True
     if trial.error > USABLE and trial.convention.signed | trial.convention.floats | trial.convention.column:
         # Faulty code does badly either way. It is given -1 and +1 only if it answers with them.
-        is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
-        return is_first_signed and best.error > USABLE and (best.answers_signs or trial.answers_signs)
+        return is_first_signed and best.error > USABLE and answers_signs
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     lead = 0.0

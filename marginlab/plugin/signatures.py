@@ -4,7 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from inspect import Parameter
 from typing import Any
 
@@ -12,15 +12,20 @@ from marginlab.errors import LearnerFault
 
 # Patterns for names in lower case with no underscores, the likeliest first.
 FIT = ("fit", "train", "learn", r"(fit|train|learn)(?!facts|transform|resample|predict|test)\w+")
-PREDICT = ("predict", "classify", r"(predict|classif)(?!path|proba|logproba)\w+")
+PREDICT = ("predict", "classify", r"(predict|classif)(?!path|proba|logproba)\w+", r"\w+predict(ions?)?")
 # These often mean something else, so they count only where there is nothing better.
 FIT_AT_A_PINCH = ("run|solve|optimi[sz]e|(ada)?boost|smo",)
 PREDICT_AT_A_PINCH = ("test|infer|guess|(feed)?forward|evaluate|output|transform|call|decisionfunction",)
+_LOAD = (r"(set|load|feed|init|prepare|add)\w*(data|dataset|samples)",)
+_FITTED = (
+    r"ws?|weights?|b|bias|theta|alphas?|model|params|(weak)?(classifier|learner|stump|tree)s?(arr|list)?"
+)
 
 # What an argument stands for, by its name.
 _ROLES = {
     "labels": r"(train(ing)?|test|data)?(y|ys|(class)?labels?|targets?)(train|test|data|mat|arr)?",
-    "rows": r"(train(ing)?|data)?(x|xs|data|features|inputs|samples|examples)(train|data|set|mat|arr)?(in)?",
+    "rows": r"(train(ing)?|test|new|data)?(x|xs|data|features|inputs|samples|examples)"
+    r"(train|test|new|data|set|mat|arr)?(in)?",
     "width": r"(n|num|nb|no|number)(of)?(features?|inputs?|dims?|dimensions?|attributes)"
     r"|(input|feature|in)s?(size|dim|length|count|features)|dim(ension)?s?|d|size",
     "length": r"(n|num|number)(of)?(samples|rows|examples)",
@@ -86,8 +91,11 @@ class Interface:
     """The names of a learner's two methods, and the arguments that they and its constructor take.
 
     Attributes:
-        data: The order in which `fit` takes "rows" and "labels". It is empty if the constructor takes them.
-        of_fit, of_predict: The parameters that follow the data.
+        data: The order in which `fit` takes "rows" and "labels". It is empty if they are given earlier.
+        of_fit, of_predict: The parameters that are not the data.
+        loader: A method that takes the training data, ahead of `fit`.
+        recalled: If `predict` takes more than the "new" rows, what each of its arguments is: those, the
+            training "rows" or "labels", or something "fitted" that `fit` returned.
     """
 
     fit: str
@@ -96,6 +104,8 @@ class Interface:
     of_constructor: dict[str, Parameter]
     of_fit: dict[str, Parameter]
     of_predict: dict[str, Parameter]
+    loader: str = ""
+    recalled: dict[str, str] = field(default_factory=dict)
 
     @property
     def named(self) -> dict[str, Parameter]:
@@ -124,13 +134,15 @@ class Interface:
     def from_data_notes(self, params: Mapping[str, Any]) -> list[str]:
         """Say which arguments the training data supplies."""
         names = self.from_data(self.of_constructor | self.of_fit, params)
-        return [f"Its {' and '.join(names)} came from the training data."] if names else []
+        names |= {name: role for name, role in self.recalled.items() if role != "new"}
+        notes = [f"Its {' and '.join(names)} came from training."] if names else []
+        return [*notes, f"Its {self.loader} was given the training data."] if self.loader else notes
 
     def is_plain(self, params: Mapping[str, Any]) -> bool:
         """Tell whether `fit(X, y)` and `predict(X)` need nothing more, nor the constructor any data."""
         elsewhere = params.keys() & (self.of_fit.keys() | self.of_predict.keys())
         is_usual = (self.fit, self.predict, self.data) == ("fit", "predict", ("rows", "labels"))
-        return is_usual and not elsewhere and not self.from_data_notes(params)
+        return is_usual and not self.recalled and not elsewhere and not self.from_data_notes(params)
 
     def for_constructor(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Pick the constructor's share of `params`. Each model gets a copy of a default list."""
@@ -151,18 +163,18 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
     roles = [role(name) for name, _ in of_fit]
     data = ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels")
     in_constructor = {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles
-    if (
-        len(of_fit) < 2
-        and not in_constructor
-        and all(each.kind is not each.VAR_POSITIONAL for _, each in of_fit)
-    ):
+    loaders = [] if in_constructor or {"rows", "labels"} & set(roles) else matching(dir(subject), _LOAD)
+    loader = next((each for each in loaders if len(_required(_of_method(subject, each))) == 2), "")
+    is_open = any(each.kind is each.VAR_POSITIONAL for _, each in of_fit)
+    if len(of_fit) < 2 and not (in_constructor or loader or is_open):
         fit, takes = methods[0], ", ".join(name for name, _ in of_fit)
         raise LearnerFault(
             f"its {fit}({takes}) does not take the rows and their labels. Add lines like these:\n"
             f"class Learner({name}):\n    def fit(self, X, y):\n        super().{fit}({takes and '...'})",
             "no learner",
         )
-    taken = 0 if in_constructor else 2
+    taken, recalled = 0 if in_constructor or loader else 2, _recalled(_required(dict(of_predict)))
+    of_predict = [each for each in of_predict if each[0] not in recalled] if recalled else of_predict[1:]
     # An optional argument is the constructor's to set, if it can, and always in scikit-learn's style.
     extras = (
         {
@@ -170,6 +182,18 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
             for name, each in found
             if each.default is each.empty or not (name in of_constructor or hasattr(subject, "get_params"))
         }
-        for found in (of_fit[taken:], of_predict[1:])
+        for found in (of_fit[taken:], of_predict)
     )
-    return Interface(*methods, data[:taken], of_constructor, *extras)
+    return Interface(*methods, data[:taken], of_constructor, next(extras), next(extras), loader, recalled)
+
+
+def _recalled(names: list[str]) -> dict[str, str]:
+    """Give the roles of predict's required arguments, unless the first is all the data that it needs."""
+    fitted = [name for name in names if re.fullmatch(_FITTED, fold(name))]
+    rows = [name for name in names if role(name) == "rows"] or [n for n in names if n not in fitted][:1]
+    if len(names) < 2 or not rows:
+        return {}
+    new = max(reversed(rows), key=lambda name: "train" not in fold(name))
+    roles = dict.fromkeys(fitted, "fitted") | dict.fromkeys(rows, "rows") | {new: "new"}
+    roles |= {name: "labels" for name in names if role(name) == "labels" and len(rows) > 1}
+    return roles if len(roles) > 1 or new != names[0] else {}

@@ -33,12 +33,13 @@ class Mine:
         return (X @ self.w + self.b > 0).astype(int)
 """
 LABELS, SCORES, FIT = "(X @ self.w + self.b > 0).astype(int)", "X @ self.w + self.b", "def fit(self, X, y):"
+PREDICT = "def predict(self, X):"
 # Edits to that file, the parameters that it is given, and words of the notes that it gets.
 STYLES = {
     "runs on 0/1 but is right on -1/+1": ({}, "", "labels -1 and +1"),
     "signs": ({LABELS: f"np.sign({SCORES})"}, "", "labels -1 and +1"),
-    "codes 0/1 itself": ({"zip(X, y)": "zip(X, 2 * y - 1)", LABELS: f"np.sign({SCORES})"}, "", "gives -1 and +1"),
-    "0/1 as floats": ({"zip(X, y)": "zip(X, y.__imul__(2.0) - 1)"}, "", "as floats"),
+    "codes 0/1 itself": ({"(X, y)": "(X, 2 * y - 1)", LABELS: f"np.sign({SCORES})"}, "", "gives -1"),
+    "0/1 as floats": ({FIT: f"{FIT}\n        y -= 0.5", "zip(X, y)": "zip(X, 2 * y)"}, "", "as floats"),
     "-1/+1 as integers": ({"t * x,": "[0, 1, -1][t] * x,"}, "", "labels -1 and +1"),
     "labels in a column": ({"zip(X, y)": "zip(X, y[:, 0])"}, "", "in a column"),
     "one row": ({LABELS: f"1 if {SCORES} > 0 else -1"}, "", "one row at a time"),
@@ -65,14 +66,37 @@ STYLES = {
         "X and y came from",
     ),
     "state in the class": (
-        {FIT: f"ws = []\n    {FIT}", "    def predict": "        self.ws.append(self.w)\n    def predict", "X @ self.w": "X @ self.ws[0]"},
+        {
+            "Mine:": "Mine:\n    v = []",
+            PREDICT: f"    self.v += [self.w]\n    {PREDICT}",
+            "X @ self.w": "X @ self.v[0]",
+        },
         "",
         "",
     ),
+    "data in a method of its own": (
+        {FIT: "def set_data(self, A, b): self.data = A, b\n    def train(self):\n        X, y = self.data"},
+        "",
+        "set_data was given",
+    ),
+    "fit returns the model": (
+        {PREDICT: "    return self.w, self.b\n    def predict(self, w, b, X):", SCORES: "X @ w + b"},
+        "",
+        "w and b came from",
+    ),
+    "predict takes the training rows": ({PREDICT: "def predict(self, X_train, X):"}, "", "X_train came from"),
     "loops for ever on 0/1": ({FIT: f"{FIT}\n        while y.min() == 0: pass"}, "", "labels -1 and +1"),
-    "demo that fails": ({"class Mine": "import seaborn_\nA = open('absent.csv')\nN = 5\nclass Mine", "(5)": "(N)"}, "", "Line 3"),
-    "demo that never ends": ({LABELS: f"{LABELS}\nm = Mine()\nm.fit(np.eye(2), [1, -1])\nwhile True: pass"}, "", "demo"),
-}  # fmt: skip
+    "demo that fails": (
+        {"class": "import seaborn_\nopen('absent')\nN = 5\nclass", "(5)": "(N)"},
+        "",
+        "Line 3",
+    ),
+    "demo that never ends": (
+        {LABELS: f"{LABELS}\nMine().fit(np.eye(2), [1, -1])\nwhile True: pass"},
+        "",
+        "demo",
+    ),
+}
 
 
 @pytest.fixture
@@ -112,13 +136,22 @@ def test_code_that_keeps_the_contract_is_left_as_it_is(load):
 @pytest.mark.parametrize(
     ("fit", "score", "signed"),
     [
-        ("self.X, self.y = X, y", "self.y[((X[:, None] - self.X) ** 2).sum(2).argsort(1)[:, :5]].sum(1)", True),
+        (
+            "self.X, self.y = X, y",
+            "self.y[((X[:, None] - self.X) ** 2).sum(2).argsort(1)[:, :5]].sum(1)",
+            True,
+        ),
         ("self.w = np.linalg.lstsq(X, y)[0]", "X @ self.w", True),
-        ("self.w = np.zeros(X.shape[1])\n  for _ in range(99): self.w += X.T @ (y - (X @ self.w > 0))", "X @ self.w", False),
+        ("self.w = y @ X / (y @ X @ X.T @ y) * y.dot(y)", "X @ self.w - 0.6", True),
+        (
+            "self.w = 0 * X[0]\n  for _ in range(99): self.w += X.T @ (y - (X @ self.w > 0))",
+            "X @ self.w",
+            False,
+        ),
     ],
-)  # fmt: skip
+)
 def test_labels_are_chosen_rightly_where_both_kinds_run(load, fit, score, signed):
-    source = f"import numpy as np\nclass A:\n def fit(self, X, y):\n  {fit}\n def predict(self, X): return {score} > 0"
+    source = f"import numpy as np\nclass A:\n {FIT}\n  {fit}\n {PREDICT} return {score} > 0"
     assert load(source).convention.signed == signed
 
 
