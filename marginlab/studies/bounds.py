@@ -185,5 +185,7 @@ def _summary(
     summary = summarise(record)
     bounded = [BoundedResult(**vars(r), bounds=each) for r, each in zip(summary.results, claims, strict=True)]
     aside = 0 if parts.aside is None else len(parts.aside)
-    division = {"aside_rows": aside, "train_rows": len(parts.train), "split_note": parts.explanation}
-    return BoundedDataset(**vars(summary) | division | {"results": bounded})
+    fields = vars(replace(summary, results=list(bounded)))
+    return BoundedDataset(
+        **fields, aside_rows=aside, train_rows=len(parts.train), split_note=parts.explanation
+    )

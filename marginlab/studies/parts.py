@@ -88,6 +88,9 @@ def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = T
         )
     if data.test_rows and set_aside and not dependent:
         notes.append("A guarantee from training rows covers new rows like them. A given test set may differ.")
-    kind, why = ("test", "") if data.test_rows else (splits.kind, splits.explanation)
-    sides = (aside, train) if set_aside else (None, rest)
-    return Parts(*sides, test, kind, splits.units, why, dependent, originals, tuple(notes), tuple(caveats))
+    kind: SplitKind = "test" if data.test_rows else splits.kind
+    why = "" if data.test_rows else splits.explanation
+    fixing, train = (aside, train) if set_aside else (None, rest)
+    return Parts(
+        fixing, train, test, kind, splits.units, why, dependent, originals, tuple(notes), tuple(caveats)
+    )

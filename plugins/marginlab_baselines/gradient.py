@@ -21,7 +21,7 @@ class GradientBoosting(HistGradientBoostingClassifier):
     def margins_path(self, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
         """Give each candidate's class margins. Those that differ only in `max_iter` share a fit."""
         kinds = [repr({**candidate, "max_iter": None}) for candidate in candidates]
-        rounds = [candidate.get("max_iter", self.max_iter) for candidate in candidates]
+        rounds: list[Any] = [candidate.get("max_iter", self.max_iter) for candidate in candidates]
         path = np.empty((len(candidates), len(X_new), len(np.unique(y))))
         for kind in dict.fromkeys(kinds):
             alike = [i for i in range(len(kinds)) if kinds[i] == kind]

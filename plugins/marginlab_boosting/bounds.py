@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -57,7 +57,7 @@ def training_bound(model: "AdaBoost", X: np.ndarray, y: np.ndarray) -> Bound:
     return Bound("training error", curve[-1], reason, "training", measured[-1], "error", curve, measured)
 
 
-def largest_stump_margin(X: np.ndarray, y: np.ndarray) -> float | None:
+def largest_stump_margin(X: Any, y: np.ndarray) -> float | None:
     """Find the largest margin of any vote of stumps: 0 if none separates the rows, None if too slow."""
     from marginlab_boosting.lpboost import LPBoost
 

@@ -52,12 +52,12 @@ def best_split(
     criterion: int,
     min_leaf: int,
     rows: int,
-) -> int:
+) -> np.int64:
     """Search by any criterion. `label` indexes `shares`, and `weight` sums to 1 over the node's rows."""
     outer, purity = np.empty(len(shares)), 0.0
     for share in shares:
         purity += share * share
-    best, best_last, i, stop = -np.inf, -1, ZERO, np.uint64(len(entries))
+    best, best_last, i, stop = -np.inf, np.int64(-1), ZERO, np.uint64(len(entries))
     while i < stop:
         start, following = i, entries[i]
         s = sweeps.sweep[key_of(following)]
@@ -93,13 +93,13 @@ def best_gini_split_of_two(
     mean: float,
     min_leaf: int,
     rows: int,
-) -> int:
+) -> np.int64:
     """Search by Gini for two classes, where most of the time goes, with only two running sums.
 
     With residual = weight * (label - the node's mean label), the gain is 2 sum(residual)^2 / (w (1 - w)),
     where the sum and the weight w are the outer side's. No gain is left once both sides are pure.
     """
-    best, best_last, i, stop = -1.0, -1, ZERO, np.uint64(len(entries))
+    best, best_last, i, stop = -1.0, np.int64(-1), ZERO, np.uint64(len(entries))
     while i < stop and best + TIE / 2 < mean * (1 - mean):
         start, following = i, entries[i]
         s = sweeps.sweep[key_of(following)]

@@ -107,7 +107,7 @@ def keep(entries: np.ndarray, kept: np.ndarray, out: np.ndarray) -> np.ndarray:
 
 
 @compiled()
-def divide(entries: np.ndarray, goes_right: np.ndarray, spare: np.ndarray) -> int:
+def divide(entries: np.ndarray, goes_right: np.ndarray, spare: np.ndarray) -> np.int64:
     """Put the left child's entries before the right child's, both in order. Returns the left's count."""
     left = right = ZERO
     for i in range(len(entries)):

@@ -151,7 +151,7 @@ def search(
 @compiled()
 def cut(
     sweeps: Sweeps, rows: np.ndarray, entries: np.ndarray, last: int, goes_right: np.ndarray
-) -> tuple[int, float]:
+) -> tuple[np.int64, float]:
     """Mark each row's side of the cut that follows entry `last`. Returns the column and the threshold."""
     column, descending = divmod(np.int64(sweeps.sweep[key_of(entries[last])]), 2)
     up = np.searchsorted(entries, sweeps.first_key[2 * column] << 32)
