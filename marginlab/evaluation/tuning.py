@@ -20,6 +20,8 @@ Params = dict[str, Any]
 
 # A candidate leaves the race once it is unlikely to beat the leader by this much: 0.2 points.
 WORTHWHILE = 0.002
+# None leaves before so many rows have been tested, since on fewer even unlike candidates tie.
+FEWEST_TESTED = 50
 # A metric that only ranks rows cannot see that a candidate gives them all one label. So this share of the
 # error is added to its loss, which settles near ties in favour of useful predictions.
 ERROR_SHARE = 0.1
@@ -148,6 +150,8 @@ def _race(inner: InnerLoop, candidates: list[Params]) -> Params:
             continue
         at = int(np.nanargmin(losses))
         leader = candidates[at]
+        if influences.shape[1] < FEWEST_TESTED:
+            continue
         hope = np.linalg.norm(influences - influences[at], axis=1) - (losses - losses[at])
         candidates = [
             each for each, gain in zip(candidates, hope, strict=True) if gain >= WORTHWHILE or each is leader
