@@ -24,7 +24,11 @@ from marginlab.options import require
 def load(source: Any, reading: Reading = Reading(), name: str | None = None) -> Dataset:  # noqa: B008
     """Read a path, a DataFrame, an (X, y) pair or a Dataset. Whatever is wrong with it is an InputError."""
     table, key = _table(source, name or "data", reading.encoding, reading.sheet), reading.target
-    if isinstance(key, str | os.PathLike) and key not in table.names and Path(key).expanduser().is_file():
+    if (
+        isinstance(key, str | os.PathLike)
+        and key not in table.names
+        and os.path.isfile(os.path.expanduser(key))
+    ):
         table = join_labels(table, _table(key, "", reading.encoding, expected=table.names * table.named))
         reading = replace(reading, target=None)
     test = None

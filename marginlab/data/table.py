@@ -108,7 +108,7 @@ class RawTable:
         """Return the table with these columns as the file spells them, and let go of the file's text."""
         parsed = sorted(at for at in positions if self.reread and self[at].words is None)
         typed = self.reread(parsed, self.lines) if self.reread and parsed else {}
-        changed = {at: replace(self[at], values=each.values, words=each.words) for at, each in typed.items()}
+        changed = {at: replace(each, name=self.names[at]) for at, each in typed.items()}
         return replace(self, columns=self.columns | changed, reread=None)
 
     def place(self, row: int, column: Column) -> str:

@@ -194,3 +194,12 @@ def test_an_encoding_that_was_guessed_is_named(read, refusal):
     assert not any("encoding" in note for note in read(CLEAN.replace(",a\n", ",é\n")).notes)
     assert "not text in utf-8" in refusal(mixed, encoding="utf-8")
     assert "'klingon' is unknown" in refusal(CLEAN, encoding="klingon")
+
+
+def test_marks_inside_a_text_neither_start_a_comment_nor_open_a_cell(read):
+    texts = [f'"a {i}th thing was said' for i in range(6)]
+    assert read("".join(f"{text}\t{'ab'[i % 2]}\n" for i, text in enumerate(texts))).features[0].levels == (
+        *texts,
+    )
+    rows = "".join(f'"we said {i}\n# this, and\nthat",{"ab"[i % 2]}\n' for i in range(6))
+    assert read("text,label\n" + rows).features[0].levels[0] == "we said 0 # this, and that"

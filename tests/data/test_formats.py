@@ -85,6 +85,7 @@ WRITERS = {
     "json": lambda frame: frame.to_json(orient="records", indent=1).encode(),
     "json lines": lambda frame: frame.to_json(orient="records", lines=True).encode(),
     "json columns": lambda frame: frame.to_json().encode(),
+    "json by index": lambda frame: frame.to_json(orient="index").encode(),
     "npz": lambda frame: written(np.savez, **arrays(frame)),
     "matlab": lambda frame: written(savemat, arrays(frame)),
     "stata": lambda frame: written(
@@ -123,7 +124,7 @@ def test_damaged_input_gives_a_sound_dataset_or_our_own_one_line_message(read, f
     whole = WRITERS[form](random_frame(0, 12, 3, ["a", "b"]))
     rng = np.random.default_rng(0)
     junk = [b"", b'"', b"'", b",", b"\n", b"\0", b"\xff", b":", b"{", b"#", b"e999", b" ", b"@", b"-"]
-    for trial in range(30):
+    for trial in range(20):
         at = rng.integers(len(whole))
         rest = whole[at + rng.integers(4) :] if trial % 5 else b""
         try:

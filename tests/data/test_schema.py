@@ -35,7 +35,7 @@ def awkward_rows(rng, count):
             "mass": [f"{value:.2f} kg".replace(".", ",") for value in rng.uniform(1, 9, count)],
             "doors": rng.choice(["2", "03", "5more"], count),
             "region": rng.choice(["EU", "NA", "US"], count),
-            "answer": rng.choice(["yes", "Yes", "no", "?"], count),
+            "answer": rng.choice(["yes", "Yes", "no", ""], count),
             "class": rng.choice(["a", "b"], count),
         }
     )
@@ -61,6 +61,7 @@ def test_a_row_reads_the_same_whatever_rows_come_with_it(save, seed, form):
 def test_new_rows_may_have_another_decimal_mark_than_the_training_file(read, save):
     schema = read("small,large,class\n0.25,1200,a\n3.5,4800,b\n2.75,9100,a\n").schema
     assert read_rows(schema, save("small;large\n3,076;3.076\n", "new.csv")).X.tolist() == [[3.076, 3076]]
+    assert read_rows(schema, save("small,large\n3.076,3.076\n", "new.csv")).X.tolist() == [[3.076, 3.076]]
 
 
 def test_new_rows_come_by_name_or_position_with_new_categories_and_any_labels():

@@ -62,6 +62,7 @@ def read_arff(name: str, lines: list[str]) -> RawTable:
     cells = csr_array((codes, places, ends), shape=(len(body), len(attributes))).tocsc()
     words = ["" if text in ("?", "<null>") else _unquote(text) for text in texts]
     numbers = pd.to_numeric(np.array(["0", *words[1:]], dtype=object), errors="coerce").astype(float)
+    is_stray = np.isnan(numbers) & np.array([bool(word) for word in words])
 
     target = _target(attributes, roles.get("@output"))
     is_sparse = 2 * len(codes) <= len(body) * len(attributes)
@@ -70,13 +71,18 @@ def read_arff(name: str, lines: list[str]) -> RawTable:
     for at, (title, kind, levels) in enumerate(attributes):
         span = slice(*cells.indptr[at : at + 2])
         is_number = kind not in _KINDS or (is_sparse and levels[:1] == ["0"] and set(levels) == {"0", "1"})
-        if is_sparse and is_number and at != target and np.isfinite(numbers[cells.data[span]]).all():
+        is_parsed = is_number and at != target and not is_stray[cells.data[span]].any()
+        if is_parsed and is_sparse:
             columns.append(title)
             continue
         column = np.zeros(len(body), dtype=int)
         column[cells.indices[span]] = cells.data[span]
         words[0] = levels[0] if levels else "" if kind in _KINDS else "0"
-        columns.append(_column(table, title, kind, levels, column, words))
+        columns.append(
+            Column(title, numbers[column], kind="number")
+            if is_parsed
+            else _column(table, title, kind, levels, column, words)
+        )
     cells.data = numbers[cells.data]
     table = RawTable.of(
         name, columns, table.lines, target=target, sparse=cells.tocsr() if is_sparse else None

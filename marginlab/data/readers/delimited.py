@@ -25,7 +25,7 @@ FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]
 BLOCK_ROWS = 25_000
 _COMMENT = re.compile(r"(?:#+|%+|//|```) *")
 # pandas pads a short row and cuts a long one without a word. An added last cell shows where a row ended.
-_END = "\x03"
+_END = -918273645
 
 
 def read_delimited(name: str, lines: list[str], expected: Collection[str] | None) -> RawTable:
@@ -35,10 +35,13 @@ def read_delimited(name: str, lines: list[str], expected: Collection[str] | None
     limits.check_shape(name, 1, max(map(longest.count, ",;|\t")) + 1)
     is_single = clean(lines[0]).strip('"').lower() in (expected or ())
     separator = declared[1] if declared else "\x1f" if is_single else choose_separator(lines)
+    if separator not in RUNS:
+        _join_records(name, lines, separator)
     comments = _remove_comments(lines, separator)
     if separator in RUNS:
         lines[:], separator = as_tabs(lines, separator), "\t"
-    numbers = _join_records(name, lines, separator)
+    blank = separator + ' \t"\xa0\x00\x1a'
+    numbers = [number for number, line in enumerate(lines, 1) if line.lstrip(blank)]
     records, cells = [lines[number - 1] for number in numbers], partial(split, separator=separator)
     if expected is None and records and not any(separator in record for record in records):
         raise InputError(
@@ -47,33 +50,29 @@ def read_delimited(name: str, lines: list[str], expected: Collection[str] | None
         )
     layout = find_table(name, records, cells, numbers, "line", expected)
     places = np.array(numbers)[layout.body]
-    names = _names(layout.names, [cells(records[at]) for at in layout.body[:50]], lines[places[0] - 1])
+    top = [records[at] for at in layout.body[: min(50, 9 + 50_000 // len(longest))]]
+    names = _names(layout.names, list(map(cells, top)), top[0])
     limits.check_shape(name, len(places), len(names))
 
     decimal = layout.decimal or ("." if separator == "," else None)
     # With semicolons and no sign of either mark, 1.234 stays text until its column is looked at as a whole.
     mark = "," if decimal == "," or (decimal is None and separator == ";") else "."
     read = partial(_parse, name, lines, separator, len(names), mark)
-    numeric = [at for at, seen in layout.numeric.items() if mark != separator and not _respells(seen)]
-    found = read(set(numeric), list(range(len(names))), places)
+    numeric = {at for at, seen in layout.numeric.items() if mark != separator and not _respells(seen)}
+    found = read(numeric, list(range(len(names))), places)
     if mixed := [at for at in range(len(names)) if at not in found]:
         found |= read(set(), mixed, places)  # As typed, not half parsed.
-    columns = [
-        replace(found[at], name=title, decimal=found[at].decimal if found[at].words is None else decimal)
-        for at, title in enumerate(names)
-    ]
-    for at, seen in layout.numeric.items():  # In quotation marks, 1.1 and 1.10 are two words.
-        if at not in numeric and at < len(names) and f'"{next(iter(seen))}"' in "".join(records[:60]):
+    columns = [replace(found[at], name=title) for at, title in enumerate(names)]
+    if expected is None:  # For other rows the Schema settles the mark, whatever their neighbours show.
+        columns = [each if each.words is None else replace(each, decimal=decimal) for each in columns]
+    for at in (layout.numeric.keys() - numeric) & found.keys():  # In quotes, 1.1 and 1.10 are two words.
+        if f'"{min(layout.numeric[at])}"' in "".join(records[:60]):
             columns[at] = replace(columns[at], kind="text")
-    gaps = {row for each in columns[:500] for row in np.flatnonzero(np.isnan(each.values))[:3]}
-    markers = {cell for row in gaps for cell in _missing_cells(cells(lines[places[row] - 1]), columns, row)}
+    gaps = {at: np.flatnonzero(np.isnan(column.values))[:3] for at, column in enumerate(columns[:200])}
+    markers = frozenset(cells(lines[number - 1])[at] for at, rows in gaps.items() for number in places[rows])
+    table = RawTable.of(name, columns, places, named=bool(layout.names), markers=markers)
     notes = skipped_note("line", comments) + layout.notes
-    table = RawTable.of(name, columns, places, named=bool(layout.names), markers=frozenset(markers))
-    return tidy(replace(table, notes=notes, reread=partial(read, set())))
-
-
-def _missing_cells(cells: list[str], columns: list[Column], row: int) -> list[str]:
-    return [cell for cell, column in zip(cells, columns, strict=False) if np.isnan(column.values[row])]
+    return tidy(replace(table, notes=notes, reread=partial(read, set())), expected)
 
 
 def _remove_comments(lines: list[str], separator: str) -> dict[int, str]:
@@ -97,16 +96,18 @@ def _remove_comments(lines: list[str], separator: str) -> dict[int, str]:
         is_cell = len(cells(line)) == width and (bare[:1].isdigit() or not is_spaced or at > plain[0])
         if is_spaced and not is_cell and at == plain[0] - 1 and len(cells(bare)) == width:
             lines[at] = line if line[0] == "%" and separator not in RUNS else bare  # As in "% fat".
-        elif (not is_cell or (is_measured and at != plain[0] - 1)) and (
-            at < plain[0] or line.count('"') % 2 == 0
-        ):
+        elif not is_cell or (is_measured and at != plain[0] - 1):
             comments[at + 1], lines[at] = clean(line), ""
     return comments
 
 
-def _join_records(name: str, lines: list[str], separator: str) -> list[int]:
-    """Join the lines of a cell with line breaks onto its first, and number the lines that are not blank."""
-    for at in [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]:
+def _join_records(name: str, lines: list[str], separator: str) -> None:
+    """Join the lines of a cell with line breaks onto its first, and blank the others."""
+    odd = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2 and line[0] != "#"]
+    if odd and separator == "\t" and len({line.count("\t") for line in lines if line}) == 1:
+        for at in odd:  # Each line is a whole row, so the marks are part of its text.
+            lines[at] = '"' + lines[at].replace('"', '""').replace("\t", '"\t"') + '"'
+    for at in odd:
         rest = chain((lines[index] for index in range(at, len(lines))), ["", ""])
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
         next(reader)
@@ -117,8 +118,6 @@ def _join_records(name: str, lines: list[str], separator: str) -> list[int]:
                 "Close it or remove it."
             )
         lines[at : at + len(parts)] = ["\n".join(parts), *[""] * (len(parts) - 1)]
-    blank = separator + ' \t"\xa0\x00\x1a'
-    return [number for number, line in enumerate(lines, 1) if line.lstrip(blank)]
 
 
 def _are_separate_rows(lines: list[str], separator: str) -> bool:
@@ -170,8 +169,8 @@ def _parse(
             names=range(width + 1),
             usecols=[*wanted, width],
             index_col=False,
-            dtype={at: object for at in (*wanted, width) if at not in numeric or at == width},
-            na_values=dict.fromkeys(numeric - {width}, FAST_GAPS),
+            dtype={at: object for at in wanted if at not in numeric},
+            na_values=dict.fromkeys(numeric, FAST_GAPS),
             keep_default_na=False,
             decimal=mark,
             skipinitialspace=True,
@@ -197,7 +196,9 @@ def _parse(
     for at in wanted:
         parts = [frame[at].to_numpy() for frame in frames]
         if at not in numeric:
-            columns[at] = word_column("", *pd.factorize(np.concatenate(parts)))
+            columns[at] = word_column(
+                "", *pd.factorize(np.concatenate(parts)), decimal=None if separator == ";" else "."
+            )
         elif all(part.dtype.kind in "iuf" and not (np.abs(part) >= 2**53).any() for part in parts):
             has_mark = any(part.dtype.kind == "f" for part in parts)
             columns[at] = Column("", np.concatenate(parts, dtype=float), decimal=mark if has_mark else None)

@@ -136,24 +136,29 @@ def is_json(lines: list[str]) -> bool:
 def read_json(name: str, lines: list[str]) -> RawTable:
     """Read a list of records, a record a line, or what pandas' `to_json` writes."""
     filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
-    is_lines = all(line[0] + line.rstrip()[-1] in ("{}", "[]") for line in filled.values())
+    is_lines = len(filled) > 1 and all(
+        line[0] + line.rstrip()[-1] in ("{}", "[]") for line in filled.values()
+    )
     try:
-        found = json.loads(f"[{','.join(filled.values())}]" if is_lines else "[" + "\n".join(lines) + "]")
-        if len(found) > 1 or not any(isinstance(each, list | dict) for each in _members(found[0])):
-            places: dict[str, Any] = {"lines": np.array(list(filled)), "unit": "line"} if is_lines else {}
-        else:
-            found, places = found[0], {}
-        if isinstance(found, dict) and {"columns", "data"} <= found.keys():
-            found = pd.DataFrame(found["data"], columns=found["columns"])
-        elif isinstance(found, dict):
-            nested = [each for each in found.values() if isinstance(each, list) and isinstance(each[0], dict)]
-            found = max(nested, key=len) if nested else pd.DataFrame(found)
-        is_records = isinstance(found, list) and isinstance(found[0], dict)
-        rows = pd.json_normalize(found) if is_records else found
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        found = json.loads("[" + ",\n".join(filled.values()) + "]" if is_lines else "\n".join(lines))
+        table = rows_table(name, _json_rows(found))
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise InputError(f"{name} is not JSON records ({describe(error)}). Save it again.") from None
-    return replace(rows_table(name, rows), **places)
+    return replace(table, lines=np.array(list(filled)), unit="line") if is_lines else table
 
 
-def _members(value: Any) -> Any:
-    return value.values() if isinstance(value, dict) else value
+def _json_rows(found: Any) -> Any:
+    if isinstance(found, list):
+        return pd.json_normalize(found) if isinstance(found[0], dict) else found
+    if {"columns", "data"} <= found.keys():
+        return pd.DataFrame(found["data"], columns=found["columns"])
+    values = list(found.values())
+    if nested := [each for each in values if isinstance(each, list) and each and isinstance(each[0], dict)]:
+        return pd.json_normalize(max(nested, key=len))
+    if all(isinstance(each, dict) for each in values) and not all(map(str.isdigit, values[0])):
+        return pd.json_normalize(values)  # Records by their keys, and not columns by their row numbers.
+    return (
+        pd.DataFrame(found)
+        if all(isinstance(each, list | dict) for each in values)
+        else pd.json_normalize(found)
+    )

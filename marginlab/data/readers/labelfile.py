@@ -15,6 +15,7 @@ def join_labels(table: RawTable, labels: RawTable) -> RawTable:
     shared = [at for at in labels.columns if labels.names[at] in table.names and labels.named and table.named]
     # A first column with no name is a saved index.
     rest = [each for at, each in labels.columns.items() if at not in shared and (at or not each.unnamed)]
+    rest = [each for each in rest if each.words != ("",)]
     rest = (
         [each for each in rest if each.name.lower() in LABEL_NAMES] or rest or [labels[len(labels.names) - 1]]
     )

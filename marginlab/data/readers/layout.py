@@ -105,7 +105,8 @@ class _Profile:
             return not cells
         if _TOTAL.fullmatch(first):  # But Max may be somebody's name.
             is_data = any(self.recurs(at, cell) and not is_number(cell) for at, cell in cells)
-            is_data |= self.are_new and len(cells) >= self.filled
+            is_data |= self.are_new and not all(is_number(cell) for _, cell in cells[1:])
+            is_data |= self.are_new and len(cells) == len(self.counts)
             return not is_data or first.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
         is_full = self.is_wide(row) or len(cells) == len(self.counts) or (self.are_new and len(cells) > 1)
         return not is_full and (not self.evidence(row)[0] or first.endswith(":"))
@@ -150,9 +151,8 @@ def find_table(
     decimal = decimal_mark(cell for count in profile.numeric.values() for cell in islice(count, 40))
     names = None if header is None else top[header]
     if names and header and lines[header - 1] + 1 == lines[header] and _filled(above := top[header - 1]) > 1:
-        names = [
-            name or "".join(above[at : at + 1]) for at, name in enumerate(names)
-        ]  # A header of two rows.
+        # In a header of two rows, a column with no name in the lower row has it in the upper.
+        names = [name or "".join(above[at : at + 1]) for at, name in enumerate(names)]
     return Layout(names, body, profile.numeric, decimal, notes)
 
 
@@ -203,17 +203,17 @@ def _find_header(
     start = header + 1
     while start < min(len(top) - 1, header + 3):  # Units, types or a rule of dashes.
         like, unlike = profile.evidence(top[start])
-        is_rule = all(re.fullmatch(r"[-=:+]{3,}|", cell) for cell in top[start])
+        is_rule = all(re.fullmatch("[-=:+]*", cell) for cell in top[start])
         if not (is_rule or unlike > 2 * like):
             break
         start += 1
     return header, start
 
 
-def tidy(table: RawTable) -> RawTable:
-    """Remove nameless empty columns at the right, and a last row that only adds up the others."""
+def tidy(table: RawTable, expected: Collection[str] | None) -> RawTable:
+    """Remove a last row that only adds up the others, and a training table's spare columns at the right."""
     columns = list(table.columns.values())
-    while len(columns) > 1 and columns[-1].unnamed and columns[-1].words == ("",):
+    while expected is None and len(columns) > 1 and columns[-1].unnamed and columns[-1].words == ("",):
         columns.pop()
     table = replace(table, names=table.names[: len(columns)], columns=dict(enumerate(columns)))
     numbers = [c.values for c in columns if c.words is None and np.isfinite(c.values[-1])]

@@ -56,7 +56,7 @@ def read_workbook(
         columns, hidden = xlsx.unseen(data, parts[title], columns, lines)
         notes += hidden
     table = RawTable.of(name, list(columns.values()), lines, unit="row", named=bool(layout.names))
-    return tidy(replace(table, notes=notes + layout.notes))
+    return tidy(replace(table, notes=notes + layout.notes), expected)
 
 
 def _grids(name: str, data: bytes, wanted: str | int | None) -> dict[str, list[list[Any]]]:

@@ -62,6 +62,8 @@ def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[Ra
     if missing or not table.named:
         free = [at for at in range(len(table.names)) if at != table.target]
         forms = {len(each): each for each in (features, inputs, everything if table.target is None else ())}
+        while len(free) > max(forms) and table[free[-1]].words == ("",):
+            free.pop()
         if len(free) not in forms:
             raise InputError(
                 f"{table.name} has {len(free)} columns, and the model takes {len(features)}. Without names "

@@ -5,10 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginlab.data.cells import GAPS, WITH_UNIT, decimal_mark, is_number, parse_number, quote
+from marginlab.data.cells import (
+    GAPS,
+    WITH_UNIT,
+    decimal_mark,
+    is_number,
+    is_plain_number,
+    parse_number,
+    quote,
+)
 from marginlab.data.dataset import NumberRule
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
+
+_MIXED_UNITS = "is in another unit than the rest of the column. Use one unit."
 
 
 def common_unit(words: list[str]) -> str:
@@ -32,12 +42,11 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
                 table, column, cells, "could have decimals or thousands. Save it without the mark."
             )
         decimal = "," if "," in unclear[0] else "."  # Every value has the mark, so it only sets the unit.
-    signs = {word: each[0][1] for word in words if (each := _readings(word, decimal or ".")) and each[0][0]}
-    usual = Counter(filter(None, signs.values())).most_common(1)
-    rule = NumberRule(decimal or ".", usual[0][0] if usual else unit, np.inf)
-    if rule.unit == "%" and (bare := [word for word, sign in signs.items() if not sign]):
-        rarer = min(bare, [word for word, sign in signs.items() if sign], key=len)
-        raise _refusal(table, column, rarer, "is in another unit than the rest of the column. Use one unit.")
+    spelt = {word: _readings(word, decimal or ".") for word in words if not is_plain_number(word)}
+    signs = {word: found[0][1] for word, found in spelt.items() if found and found[0][1]}
+    rule = NumberRule(decimal or ".", Counter(signs.values()).most_common(1)[0][0] if signs else unit, np.inf)
+    if rule.unit == "%" and (bare := [word for word in words if word not in signs and word.strip("0.,")]):
+        raise _refusal(table, column, min(bare, list(signs), key=len), _MIXED_UNITS)
 
     values = read_numbers(table, column, rule)
     sizes = np.sort(np.abs(values[:: 1 + len(values) // 500]))
@@ -46,21 +55,22 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
     if (sizes % 1).any() and not any(("." if decimal == "," else ",") in word for word in words):
         return replace(rule, typical=typical), values
     # Among whole numbers, or where thousands were marked, the other mark always stands for thousands.
-    return replace(rule, decimal=None if decimal is None and typical >= 1000 else rule.decimal), values
+    return replace(
+        rule, decimal=None if decimal is None and sizes.max(initial=0) >= 1000 else rule.decimal
+    ), values
 
 
 def read_numbers(table: RawTable, column: Column, rule: NumberRule) -> np.ndarray:
     """Give a number a row, NaN for a missing one. Each depends on its own cell and the rule alone."""
     values = column.values
     if column.words is not None:
+        rule = replace(rule, decimal=rule.decimal or column.decimal)
         found = {word: _read(word, rule) for word in column.words}
         if stray := [word for word, each in found.items() if each is None]:
             advice = "Correct it, empty it or --drop the column."
             raise _refusal(table, column, stray, f"is not a number like the rest of the column. {advice}")
         if rule.unit and (odd := [w for w, each in found.items() if each and each[1] not in ("", rule.unit)]):
-            raise _refusal(
-                table, column, odd, "is in another unit than the rest of the column. Use one unit."
-            )
+            raise _refusal(table, column, odd, _MIXED_UNITS)
         values = np.array([each[0] for each in found.values() if each])[values]
     if (infinite := np.isinf(values)).any():
         raise InputError(
@@ -73,6 +83,8 @@ def read_numbers(table: RawTable, column: Column, rule: NumberRule) -> np.ndarra
 def _read(word: str, rule: NumberRule) -> tuple[float, str] | None:
     if word.lower() in GAPS:
         return np.nan, ""
+    if rule.decimal == "." and is_plain_number(word):
+        return float(word), ""
     bare = word if rule.unit == "%" else word.removesuffix(rule.unit).rstrip()
     readings = _readings(bare, rule.decimal or ".")
     if len(readings) < 2 or (rule.decimal and rule.decimal in bare):

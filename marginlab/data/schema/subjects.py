@@ -31,8 +31,9 @@ class Subjects:
     def keys(self, column: Column) -> np.ndarray:
         """Give each row's subject as text, or None where it is missing."""
         words, codes = column.as_words()
-        stems = [(match[1] if (match := re.match(self.stem, word)) else word).lower() for word in words]
-        return np.array([None if each in MARKERS - {"na"} else each for each in stems], dtype=object)[codes]
+        find, missing = re.compile(self.stem).match, MARKERS - {"na"}
+        stems = [(match[1] if (match := find(word)) else word).lower() for word in words]
+        return np.array([None if each in missing else each for each in stems], dtype=object)[codes]
 
 
 def number_groups(keys: np.ndarray) -> np.ndarray:
@@ -43,21 +44,29 @@ def number_groups(keys: np.ndarray) -> np.ndarray:
 
 def find_subjects(table: RawTable, roles: dict[int, Role], y: np.ndarray) -> Subjects | None:
     """Take a column that is named for subjects, or else one whose values mark sets of similar rows."""
-    measured = {at: role.values for at, role in roles.items() if role.values is not None and not role.unfit}
+    # This many rows hold some hundreds of pairs from one group, however many groups there are.
+    few = np.random.default_rng(0).permutation(len(y))[: int(30 * len(y) ** 0.5)]
+    measured = {
+        at: role.values[few] for at, role in roles.items() if role.values is not None and not role.unfit
+    }
     found: dict[Subjects, tuple[_Sign, bool, int]] = {}
     for sign, fewest, subjects in _candidates(table, roles, y):
         if found and sign > min(found.values())[0]:
             break
-        groups = number_groups(subjects.keys(table[subjects.position]))
+        column = table[subjects.position]
+        others = [values for at, values in measured.items() if at != subjects.position][:40]
+        if sign >= _Sign.PREFIX and not _are_alike(
+            number_groups(subjects.keys(column.take(few))), y[few], others
+        ):
+            continue
+        groups = number_groups(subjects.keys(column))
         sizes = np.bincount(groups)
         shared = {_Sign.SUBJECT_NAME: 0.02, _Sign.ID_NAME: 0.2}.get(sign, 0.6)
         is_even = sign == _Sign.SUBJECT_NAME or sizes.max() <= len(y) / 3
         if len(sizes) < fewest or np.mean(sizes[groups] > 1) < shared or not is_even:
             continue
         # Where most of each class is in one group, the column is the class by another name.
-        is_class = lookup_errors(y, groups, strict=False) < 0.4 * len(y)
-        others = [values for at, values in measured.items() if at != subjects.position][:40]
-        if not is_class and (sign < _Sign.PREFIX or _are_alike(groups, y, others)):
+        if lookup_errors(y, groups, strict=False) >= 0.4 * len(y):
             found[subjects] = sign, len(sizes) < 10, len(sizes)  # The largest groups that are still many.
     return min(found, key=found.__getitem__, default=None)
 
@@ -97,7 +106,9 @@ def _candidates(
 
 def _is_numbered(column: Column, y: np.ndarray) -> bool:
     """Tell whether a column is like P01, P02 and so on, or has many values that each keep to one class."""
-    if column.words is None and not 11 <= np.nanmax(column.values) - np.nanmin(column.values) <= len(y):
+    if column.words is None and not 11 <= float(np.nanmax(column.values)) - float(
+        np.nanmin(column.values)
+    ) <= len(y):
         return False
     words, codes = column.as_words()
     if not 12 <= len(words) <= len(y) / 3 or np.bincount(codes).max() > 4 * len(y) / len(words):
@@ -115,6 +126,8 @@ def _are_alike(groups: np.ndarray, y: np.ndarray, columns: list[np.ndarray]) -> 
     rng = np.random.default_rng(0)
     order = np.lexsort((rng.random(len(y)), groups))
     firsts = rng.permutation(np.flatnonzero(np.diff(groups[order]) == 0))[:_PAIRS]
+    if len(firsts) < 10:
+        return False
     pairs = order[[firsts, firsts + 1]]
     chance = ((np.bincount(y[pairs].ravel()) / pairs.size) ** 2).sum()
     # Both kinds of agreement have a mean of 0 for unrelated rows, and of 1 for copies.
@@ -123,4 +136,4 @@ def _are_alike(groups: np.ndarray, y: np.ndarray, columns: list[np.ndarray]) -> 
     if products := [((each - each.mean()) / each.std()).prod(axis=0) for each in ranks if each.any()]:
         agreements.append(np.mean(products, axis=0))
     least = [max(0.1, _LEAST_Z * each.std() / len(each) ** 0.5) for each in agreements]
-    return len(firsts) >= 10 and bool((np.mean(agreements, axis=1) > least).any())
+    return bool((np.mean(agreements, axis=1) > least).any())
