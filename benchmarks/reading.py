@@ -39,9 +39,22 @@ def against_pandas(work: str, path: Path, repeats: int) -> Row:
     return Row(work, ours, peer, "pandas.read_csv", 0.2, bool(agrees), detail)
 
 
+def added_checks(path: Path, size: int = 30_000) -> Row:
+    """Time the whole reading of a file in which subjects and times must be found, and leaks looked for."""
+    frame, rows = table(mixed=True, size=size), np.random.default_rng(0).permutation(size)
+    frame["file"] = [f"P{row // 10}_visit{row % 2}_slice{row % 10}.png" for row in rows]
+    frame["date"] = pd.date_range("2000", periods=size, freq="h")[rows].strftime("%d/%m/%Y %H:%M")
+    frame["label"] = rows // 10 % 2
+    frame.to_csv(path, index=False)
+    ((seconds, data),) = race(partial(load, path))
+    found = data.groups is not None and data.groups.max() + 1 == size // 10 and data.time_name == "date"
+    return Row("read 30,000 x 52, with all checks", seconds, 1.0, "the limit", 1.0, found)
+
+
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
+        yield added_checks(path)
         table(mixed=True).to_csv(path, index=False)
         yield against_pandas("read 100,000 x 50, quotes and gaps", path, 5)
         table(mixed=False).to_csv(path, index=False)

@@ -7,7 +7,7 @@ from marginlab_datasets.plugin import marginlab_datasets
 
 
 def load(name: str, **params: Any) -> Dataset:
-    """For example `load("sonar")` or `load("twonorm", rows=400, seed=3)`."""
+    """Load a shipped dataset, as in `load("sonar")` or `load("twonorm", rows=400, seed=3)`."""
     specs = {spec.name: spec for spec in marginlab_datasets()}
     if name not in specs:
         raise InputError(f"No shipped dataset is called '{name}'. Choose from {', '.join(specs)}.")

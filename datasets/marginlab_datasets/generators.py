@@ -59,7 +59,7 @@ DRAWS: dict[str, Callable[[np.ndarray, Generator], np.ndarray]] = {
 
 
 def generate(name: str, rows: int, seed: int) -> Dataset:
-    """Rows are independent, classes included, as the bounds assume: the classes are equal only on average."""
+    """Draw rows and their classes independently, as the bounds assume. Classes are equal only on average."""
     count = 3 if name == "waveform" else 2
     if not isinstance(rows, Integral) or not 4 <= rows <= MAX_ROWS:
         raise InputError(f"{name}: rows must be a whole number from 4 to {MAX_ROWS:,}, not {rows!r}.")
@@ -71,4 +71,4 @@ def generate(name: str, rows: int, seed: int) -> Dataset:
         y = rng.integers(count, size=rows)
     X = DRAWS[name](y, rng)
     features = tuple(Feature(f"x{index + 1}") for index in range(X.shape[1]))
-    return Dataset(name, X, y, tuple(str(label) for label in range(count)), features)
+    return Dataset(name, X, y, tuple(str(label) for label in range(count)), features, published=True)

@@ -105,7 +105,7 @@ def marginlab_datasets() -> list[DatasetSpec]:
             "vehicle",
             "846 x 18, 4 classes: vehicles from silhouettes",
             "Statlog (Vehicle Silhouettes)",
-            "P. Mowforth and B. Shepherd, Turing Institute, Glasgow",
+            "P. Mowforth and B. Shepherd; a publication should acknowledge the Turing Institute, Glasgow",
             "mlbench",
         ),
         _table(

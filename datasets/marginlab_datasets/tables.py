@@ -11,7 +11,10 @@ from marginlab import Dataset, Feature
 def read(
     name: str, *, test_rows: int = 0, grouped: bool = False, levels: tuple[str, ...] | None = None
 ) -> Dataset:
-    """The label is the last column. `grouped`: the first one holds groups. `levels`: of every feature."""
+    """Read a table whose last column is the label.
+
+    If it is `grouped`, the first column holds the groups. With `levels`, every feature is a category of them.
+    """
     packed = resources.files(__package__).joinpath("data", f"{name}.csv.gz").read_bytes()
     header, *lines = gzip.decompress(packed).decode().splitlines()
     *names, target = header.split(",")

@@ -8,6 +8,7 @@ MAX_SPARSE_COLUMNS = 5_000_000
 MAX_VALUES = 250_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_CLASSES = 1_000
+WIDE = 1_000  # Sparse data with more columns is not made dense for the sake of a few.
 
 
 def check_bytes(name: str, size: int) -> None:

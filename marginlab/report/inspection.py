@@ -1,7 +1,7 @@
 """What was read from a dataset, column by column."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,15 +25,19 @@ class ColumnSummary:
     values: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Inspection(Overview):
+    split: str
+    caveats: list[str]
     columns: list[ColumnSummary]
 
 
 def inspect_dataset(data: Dataset, settings: Settings) -> Inspection:
     """Describe a dataset's columns, and the split that a comparison would use."""
-    read = overview(describe_dataset(data, make_splits(data, settings), [], settings))
-    return Inspection(**vars(read), columns=[*_other_columns(data), *_features(data)])
+    record = describe_dataset(data, make_splits(data, settings), [], settings)
+    read = replace(overview(record), notes=[*filter(None, [record.split_note]), *record.notes])
+    columns = [*_other_columns(data), *_features(data)]
+    return Inspection(**vars(read), split=record.split, caveats=record.caveats, columns=columns)
 
 
 def inspection_document(datasets: list[Inspection], unreadable: Mapping[str, str], details: bool) -> Document:
@@ -90,4 +94,5 @@ def _blocks(data: Inspection, details: bool) -> list[Block]:
     if data.test_rows:
         blocks.append(Text(f"{numbers.count(data.test_rows, 'row')} are kept for testing.", "faint"))
     blocks.append(Table(["column", "role", "missing", "values"], "llrl", rows))
-    return [*blocks, Notes(data.notes)] if data.notes else blocks
+    notes = [*data.caveats, *data.notes]
+    return [*blocks, Notes(notes)] if notes else blocks

@@ -181,6 +181,19 @@ def test_sparse_data_stays_sparse_and_only_its_stored_values_count(save, monkeyp
         load(source)
 
 
+def test_a_category_or_a_missing_value_does_not_make_a_wide_sparse_file_dense(read):
+    head = "@attribute c {r,g,b}\n" + "".join(f"@attribute w{at} numeric\n" for at in range(1200))
+    data = read(head + "@attribute class {n,y}\n@data\n{0 b, 1 ?}\n{0 g, 1201 y}\n{1 4}\n")
+    assert [data.features[at].name for at in (0, 1, -1)] == ["c=g", "w0", "c=b"]
+    assert data.X[:, [0, 1, -1]].toarray().tolist() == [[0, 0, 1], [1, 0, 0], [0, 4, 0]]
+    assert "1 missing value as 0" in data.notes[0]
+
+
+def test_a_narrow_sparse_file_with_words_for_classes_stays_sparse(read):
+    head = "".join(f"@attribute w{at} numeric\n" for at in range(9))
+    assert read(head + "@attribute class {n,y}\n@data\n{0 2}\n{3 1, 9 y}\n").X.nnz == 2
+
+
 def test_spss_value_labels_are_used_only_where_every_value_has_one(tmp_path):
     pyreadstat = pytest.importorskip("pyreadstat")
     frame = pd.DataFrame({"scale": [1.0, 2, 3, 2], "label": [0.0, 1, 0, 1]})

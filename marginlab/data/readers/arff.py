@@ -68,6 +68,7 @@ def read_arff(name: str, lines: list[str]) -> RawTable:
     is_sparse = 2 * len(codes) <= len(body) * len(attributes)
     table = RawTable(name, [], {}, np.array(list(body)))
     columns: list[Column | str] = []
+    indicators: list[Column] = []
     for at, (title, kind, levels) in enumerate(attributes):
         span = slice(*cells.indptr[at : at + 2])
         is_number = kind not in _KINDS or (is_sparse and levels[:1] == ["0"] and set(levels) == {"0", "1"})
@@ -76,13 +77,22 @@ def read_arff(name: str, lines: list[str]) -> RawTable:
             columns.append(title)
             continue
         column = np.zeros(len(body), dtype=int)
-        column[cells.indices[span]] = cells.data[span]
+        column[cells.indices[span]], cells.data[span] = cells.data[span], 0
         words[0] = levels[0] if levels else "" if kind in _KINDS else "0"
-        columns.append(
+        read = (
             Column(title, numbers[column], kind="number")
             if is_parsed
             else _column(table, title, kind, levels, column, words)
         )
+        if is_sparse and len(attributes) > limits.WIDE and len(set(levels)) > 1 and at != target:
+            # A category would make the whole table dense, so each value but the first gets an indicator.
+            values, others = np.array(read.words)[read.values], list(dict.fromkeys(levels))[1:]
+            read, *more = (
+                Column(f"{title}={each}", (values == each) * 1.0, kind="number") for each in others
+            )
+            indicators += more
+        columns.append(read)
+    columns += indicators
     cells.data = numbers[cells.data]
     table = RawTable.of(
         name, columns, table.lines, target=target, sparse=cells.tocsr() if is_sparse else None

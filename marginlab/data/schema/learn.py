@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from marginlab.data import limits
 from marginlab.data.cells import GAPS, quote
 from marginlab.data.dataset import Dataset, Feature, NumberRule, Schema
 from marginlab.data.options import Reading
@@ -149,6 +150,6 @@ def _schema(table: RawTable, roles: dict[int, Role], used: list[int], markers: s
     # Sparse data stays so, unless it has categories, is over half full, or is narrow with values to fill in.
     is_sparse = table.sparse is not None and all(each.levels is None for each in features.values())
     is_sparse = is_sparse and 2 * table.sparse.count_nonzero() <= len(table.lines) * len(used)
-    is_sparse = is_sparse and (len(used) > 1000 or not np.isnan(table.sparse.data).any())
+    is_sparse = is_sparse and (len(used) > limits.WIDE or not np.isnan(table.sparse.data).any())
     schema = Schema(tuple(features.values()), sparse=is_sparse, rules=rules, first_index=table.first_index)
     return replace(schema, columns=tuple(table.names), named=table.named)
