@@ -1,7 +1,7 @@
 """One against one: a two-class machine for each pair of classes, and the margins that they give together."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -43,7 +43,7 @@ class FitTable(Sequence[Any]):
     Fields in `by_row` are laid end to end, as in `Duels`. Those in `by_duel` have one value a duel.
     """
 
-    kind: type[DuelFit]
+    kind: Callable[..., DuelFit]
     starts: np.ndarray
     by_row: dict[str, np.ndarray]
     by_duel: dict[str, np.ndarray]

@@ -75,7 +75,8 @@ class Pairs:
     """Fixed rows B, laid out so that a block of kernel values against them costs one matrix product."""
 
     def __init__(self, kernel: Kernel, B: Matrix) -> None:
-        self.kernel, self.dtype = kernel, np.dtype(np.float64)
+        self.kernel = kernel
+        self.dtype: np.dtype[Any] = np.dtype(np.float64)
         self.centre: np.ndarray | None = None
         self.columns = None if callable(kernel.form) else split_columns(B)
         dense = self._common(B)

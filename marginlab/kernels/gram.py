@@ -31,7 +31,7 @@ class Gram(Protocol):
 
 
 class DenseGram:
-    """The whole matrix, in memory. It is float64 up to `DENSE_ROWS` rows, and may be float32 above."""
+    """The whole matrix, in memory. It is float32 only if the solver allows that."""
 
     def __init__(self, matrix: np.ndarray) -> None:
         self.matrix = matrix
@@ -170,9 +170,7 @@ def grams(kernels: Sequence[Kernel], X: Matrix, megabytes: float, float32: bool)
     Gaussians of several widths share one matrix of distances if it fits.
     """
     n = X.shape[0]
-    if n <= DENSE_ROWS:
-        yield from dense_grams(kernels, X)
-    elif len(kernels) > 1 and kernels[0].form == "rbf" and n * n * 8 <= megabytes * 2**20:
+    if n <= DENSE_ROWS or (len(kernels) > 1 and kernels[0].form == "rbf" and n * n * 8 <= megabytes * 2**20):
         yield from dense_grams(kernels, X, float32)
     else:
         for kernel in kernels:

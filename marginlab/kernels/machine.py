@@ -67,8 +67,8 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         """Return a fit for each duel, given the Gram matrix of all the rows. Override it to be faster."""
         return [self.solve_duel([self], duels.duel(s), gram.subset(duels.rows[s]))[0] for s in duels.spans()]
 
-    def allows_float32(self, duels: Duels) -> bool:
-        """Tell whether kernel values may be float32 in those of these duels that are large."""
+    def allows_float32(self, weights: np.ndarray) -> bool:
+        """Tell whether kernel values may be float32 on training rows that have these weights."""
         return False
 
     def row_weights(self, y: np.ndarray, sample_weight: Any) -> np.ndarray:
@@ -141,7 +141,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
                 rows, (classes, labels) = X[kept], _encode(y[kept])
                 origin, columns = leader._choose_origin(rows), np.searchsorted(every_class, classes)
                 duels = Duels(_shifted(rows, origin), labels, weights[kept])
-                float32 = len(kept) > DENSE_ROWS and _allow_float32(family, duels)
+                float32 = leader.is_trial_fit and _allow_float32(family, weights[kept])
                 for (kernel, members), fits in zip(family.items(), leader._train(family, duels), strict=True):
                     expansion = Expansion.collect(kernel, duels, fits)
                     found = expansion.margins(_shifted(X_new, origin), _radius(kernel, rows), float32)
@@ -196,9 +196,9 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         squares = self._expansion.squared_norms[0]  # An indefinite kernel can make one negative.
         return np.sqrt(np.where(squares >= 0, squares, np.nan))
 
-    def _train(self, family: Mapping[Kernel, list[Self]], duels: Duels) -> Iterator[list[Sequence[DuelFit]]]:
+    def _train(self, family: Mapping[Kernel, list[Self]], duels: Duels) -> Iterator[list[Any]]:
         """Yield, for each kernel, its models' fits as [model][duel]."""
-        kernels, sizes, float32 = list(family), np.diff(duels.starts), _allow_float32(family, duels)
+        kernels, sizes = list(family), np.diff(duels.starts)
         is_tiny = sizes.mean() <= TINY_DUEL_ROWS and sizes.max() <= DENSE_ROWS
         if len(sizes) > 1 and is_tiny and len(duels.labels) ** 2 * 8 <= self.cache_size * 2**20:
             for models, gram in zip(family.values(), dense_grams(kernels, duels.X), strict=True):
@@ -207,7 +207,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
 
         def solve(span: slice) -> list[Sequence[DuelFit]]:
             duel = duels.duel(span)
-            matrices = grams(kernels, duel.X, self.cache_size, float32)
+            matrices = grams(kernels, duel.X, self.cache_size, _allow_float32(family, duel.weights))
             return [self.solve_duel(family[kernel], duel, next(matrices)) for kernel in kernels]
 
         solved = spread(solve, list(duels.spans()), int(sizes.max()) in THREADED_DUEL_ROWS)
@@ -222,7 +222,7 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             for name in candidate.keys() - known.keys():
                 raise UsageError(f"{type(self).__name__} has no parameter '{name}'.{suggest(name, known)}")
             model = copy.copy(self)
-            vars(model).update(candidate, is_trial_fit=is_trial_fit)  # `set_params` would be slow.
+            model.__dict__.update(candidate, is_trial_fit=is_trial_fit)  # `set_params` would be slow.
             model.check_parameters()
             models.append(model)
         return models
@@ -255,8 +255,8 @@ def _families(models: Sequence[Any], X: Matrix, y: np.ndarray) -> list[dict[Kern
     return list(families.values())
 
 
-def _allow_float32(family: Mapping[Kernel, Sequence[KernelMachine]], duels: Duels) -> bool:
-    return all(model.allows_float32(duels) for models in family.values() for model in models)
+def _allow_float32(family: Mapping[Kernel, Sequence[KernelMachine]], weights: np.ndarray) -> bool:
+    return all(model.allows_float32(weights) for models in family.values() for model in models)
 
 
 def _compact(X: Any) -> Matrix:

@@ -8,7 +8,7 @@ import numpy as np
 
 from marginlab import UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import DenseGram, Duel, Duels, Gram, KernelMachine, field_of
+from marginlab.kernels import DenseGram, Duel, Gram, KernelMachine, field_of
 from marginlab.parameters import check_choice, check_number
 from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
@@ -82,8 +82,8 @@ class Perceptron(KernelMachine):
     def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[PerceptronFit]:
         return [model._train_duel(duel, gram) for model in models]
 
-    def allows_float32(self, duels: Duels) -> bool:
-        return self.is_trial_fit or np.diff(duels.starts).min() > FLOAT32_ROWS
+    def allows_float32(self, weights: np.ndarray) -> bool:
+        return self.is_trial_fit or len(weights) > FLOAT32_ROWS
 
     def _train_duel(self, duel: Duel, gram: Gram) -> PerceptronFit:
         rows = len(duel.y)

@@ -9,7 +9,7 @@ import numpy as np
 
 from marginlab import InputError, UsageError
 from marginlab.analysis.claims import Bound
-from marginlab.kernels import DenseGram, Duel, DuelFit, Duels, Gram, KernelMachine, field_of
+from marginlab.kernels import DENSE_ROWS, DenseGram, Duel, DuelFit, Duels, Gram, KernelMachine, field_of
 from marginlab.parameters import check_choice, check_number
 from marginlab_svm.bounds import svm_bounds
 from marginlab_svm.problem import Solution, pose
@@ -107,7 +107,8 @@ class SVM(KernelMachine):
     @classmethod
     def solve_duel(cls, models: Sequence[Self], duel: Duel, gram: Gram) -> list[Solution]:
         """Solve for each model, in order of C among those that can start from each other."""
-        paths, solutions = defaultdict(list), {}
+        paths = defaultdict(list)
+        solutions: dict[int, Solution] = {}
         for model in sorted(models, key=lambda model: model._cost):
             stands_alone = model.max_iter is not None or model._cost == math.inf
             paths[id(model) if stands_alone else (model.loss, model.tol)].append(model)
@@ -123,9 +124,10 @@ class SVM(KernelMachine):
         problem = pose(duels.y, duels.weights, gram.diagonal, self._cost, self.loss)
         return solve_tiny(problem, duels, gram, self._tolerance)
 
-    def allows_float32(self, duels: Duels) -> bool:
-        largest_alpha = self._cost * duels.weights.max() * (1 if self.loss == "hinge" else 2)
-        return largest_alpha <= FLOAT32_ALPHA and not (self.is_trial_fit and self.tol < DEFAULT_TOL)
+    def allows_float32(self, weights: np.ndarray) -> bool:
+        if len(weights) <= DENSE_ROWS or (self.is_trial_fit and self.tol < DEFAULT_TOL):
+            return False
+        return self._cost * weights.max() * (1 if self.loss == "hinge" else 2) <= FLOAT32_ALPHA
 
     @property
     def _cost(self) -> float:

@@ -11,8 +11,8 @@ from marginlab_svm.smo import smo
 from marginlab_svm.solver import solve
 
 STEPS_A_ROW = 100  # A duel that needs more goes on to the full solver.
-FIELDS = {"intercept": float, "squared_norm": float, "converged": bool, "dual": float, "primal": float}
-FIELDS |= {"bounded": int, "steps": int}
+FIELDS = "intercept", "squared_norm", "converged", "dual", "primal", "bounded", "steps"
+TYPES = float, float, bool, float, float, int, int
 
 
 def solve_tiny(problem: DualProblem, duels: Duels, gram: DenseGram, tol: float) -> FitTable:
@@ -31,7 +31,7 @@ def solve_tiny(problem: DualProblem, duels: Duels, gram: DenseGram, tol: float) 
             found.slacks,
             [getattr(found, f) for f in FIELDS],
         )
-    by_duel = {name: values.astype(FIELDS[name]) for name, values in zip(FIELDS, results.T, strict=True)}
+    by_duel = {name: column.astype(kind) for name, kind, column in zip(FIELDS, TYPES, results.T, strict=True)}
     return FitTable(Solution, duels.starts, {"coef": coef, "slacks": slacks}, by_duel)
 
 

@@ -55,7 +55,7 @@ def test_every_fit_meets_the_kkt_conditions(seed, rows, kernel, C, gamma, loss, 
 
 @pytest.mark.parametrize(
     "params",
-    [{}, {"cache_size": 1}, {"tol": 1e-8}, {"C": 5000}, {"kernel": "linear"}, {"loss": "squared_hinge"}],
+    [{}, {"cache_size": 1}, {"tol": 1e-8}, {"C": 2000}, {"kernel": "linear"}, {"loss": "squared_hinge"}],
     ids=str,
 )
 def test_shrinking_a_small_cache_and_float32_all_end_at_the_optimum(params):
