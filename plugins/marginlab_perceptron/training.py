@@ -37,7 +37,8 @@ def train(duel: Duel, gram: Gram, orders: Iterable[np.ndarray], dual: bool, aver
             break
     passes = min(erring_passes + 1, visits // n)
     coef = y * (alpha - delays / (passes * n) if average else alpha)  # An update counts only from its time.
-    norm = _squared_norm(gram, coef)
+    has_outputs = make_pass is not primal_pass and not average
+    norm = squared_norm(gram.diagonal, coef, state) if has_outputs else _squared_norm_afresh(gram, coef)
     return PerceptronFit(coef, float(coef.sum()), norm, passes > erring_passes, int(alpha.sum()), passes)
 
 
@@ -51,7 +52,7 @@ def _choose_pass(duel: Duel, gram: Gram, dual: bool) -> tuple[Callable[..., tupl
     return _pass_on_demand if _is_all_in_memory(gram) else _pass_by_blocks, gram
 
 
-def _squared_norm(gram: Gram, coef: np.ndarray) -> float:
+def _squared_norm_afresh(gram: Gram, coef: np.ndarray) -> float:
     if not _is_all_in_memory(gram):
         gram, coef = gram.subset(np.flatnonzero(coef)), coef[coef != 0]
     support = coef.nonzero()[0]

@@ -12,7 +12,7 @@ from marginlab_svm.solver import solve
 
 STEPS_A_ROW = 100  # A duel that needs more goes on to the full solver.
 FIELDS = "intercept", "squared_norm", "converged", "dual", "primal", "bounded", "steps"
-TYPES = float, float, bool, float, float, int, int
+TYPES: tuple[Any, ...] = float, float, bool, float, float, int, int
 
 
 def solve_tiny(problem: DualProblem, duels: Duels, gram: DenseGram, tol: float) -> FitTable:
