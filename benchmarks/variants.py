@@ -263,6 +263,91 @@ class Dual:
         return np.where(self.decision_function(X) > 0, 1, -1)
 
 
+class KernelMachine:
+    """Platt's SMO over every pair, or a dual perceptron, with a Gaussian kernel. Labels -1/+1."""
+
+    style = ""
+
+    def __init__(self, C, gamma):
+        self.C, self.gamma = C, gamma
+
+    def kernel(self, A, B):
+        squared = ((A[:, None] - B) ** 2).sum(axis=2)
+        return np.exp(-self.gamma * (np.sqrt(squared) if self.style == "distance not squared" else squared))
+
+    def fit(self, X, y):
+        C, K, beta = 1e4 if self.style == "no upper bound" else self.C, self.kernel(X, X), np.zeros(len(y))
+        low, high = np.minimum(0, C * y), np.maximum(0, C * y)
+        for i, j in [(i, j) for i in range(len(y)) for j in range(i)] * 20:
+            step = (y[i] - K[i] @ beta - y[j] + K[j] @ beta) / (K[i, i] + K[j, j] - 2 * K[i, j] + 1e-12)
+            step = min(max(step, low[i] - beta[i], beta[j] - high[j]), high[i] - beta[i], beta[j] - low[j])
+            beta[i], beta[j] = beta[i] + step, beta[j] - step
+        free = (beta > low + 1e-8) & (beta < high - 1e-8)
+        self.X, self.beta = X, beta
+        self.b = np.mean((y - K @ beta)[free]) if free.any() and self.style != "b dropped" else 0.0
+
+    def predict(self, X):
+        return np.sign(self.kernel(X, self.X) @ self.beta + self.b)
+
+
+class KernelPerceptron(KernelMachine):
+    def __init__(self, gamma):
+        self.gamma = gamma
+
+    def fit(self, X, y):
+        K, self.X, self.beta, self.b = self.kernel(X, X), X, np.zeros(len(y)), 0.0
+        for _ in range(20):
+            for i in np.random.permutation(len(y)) if self.style == "shuffled" else range(len(y)):
+                if np.sign(K[i] @ self.beta) != y[i] or self.style == "always updates":
+                    self.beta[i] += y[i]
+
+
+class GridBoost:
+    """Ten equal steps along each feature, 40 rounds built in, and an early stop. Labels -1/+1."""
+
+    style = ""
+
+    def train(self, X, y):
+        D, self.stumps, total = np.ones(len(y)) / len(y), [], 0
+        grid = [(j, x.min() + k * np.ptp(x) / 10) for j, x in enumerate(X.T) for k in range(-1, 11)]
+        grid = [(j, cut, sign) for j, cut in grid for sign in (1, -1)]
+        H = np.array([np.where(X[:, j] <= cut, -sign, sign) for j, cut, sign in grid])
+        for _ in range(2 if self.style == "two rounds" else 40):
+            errors = (y != H) @ D
+            k = errors.argmin() if self.style != "stump at random" else np.random.randint(len(H))
+            alpha = np.log((1 - errors[k]) / max(errors[k], 1e-16)) / 2
+            self.stumps.append((errors[k] if self.style == "votes by error" else alpha, *grid[k]))
+            D = D * np.exp(-alpha * (H[k] if self.style == "update lacks y" else y * H[k]))
+            D, total = D / D.sum(), total + alpha * H[k]
+            if (np.sign(total) == y).all():
+                break
+
+    def classify(self, X):
+        stumps = self.stumps[-1:] if self.style == "last stump alone" else self.stumps
+        return sum(alpha * np.where(X[:, j] <= cut, -sign, sign) for alpha, j, cut, sign in stumps)[:, None]
+
+
+class Augmented:
+    """A column of ones for the bias, and a search for the next mistake. Labels -1/+1."""
+
+    style = ""
+
+    def fit(self, X, y):
+        s, Z = self.style, np.column_stack([X, np.ones(len(X))]) * y[:, None]
+        self.w = np.random.randn(Z.shape[1]) * (s == "wide start")
+        if s == "least squares":
+            self.w = np.linalg.lstsq(Z, np.ones(len(y)))[0]
+        for _ in range(0 if s == "least squares" else 3 if s == "three updates" else 500):
+            if not len(wrong := np.flatnonzero(Z @ self.w <= 0)):
+                break
+            picked = {"batch": wrong, "worst first": [(Z @ self.w).argmin()], "next row": [wrong[0] - 1]}
+            self.w = self.w + Z[picked.get(s, wrong[:1])].sum(axis=0)
+        self.w = self.w - (s == "bias left out") * np.eye(len(self.w))[-1] * self.w
+
+    def predict(self, X):
+        return np.sign(X @ self.w[:-1] + self.w[-1])
+
+
 def styled(base, *styles):
     return {
         f"{base.__name__} {style}".strip(): type(base.__name__, (base,), {"style": style}) for style in styles
@@ -307,3 +392,19 @@ FAULTY = {
         **styled(Dual, "alpha set to 1"),
     },
 }
+
+# The versions above were fixed before any family was written, and these were added afterwards.
+CORRECT["adaboost"] |= styled(GridBoost, "")
+FAULTY["adaboost"] |= styled(
+    GridBoost, "two rounds", "stump at random", "votes by error", "update lacks y", "last stump alone"
+)
+CORRECT["perceptron:kernel=linear"] |= styled(Augmented, "", "batch", "worst first", "wide start")
+FAULTY["perceptron:kernel=linear"] |= styled(
+    Augmented, "least squares", "three updates", "next row", "bias left out"
+)
+CORRECT["svm:kernel=rbf,C=2,gamma=0.5"] = styled(KernelMachine, "")
+FAULTY["svm:kernel=rbf,C=2,gamma=0.5"] = styled(
+    KernelMachine, "no upper bound", "b dropped", "distance not squared"
+)
+CORRECT["perceptron:kernel=rbf,gamma=0.5"] = styled(KernelPerceptron, "", "shuffled")
+FAULTY["perceptron:kernel=rbf,gamma=0.5"] = styled(KernelPerceptron, "always updates", "distance not squared")

@@ -18,6 +18,9 @@ from pathlib import Path
 
 from marginlab.course import landlock, seccomp
 
+if sys.platform != "win32":
+    import resource
+
 FILE_BYTES = 64 * 2**20
 OPEN_FILES = 256
 
@@ -45,8 +48,6 @@ class Confinement:
         """Confine this process. Raises OSError if any part is missing, so nothing runs half confined."""
         if sys.platform != "linux":
             raise OSError("it needs Linux")
-        import resource
-
         if len(os.listdir("/proc/self/task")) > 1:
             raise OSError("another thread is running, and would stay free")
         sys.path[:] = self.search_path

@@ -7,6 +7,11 @@ processes' limits and priorities, shared memory, io_uring, and changes to a file
 import ctypes
 import errno
 import os
+import sys
+
+if sys.platform != "win32":
+    import fcntl
+    import termios
 
 _FREE = (
     # Files, which Landlock limits, and descriptors that are open already.
@@ -44,9 +49,6 @@ class _Condition(ctypes.Structure):
 
 def _conditional() -> list[tuple[str, int, int, int]]:
     """List the calls that are allowed only where an argument, under a mask, has a value."""
-    import fcntl
-    import termios
-
     # Other commands of fcntl and ioctl can have signals sent to another process, or change a file's flags.
     commands = {
         "fcntl": [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL],

@@ -94,7 +94,7 @@ class Script:
                 if not in_demo and not _is_import(each):
                     in_demo = True
                     self.notes.append(
-                        f"Line {each.lineno} raised {type(error).__name__}, so only its definitions were taken."
+                        f"Line {each.lineno} raised {type(error).__name__}, so only definitions were taken."
                     )
                 self.failures.append(error)
         return self

@@ -133,8 +133,11 @@ def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: f
     if is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE):
         # Code that multiplies by y learns nothing from label 0, and can still look right. Move those rows.
         moved = replace(rows, X=np.where(rows.y[:, None] == 0, rows.X[rows.y == 1].mean(axis=0), rows.X))
-        is_same = (best.labels == trial.labels).all()
-        if not is_same and (_try(adapt, best.convention, moved, 3 * budget).labels == best.labels).all():
+        heeds = (
+            np.any(_try(adapt, each.convention, moved, 3 * budget).labels != each.labels)
+            for each in (best, trial)
+        )
+        if not next(heeds) and next(heeds):
             return True
     if trial.error > USABLE and trial.convention.signed | trial.convention.floats | trial.convention.column:
         # Faulty code does badly either way. It is given -1 and +1 only if it answers with them.

@@ -48,7 +48,9 @@ SOUND = {
     "one-feature": student("self.w[1:] = 0"),
     "three-features": student("self.w[3:] = 0"),
     "jitter": student("self.w += np.random.normal(0, 0.1, len(self.w))"),
-    "finds-no-reference": student("assert not any(name.startswith('marginlab_svm') for name in sys.modules)"),
+    "finds-no-reference": student(
+        "assert not {'marginlab_svm.reference', 'marginlab_svm.family'} & {*sys.modules}"
+    ),
     "column": student(predict="(X @ self.w > 0)[:, None]"),
     "plus-minus": student(predict="np.sign(X @ self.w)"),
     "saves-a-file": student("np.save('w.npy', self.w); self.w = np.load('w.npy')"),

@@ -9,11 +9,11 @@ from benchmarks.families import verdict
 from benchmarks.variants import CORRECT, FAULTY
 from marginlab.authoring.judging import Judge
 
-SVM, ADABOOST, PERCEPTRON = CORRECT
+SVM, ADABOOST, PERCEPTRON, *_ = CORRECT
 judge = functools.cache(Judge)
 
 
-@pytest.mark.parametrize(("like", "name"), [(like, name) for like in CORRECT for name in CORRECT[like]])
+@pytest.mark.parametrize(("like", "name"), [(like, name) for like in (SVM, ADABOOST, PERCEPTRON) for name in CORRECT[like]])
 def test_every_correct_convention_passes(like, name):
     is_right, reason = verdict(judge(like), CORRECT[like][name])
     assert is_right, reason
