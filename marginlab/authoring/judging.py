@@ -68,7 +68,9 @@ class Judge:
         needed, solved = math.ceil(family.share * total), 0
         for convention in family.conventions:
             solved = max(solved, self._count(convention, predictions, solved + 1))
-        slip = self._nearest_slip(predictions, max(needed, solved + 1)) if solved < total else None
+        # A slip that changes few answers may solve enough exercises, but then it matches on clearly more.
+        least = needed if solved < needed else max(total, solved + 2)
+        slip = self._nearest_slip(predictions, least) if least <= total else None
         if slip is None and family.otherwise:
             solved = max(solved, sum(map(family.otherwise, family.exercises, predictions)))
         if slip is None and solved >= needed:

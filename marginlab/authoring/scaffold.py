@@ -19,7 +19,7 @@ _PLACES = {
 
 
 def write_plugin(folder: Path) -> Path:
-    """The folder's name is the learner's. Returns the file that holds the learner."""
+    """Write a plugin whose learner is named after the folder, and give the file that holds that learner."""
     words = _words(folder.name)
     if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
         raise InputError(f"{folder} already exists. Choose another name, or move it away.")

@@ -1,6 +1,8 @@
 """marginlab new-plugin"""
 
+import os
 import shlex
+import subprocess
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +18,8 @@ def new_plugin(
     from marginlab.authoring.scaffold import write_plugin
 
     learner = write_plugin(folder)
-    place = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    place = join([os.path.join(os.curdir, folder)])
     for line in (
         f"Wrote {folder}. Its learner is in",
         f"{learner}. Next:",

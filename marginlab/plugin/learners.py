@@ -55,7 +55,7 @@ class Learner:
 
 
 def resolve_learners(wanted: Any = None) -> list[Learner]:
-    """The rows of a comparison, in order, each with its own label, and the baseline last.
+    """List the rows of a comparison, in order, each with its own label, and the baseline last.
 
     `wanted` is one learner, a list of them, or a mapping from label to learner.
     """
@@ -74,7 +74,7 @@ def resolve_learners(wanted: Any = None) -> list[Learner]:
 
 
 def _labelled(wanted: Any) -> Learner:
-    """`label=learner` gives a row a name of its own."""
+    """Resolve a learner that may be written `label=learner`, to give its row a name."""
     named = isinstance(wanted, str) and re.fullmatch(r"([^:=/]+)=(.+)", wanted)
     if not named or Path(wanted.partition(":")[0]).is_file():
         return resolve_learner(wanted)
@@ -82,6 +82,7 @@ def _labelled(wanted: Any) -> Learner:
 
 
 def resolve_learner(wanted: Any) -> Learner:
+    """Make the recipe for a name, a file, a spec, a class or a model."""
     if isinstance(wanted, Learner):
         return wanted
     if isinstance(wanted, LearnerSpec):
@@ -145,6 +146,7 @@ def modules_to_preload(learners: Iterable[Learner], *others: str) -> list[str]:
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the names that repeat, as in `svm (2)`."""
     taken: list[str] = []
     for name in names:
         unique, count = name, 1
@@ -156,7 +158,7 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 
 def fingerprint(learner: Learner) -> str:
-    """Changes when the learner's settings or code do, so that a resumed run reuses nothing stale."""
+    """Hash a learner's settings and code, so that a resumed run reuses nothing stale."""
     origin = learner.origin
     if isinstance(origin, LearnerFile):
         code, modules = repr((origin.member, sorted(origin.sources.items()))).encode(), origin.imports()
@@ -177,7 +179,7 @@ def fingerprint(learner: Learner) -> str:
 
 
 def package_digest(name: str) -> bytes:
-    """A hash of a top-level package's Python sources, found without importing it."""
+    """Hash a top-level package's Python sources, without importing it."""
     spec = importlib.util.find_spec(name) if name.isidentifier() and not name.startswith("__") else None
     digest = hashlib.sha256()
     if spec and spec.has_location and spec.origin:
@@ -208,6 +210,7 @@ def _named(name: str) -> Learner:
 
 
 def from_file(file: LearnerFile) -> Learner:
+    """Make the recipe for a file that has been read."""
     return Learner(file.path.name, file, preload=_worth_preloading(file.imports()))
 
 
@@ -225,7 +228,7 @@ def _object(wanted: Any) -> Learner:
 
 
 def _worth_preloading(modules: Iterable[str]) -> tuple[str, ...]:
-    """Shared libraries' subpackages, and the warm-up of any plugin whose package is among the modules."""
+    """Pick out the shared libraries' subpackages, and the warm-up of any plugin that is imported."""
     warm_ups = {spec.preload for spec in installed().learners.values() if spec.preload}
     preload = set()
     for module in modules:

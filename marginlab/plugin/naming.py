@@ -12,7 +12,7 @@ _BETWEEN_PARAMS = re.compile(r",(?![^(\[{]*[)\]}])")
 
 
 def parse(text: str) -> tuple[str, dict[str, Any]]:
-    """`svm:C=2,kernel=poly` gives `("svm", {"C": 2, "kernel": "poly"})`."""
+    """Split `svm:C=2,kernel=poly` into `("svm", {"C": 2, "kernel": "poly"})`."""
     name, *rest = _START_OF_PARAMS.split(text, maxsplit=1)
     params: dict[str, Any] = {}
     for item in filter(str.strip, _BETWEEN_PARAMS.split("".join(rest))):

@@ -15,12 +15,16 @@ EXERCISES = 12
 # Rows this long make the bias and a random start negligible beside one update.
 LONG = 1e4
 
-_PASSES_NAMES = (
-    "epochs n_epochs num_epochs max_epochs n_iter n_iters num_iters n_iterations num_iterations iterations "
-    "max_iters max_iterations passes max_passes T"
-)
+_ALIASES = {
+    "max_iter": "epochs n_epochs num_epochs max_epochs n_iter n_iters num_iters n_iterations num_iterations "
+    "iterations max_iters max_iterations passes max_passes T",
+    "learning_rate": "lr eta rate",  # It only rescales w, but a small one is slow to leave a random start.
+    "average": "averaged",
+    "kernel": "kernel_type",
+}
 _TEST, _BIAS, _STEP = "y[i] * f <= 0", "b += y[i]", "alpha[i] += 1"
 _RIGHT = Variant("the reference")
+_ALWAYS = Variant("a perceptron that updates on every row, right or wrong", {_TEST: "True"})
 _NO_BIAS = Variant("a perceptron with no bias", {_BIAS: "pass"})
 # What is done with a score of exactly 0, how large the bias's steps are, and when the updates are applied.
 CONVENTIONS = [
@@ -53,7 +57,6 @@ SLIPS = [
         "whose bias moves the wrong way": {_BIAS: "b -= y[i]"},
         "whose bias only ever grows": {_BIAS: "b += 1"},
         "whose predictions leave out the bias": {"self.y) + self.b": "self.y)"},
-        "that updates on every row, right or wrong": {_TEST: "True"},
         "that also updates on rows that are right, but within a margin of 1": {_TEST: "y[i] * f < 1"},
         "that updates on the rows that it gets right": {_TEST: "y[i] * f >= 0"},
         "whose updates have the wrong sign": {_STEP: "alpha[i] -= 1", _BIAS: "b -= y[i]"},
@@ -81,11 +84,11 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     return Family(
         "a perceptron",
         Perceptron,
-        params | {"shuffle": False},
+        params | {"shuffle": False, "learning_rate": 1.0},
         [_draw(params, rng, is_linear and at % 2 == 0) for at in range(EXERCISES)],
-        [_NO_BIAS, *SLIPS] if is_linear else SLIPS,
+        [_NO_BIAS] * is_linear + [_ALWAYS, *SLIPS],
         [Variant(rule.description, {**rule.edits, **ending}) for ending in endings for rule in rules],
-        {"max_iter": _PASSES_NAMES, "average": "averaged", "kernel": "kernel_type"},
+        _ALIASES,
         otherwise=partial(_in_some_order, params) if in_any_order else None,
     )
 
@@ -113,7 +116,7 @@ def _draw(params: Mapping[str, Any], rng: np.random.Generator, needs_bias: bool)
                 (exercise.y * model.decision_function(exercise.X) > 0).all() and model.alpha.max() > 1
             )
 
-        if separates(_RIGHT, 4) and not separates(_RIGHT, 1):
+        if separates(_RIGHT, 4) and not separates(_RIGHT, 1) and not separates(_ALWAYS, 2):
             is_plain = all(separates(each, 9) for each in CONVENTIONS[1:4])
             if is_plain and (
                 not separates(_NO_BIAS, 30) if needs_bias else 0 < len(_endings(params, exercise)) < 60

@@ -20,6 +20,9 @@ from marginlab.execution.jobs import Job
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import Resources
 
+if sys.platform != "linux":
+    pytest.skip("confinement needs Linux", allow_module_level=True)
+
 REFUSED = {
     "read a private file": "open(private).read()",
     "read a file that nobody named": "open(other).read()",
@@ -51,6 +54,7 @@ REFUSED = {
     "trace it": "assert ctypes.CDLL(None).ptrace(0x4206, bystander, 0, 0) == 0, 'PermissionError'",
     "fork": "os.fork() or os._exit(0)",
     "run a program": "subprocess.run([sys.executable, '-S', '-c', ''])",
+    "map memory that could leave its count": "import mmap; mmap.mmap(-1, 4096)",
     "hold memory outside its limit": "os.memfd_create('x')",
 }
 ALLOWED = {
