@@ -151,7 +151,7 @@ def _floats(table: Table, caption: str, label: str) -> Iterator[str]:
         lines.append(r"\addtocounter{table}{-1}\caption[]{Continued.}" if number else first)
         tabulars = []
         for columns in shown:
-            spare = max(0, room - sum(widths[at] + gap for at in columns) + gap)
+            spare = max(0, room - sum(widths[at] + gap for at in columns))
             long = [at for at in columns if natural[at] > widths[at]]
             wrapped = [at for at in long if natural[at] - widths[at] > spare / len(long)]
             shares = {at: (widths[at] + spare / len(long)) / room for at in wrapped}

@@ -37,7 +37,8 @@ def _escape(text: str) -> str:
 
 
 def _text(text: Text) -> str:
-    return f"**{_escape(text.text)}**" if text.style == "strong" and text.text else _escape(text.text)
+    main = f"**{_escape(text.text)}**" if text.style == "strong" and text.text else _escape(text.text)
+    return f"{main} ({_escape(text.detail)})" if text.detail else main
 
 
 def _block(block: Block, learners: Sequence[str]) -> str:
@@ -52,6 +53,8 @@ def _block(block: Block, learners: Sequence[str]) -> str:
             return "\n".join(f"- {_escape(item)}" for item in items)
         case Verbatim(text):
             return _fenced("\n".join(map(printable, text.splitlines())))
+        case Table(full=Table() as full):
+            return f"{_block(full, learners)}\n\n{_escape(full.caption)}"
         case Table(columns, align):
             rule = ["---:" if side == "r" else ":---" for side in align]
             body = [[*map(_text, row), *[""] * (len(columns) - len(row))] for row in block.cells]
