@@ -14,7 +14,7 @@ from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.statistics import StandardError
 
 # Both were set by simulation: see benchmarks/calibration.py.
-_INTERVAL_OVERLAP = 0.75  # How much of the overlap between training sets an interval allows for.
+_INTERVAL_OVERLAP = 0.75  # How much of the overlap an interval on independent rows allows for.
 _SCORES_OVERLAP = 1.5  # The overlap for scores, which feel every change in a fit where labels may not.
 
 
@@ -48,6 +48,11 @@ class HeldOut:
             return None
         names, clusters = np.unique(self.units, return_inverse=True)
         return clusters if 1 < len(names) < len(self.y) else None
+
+    @cached_property
+    def is_grouped(self) -> bool:
+        """Whether units hold two rows or more on average, which a few copies do not."""
+        return self.clusters is not None and bool(self.clusters.max() < len(self.y) / 2)
 
     def is_calibrated(self, metric: Metric) -> bool:
         """Whether simulation backs a metric's intervals and verdicts on rows like these."""
@@ -110,8 +115,7 @@ class Scored:
             sums = np.array([np.bincount(*repeat) for repeat in zip(held.folds, influences, strict=True)])
             variance = float(np.mean(sums**2)) * count**2 / (count - 1)
             found.append(StandardError(math.sqrt(variance / len(sums)), len(sums) * (count - 1)))
-            is_grouped = held.clusters is not None and held.clusters.max() < len(held.y) / 2
-            if is_grouped and self.metric.needs != "labels":
+            if held.is_grouped and self.metric.needs != "labels":
                 found.append(StandardError(math.sqrt(factor * variance), count - 1))
         if held.clusters is not None:
             shares = np.bincount(held.clusters, self.shares)
@@ -126,7 +130,7 @@ class Scored:
         """The 95% interval, or None where the metric is not calibrated."""
         if math.isnan(self.value) or not self.held.is_calibrated(self.metric):
             return None
-        factor = 1 + _INTERVAL_OVERLAP * self.overlap
+        factor = 1 + self.overlap * (1 if self.held.is_grouped else _INTERVAL_OVERLAP)
         errors = self.between_clusters(self.influences, factor)
         low, high = self.metric.limits
         if self.mistake_weights is None:
