@@ -29,7 +29,7 @@ from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
 LEAST_EDGE = 1e-10
 # No weight falls below this, so none underflows to 0 and takes its row out of the fit for good.
 LEAST_WEIGHT = 1e-100
-# With `subsample`, no weak learner is fitted on more rows than this.
+# With `subsample`, a round's first sample has at most this many rows.
 LARGEST_SAMPLE = 50_000
 
 
@@ -76,8 +76,8 @@ class AdaBoost(GrowingVote):
         min_samples_leaf: The fewest rows in a leaf, whatever their weight.
         algorithm: "SAMME" or "M1". They differ only for more than two classes.
         learning_rate: A factor on each round's votes.
-        subsample: Below 1, each voter is fitted on at most this share of the rows, and at most 50,000, drawn
-            by weight. Its error, and the new weights, still come from all the rows.
+        subsample: Below 1, each voter is first tried on a sample, drawn by weight, of at most this share of
+            the rows and at most 50,000. Its error, and the new weights, still come from all the rows.
         estimator: In place of our trees, a classifier whose `fit` takes `sample_weight`, or its class's path.
         random_state: Seeds `estimator`. Nothing else here uses random numbers.
 

@@ -20,7 +20,7 @@ def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float
     if params.get("estimator") is not None:
         return {"n_estimators": ROUNDS[:4]}
     rows = X.shape[0]
-    fewest, most = min(rows / 25, 400), 400 if rows <= 1000 else 800
+    fewest, most = min(rows / 25, 800), 400 if rows <= 1000 else 800
     grid: dict[str, Sequence[float]] = {
         "max_depth": DEPTHS,
         "n_estimators": [rounds for rounds in ROUNDS if fewest <= rounds <= most],

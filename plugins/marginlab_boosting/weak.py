@@ -24,6 +24,8 @@ WeakLearner = Callable[[np.ndarray], tuple[Voter, np.ndarray]]
 
 # The multiples of this spread more evenly over 0 to 1 than random numbers do.
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+# The sizes of one round's samples. Only if every one misleads is there no edge left to find.
+TRIES = (1, *[4] * 15)
 
 
 @compiled(fastmath={"reassoc"})
@@ -58,14 +60,17 @@ def on_samples(learn: WeakLearner, y: np.ndarray, size: float, worst_error: floa
     """Make a weak learner that shows `learn` a new sample of at most `size` rows in each round.
 
     Boosting soon puts nearly all the weight on a few rows, so the sample is mostly far smaller than that.
-    If its voter errs more than `worst_error` on all the rows, the sample misled, and all are used instead.
+    If its voter errs more than `worst_error` on all the rows, the sample misled, and a larger one is drawn.
     """
-    rounds, sample = itertools.count(), np.empty(len(y))
+    draws, sample = itertools.count(), np.empty(len(y))
 
     def learn_from_sample(weights: np.ndarray) -> tuple[Voter, np.ndarray]:
-        draw(weights, size, next(rounds) * GOLDEN_RATIO % 1, sample)
-        voter, labels = learn(sample)
-        return learn(weights) if weighted_error(weights, labels, y) > worst_error else (voter, labels)
+        for factor in TRIES:
+            draw(weights, factor * size, next(draws) * GOLDEN_RATIO % 1, sample)
+            voter, labels = learn(sample)
+            if weighted_error(weights, labels, y) <= worst_error:
+                break
+        return voter, labels
 
     return learn_from_sample
 

@@ -94,6 +94,11 @@ def test_only_tuning_on_more_than_a_few_rows_uses_samples(rows, fixed, sampled):
     assert ("subsample" in adaboost_grid(np.zeros((rows, 1)), fixed)) == sampled
 
 
+def test_more_rows_are_tuned_over_longer_runs_and_never_over_none():
+    grids = [adaboost_grid(np.zeros((rows, 0)), {})["n_estimators"] for rows in (100, 1000, 4000, 10**6)]
+    assert [(min(grid), max(grid)) for grid in grids] == [(10, 400), (50, 400), (200, 800), (800, 800)]
+
+
 def test_two_class_scores_are_half_of_scikit_learns():
     X, y = load_breast_cancer(return_X_y=True)
     theirs = AdaBoostClassifier(n_estimators=30, random_state=0).fit(X, y)
