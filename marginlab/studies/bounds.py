@@ -21,30 +21,15 @@ from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
 from marginlab.results.record import TRAIN_ONLY
 from marginlab.results.runfile import FORMAT, read_saved, to_json
-from marginlab.results.summary import DatasetSummary, Result, summarise
+from marginlab.results.summary import summarise
 from marginlab.settings import Settings
+from marginlab.studies.bounds_report import BoundedDataset, BoundedResult, bounds_document
+from marginlab.studies.catalogue import check_options
 from marginlab.studies.parts import Parts, divide
 from marginlab.studies.trial import Trial, by_error, on_test_rows, trial_job
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-@dataclass(frozen=True)
-class BoundedResult(Result):
-    """One learner's errors, and its bounds with the test-set bound first."""
-
-    bounds: tuple[Bound, ...] = ()
-
-
-@dataclass(frozen=True)
-class BoundedDataset(DatasetSummary):
-    """The results on one dataset, the sizes of its parts, and why its rows were not simply shuffled."""
-
-    results: list[BoundedResult]  # type: ignore[assignment]
-    aside_rows: int
-    train_rows: int
-    split_note: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,8 +65,6 @@ class BoundsRun(Reportable):
         return any(r.status == "ok" and not r.baseline for data in self.datasets for r in data.results)
 
     def document(self, details: bool = False) -> Document:
-        from marginlab.studies.bounds_report import bounds_document
-
         return bounds_document(self.datasets, self._content.protocol, self._content.delta)
 
     def to_json(self) -> str:
@@ -114,8 +97,6 @@ def bounds(
     Returns:
         The errors and bounds. Print it, or `save` it in any format.
     """
-    from marginlab.studies.catalogue import check_options
-
     check_options(options, "folds", "repeats")
     return run_bounds(make_experiment(data, learners, **options), delta, set_aside)
 

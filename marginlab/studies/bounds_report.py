@@ -1,6 +1,7 @@
-"""The report of `bounds`: a table across learners, then each learner's own."""
+"""What `bounds` reports, and its layout: a table across learners, then each learner's own."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from marginlab.analysis.claims import Bound, is_vacuous
 from marginlab.report import numbers
@@ -19,10 +20,27 @@ from marginlab.report.document import (
     Verdict,
 )
 from marginlab.report.headline import caveats, learner_notes, title
+from marginlab.results.summary import DatasetSummary, Result
 from marginlab.settings import Settings
-from marginlab.studies.bounds import BoundedDataset, BoundedResult
 
 _DIVIDED = {"groups": ", in whole groups", "blocks": ", in blocks", "time": ", in time order"}
+
+
+@dataclass(frozen=True)
+class BoundedResult(Result):
+    """One learner's errors, and its bounds with the test-set bound first."""
+
+    bounds: tuple[Bound, ...] = ()
+
+
+@dataclass(frozen=True)
+class BoundedDataset(DatasetSummary):
+    """The results on one dataset, the sizes of its parts, and why its rows were not simply shuffled."""
+
+    results: list[BoundedResult]  # type: ignore[assignment]
+    aside_rows: int
+    train_rows: int
+    split_note: str = ""
 
 
 def bounds_document(datasets: Sequence[BoundedDataset], settings: Settings, delta: float) -> Document:
@@ -39,15 +57,18 @@ def _dataset(data: BoundedDataset, settings: Settings, delta: float) -> Iterator
         yield Text(data.split_note)
     yield Verdict(_conclusion(data, delta), caveats(data))
     yield _overview(data)
-    for result in data.results:
-        spans = [
-            (bound.name, result.error, min(result.error, bound.value), bound.value)
-            for bound in result.bounds
-            if result.error is not None and bound.value is not None
-            if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1)
-        ]
-        if spans and not result.baseline:
-            yield Intervals(f"{result.learner} on {data.name}", "from test error up to each bound", spans)
+    drawn = [
+        (result.learner, bound.name, result.error, bound.value)
+        for result in data.results
+        for bound in result.bounds
+        if result.error is not None and bound.value is not None and not result.baseline
+        if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1)
+    ]
+    if spans := [(f"{who}: {name}", error, min(error, value), value) for who, name, error, value in drawn]:
+        learners = [learner for learner, *_ in drawn]
+        yield Intervals(
+            "Bounds on the true error", "from test error up to each bound", spans, colours_of=learners
+        )
     for result in data.results:
         if len(result.bounds) > 1:
             yield Section(f"{result.learner}: test error {_shown(result.error)}", list(_learner(result)))
@@ -104,7 +125,10 @@ def _learner(result: BoundedResult) -> Iterator[Block]:
     for bound in result.bounds:
         if len(bound.curve) == len(bound.measured_curve) > 1:
             rounds = list(range(1, len(bound.curve) + 1))
-            curves = [Series("bound", rounds, bound.curve), Series(bound.name, rounds, bound.measured_curve)]
+            curves = [
+                Series("bound", rounds, bound.curve, "guide"),
+                Series(bound.name, rounds, bound.measured_curve, colour_of=result.learner),
+            ]
             name, percent = f"{result.learner}: {bound.name} and its bound", bound.unit == "error"
             panel = Panel(name, "round", bound.name, curves, log_x=True, percent=percent)
             yield Chart("", [panel])

@@ -21,8 +21,9 @@ from marginlab.analysis.claims import Bound
 from marginlab.compiled import compiled
 from marginlab.parameters import check_choice, check_number
 from marginlab_boosting import weak
-from marginlab_boosting.bounds import largest_stump_margin, training_bound, vote_bounds
+from marginlab_boosting.bounds import training_bound, vote_bounds
 from marginlab_boosting.checks import check_trees, weighted_rows
+from marginlab_boosting.lpboost import largest_stump_margin
 from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
 
 # An error this close to chance is chance, whichever way its sum was rounded.
@@ -133,7 +134,7 @@ class AdaBoost(GrowingVote):
         return vote_bounds(self, X, y, delta, depth, self.n_estimators)
 
     def training_bounds(self, X: np.ndarray, y: np.ndarray) -> list[Bound]:
-        return [training_bound(self, X, y)]
+        return [training_bound(self, self.estimator_errors_, X, y)]
 
     def largest_margin(self, X: np.ndarray, y: np.ndarray) -> float | None:
         """Find the most that any vote of stumps could make the least margin. For other voters, None."""

@@ -7,6 +7,7 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from marginlab import InputError
 from marginlab.analysis.claims import Bound
@@ -21,6 +22,8 @@ ZERO = 1e-7
 MOST_CONSTRAINTS = 50_000
 # Where stumps cannot separate the classes, the hard margin is 0 and its vote is a tie everywhere.
 FALLBACK_C = 1.0
+# Past this many rows x features x (classes - 1)^2, the linear program takes far longer than boosting.
+LARGEST_PROGRAM = 25_000
 
 
 class LPBoost(Vote):
@@ -106,3 +109,11 @@ class LPBoost(Vote):
 def contradictory(X: np.ndarray, y: np.ndarray) -> bool:
     """Tell whether two equal rows differ in class, which rules out a hard margin at once."""
     return len(np.unique(X, axis=0)) < len(np.unique(np.column_stack([X, y]), axis=0))
+
+
+def largest_stump_margin(X: Any, y: np.ndarray) -> float | None:
+    """Find the largest margin of any vote of stumps: 0 if none separates the rows, None if too slow."""
+    if X.shape[0] * X.shape[1] * (len(np.unique(y)) - 1) ** 2 > LARGEST_PROGRAM:
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        return LPBoost().fit(X.toarray() if sparse.issparse(X) else X, y).largest_margin_
