@@ -25,9 +25,9 @@ def load(source: Any, reading: Reading = Reading(), name: str | None = None) -> 
     """Read a path, a DataFrame, an (X, y) pair or a Dataset. Whatever is wrong with it is an InputError."""
     table, key = _table(source, name or "data", reading.encoding, reading.sheet), reading.target
     if (
-        isinstance(key, str | os.PathLike)
+        not isinstance(key, int | None)
         and key not in table.names
-        and os.path.isfile(os.path.expanduser(key))
+        and os.path.isfile(os.path.expanduser(str(key)))
     ):
         table = join_labels(table, _table(key, "", reading.encoding, expected=table.names * table.named))
         reading = replace(reading, target=None)
@@ -37,10 +37,9 @@ def load(source: Any, reading: Reading = Reading(), name: str | None = None) -> 
         if table.first_index is not None and test.first_index is not None:  # Neither need reach every index.
             stop = max(table.first_index + len(table.names), test.first_index + len(test.names)) - 1
             table = libsvm.with_indices(table, min(table.first_index, test.first_index), stop)
-    data = (
-        _reread(source, table, test, reading) if isinstance(source, Dataset) else _read(table, test, reading)
-    )
-    return replace(data, name=name or data.name)
+    if isinstance(source, Dataset):
+        return replace(_reread(source, table, test, reading), name=name or source.name)
+    return replace(_read(table, test, reading), name=name or table.name)
 
 
 def read_rows(schema: Schema, source: Any, name: str = "X") -> Rows:
@@ -59,12 +58,10 @@ def read_rows(schema: Schema, source: Any, name: str = "X") -> Rows:
         table, places = align(schema, frames.rows_table(name, source))
     rows = code_rows(schema, table, places)
     rows = replace(rows, notes=table.notes + rows.notes, classes=schema.classes)
-    labels = (
-        apply_levels(table[places[schema.target]], schema.classes, GAPS) if schema.target in places else None
-    )
-    return (
-        replace(rows, y=labels.codes, classes=labels.levels) if labels and (labels.codes >= 0).any() else rows
-    )
+    if schema.target not in places:
+        return rows
+    labels = apply_levels(table[places[schema.target]], schema.classes, GAPS)
+    return replace(rows, y=labels.codes, classes=labels.levels) if (labels.codes >= 0).any() else rows
 
 
 def _table(
@@ -95,9 +92,7 @@ def _reread(given: Dataset, table: RawTable, test: RawTable | None, reading: Rea
     """Apply the options to a Dataset. A test set given now replaces its own, whose rows join the training."""
     taken = {table.find(key, "--drop") for key in reading.drop}
     taken |= set() if reading.target is None else {table.find(reading.target, "--target")}
-    own = [
-        option for option, values in (("group", given.groups), ("time", given.times)) if values is not None
-    ]
+    own = ["group"] * (given.groups is not None) + ["time"] * (given.times is not None)
     inferred: dict[str, str] = {}
     for at, option in enumerate(own, len(given.features) + 1):
         if at not in taken and (key := getattr(reading, option)) is None:

@@ -77,7 +77,5 @@ def _fetch_openml(source: str) -> Any:
     try:
         found = fetch_openml(data_id=int(number), n_retries=1)
     except (OSError, ValueError, LookupError) as error:
-        raise InputError(
-            f"Cannot fetch {source} ({describe(error)}). Check the number and the network."
-        ) from None
+        raise InputError(f"Cannot fetch {source} ({describe(error)}). Check it and the network.") from None
     return found.data if found.target is None else (found.data, found.target)

@@ -62,6 +62,7 @@ def test_a_stem_is_found_by_similar_measurements_where_the_class_varies_within_a
         ("customer", [f"{a}-{i}X" for i, a in enumerate(RNG.integers(0, 150, N))], COIN),
         ("student", np.array(["yes", "no"])[VISIT % 2], COIN),
         ("subject", np.array(["art", "maths", "law", "music"])[VISIT % 4], COIN),
+        ("store_id", 2 * (SUBJECT % 5), LABEL),
         ("score", SUBJECT, SUBJECT > 20),
         ("age", 20 + SUBJECT, COIN),
     ],

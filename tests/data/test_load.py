@@ -58,6 +58,11 @@ def test_a_pair_may_hold_any_kind_of_matrix(wrap):
     assert (data.X.tolist(), data.classes, data.y.tolist(), data.sources) == (X, ("2", "10"), [1, 0, 1], ())
 
 
+def test_quoted_labels_that_are_equal_as_numbers_stay_apart_in_a_test_file_too(read):
+    data = read('x,class\n0.5,"1.1"\n1.5,"1.10"\n', test="x,class\n2.5,1.10\n")
+    assert (data.classes, data.y.tolist()) == (("1.1", "1.10"), [0, 1, 1])
+
+
 def test_a_frame_and_a_pair_give_the_same_dataset():
     whole, pair = load(FRAME.assign(kind=LABELS)), load((FRAME, LABELS))
     np.testing.assert_array_equal(whole.X, [[1.5, 1, 1], [np.nan, 0, 0], [3.5, np.nan, 1], [4.5, 0, 0]])

@@ -3,6 +3,7 @@
 import re
 from array import array
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
 # A percent sign starts a comment, but for one in a value such as 5% or in an attribute's name.
 _BEFORE_COMMENT = re.compile(rf"(?i:@attribute\s+[^\s'\"]+)?(?:{_QUOTED}|[^%]|(?<=\d)%(?=\s*(?:[,}}]|$)))*")
 _KINDS = {"string": "text", "date": "date", "nominal": "category"}
+_Attribute = tuple[str, str, list[str]]  # Its name, its type, and its values if it is nominal.
 
 
 def is_arff(lines: list[str]) -> bool:
@@ -29,79 +31,82 @@ def is_arff(lines: list[str]) -> bool:
 
 
 def read_arff(name: str, lines: list[str]) -> RawTable:
-    from scipy.sparse import csr_array
-
-    bare = ((_BEFORE_COMMENT.match(line) or [""])[0] if "%" in line else line for line in lines)
-    content = ((number, line.strip()) for number, line in enumerate(bare, 1) if line.strip())
-    attributes: list[tuple[str, str, list[str]]] = []
-    roles, body = {}, {}
-    for number, line in content:
-        keyword, rest = (*line.split(None, 1), "")[:2]
-        if (keyword := keyword.lower().rstrip("s")) == "@data":
-            body = dict(chain([(number, rest)] * bool(rest), content))
-        elif match := _ATTRIBUTE.fullmatch(line):
-            # Weka ends a value at a space too, and KEEL only at a comma.
-            levels = [*_values(match[2]) * ("," in match[2]), *_TOKEN.findall(match[2])] if match[2] else []
-            attributes.append((_unquote(match[1]), (match[3] or "nominal").lower(), [*map(_unquote, levels)]))
-        elif keyword in ("@input", "@output"):
-            roles[keyword] = [_unquote(value) for value in _values(rest)]
-        elif keyword != "@relation":
-            advice = "An attribute is numeric, string, date or {a, b}" if "@" in line else "Is @data missing"
-            raise InputError(f"{name}, line {number}: cannot read {quote(clean(line))}. {advice}.")
-    if not body or not attributes:
-        raise InputError(f"{name} has no rows of data. It needs @attribute lines, @data, then the rows.")
-
-    # Each distinct text gets a number from 1, and the numbers form a sparse matrix: 0 is an omitted cell.
-    texts, codes, places, ends = {"": 0}, array("i"), array("i"), [0]
-    for number, line in body.items():
-        given, values = _row(f"{name}, line {number}", line, len(attributes))
-        places.extend(given)
-        codes.extend([texts.setdefault(value.strip() or "?", len(texts)) for value in values])
-        ends.append(len(codes))
-    limits.check_shape(name, len(body), len(attributes), len(codes))
-    cells = csr_array((codes, places, ends), shape=(len(body), len(attributes))).tocsc()
-    words = ["" if text in ("?", "<null>") else _unquote(text) for text in texts]
+    attributes, roles, body = _sections(name, lines)
+    cells, words = _cells(name, body, len(attributes))
     numbers = pd.to_numeric(np.array(["0", *words[1:]], dtype=object), errors="coerce").astype(float)
     is_stray = np.isnan(numbers) & np.array([bool(word) for word in words])
-
-    target = _target(attributes, roles.get("@output"))
-    is_sparse = 2 * len(codes) <= len(body) * len(attributes)
+    target, is_sparse = (
+        _target(attributes, roles.get("@output")),
+        2 * cells.nnz <= len(body) * len(attributes),
+    )
     table = RawTable(name, [], {}, np.array(list(body)))
     columns: list[Column | str] = []
     indicators: list[Column] = []
     for at, (title, kind, levels) in enumerate(attributes):
         span = slice(*cells.indptr[at : at + 2])
-        is_number = kind not in _KINDS or (is_sparse and levels[:1] == ["0"] and set(levels) == {"0", "1"})
-        is_parsed = is_number and at != target and not is_stray[cells.data[span]].any()
-        if is_parsed and is_sparse:
+        is_number = kind not in _KINDS or (is_sparse and levels == ["0", "1"])
+        is_number = is_number and at != target and not is_stray[cells.data[span]].any()
+        if is_number and is_sparse:
             columns.append(title)
             continue
-        column = np.zeros(len(body), dtype=int)
-        column[cells.indices[span]], cells.data[span] = cells.data[span], 0
+        codes = np.zeros(len(body), dtype=int)
+        codes[cells.indices[span]], cells.data[span] = cells.data[span], 0
         words[0] = levels[0] if levels else "" if kind in _KINDS else "0"
-        read = (
-            Column(title, numbers[column], kind="number")
-            if is_parsed
-            else _column(table, title, kind, levels, column, words)
-        )
-        if is_sparse and len(attributes) > limits.WIDE and len(set(levels)) > 1 and at != target:
+        column = Column(title, numbers[codes], kind="number")
+        column = column if is_number else _worded(table, attributes[at], codes, words)
+        if is_sparse and len(attributes) > limits.WIDE and len(levels) > 1 and at != target:
             # A category would make the whole table dense, so each value but the first gets an indicator.
-            values, others = np.array(read.words)[read.values], list(dict.fromkeys(levels))[1:]
-            read, *more = (
-                Column(f"{title}={each}", (values == each) * 1.0, kind="number") for each in others
-            )
+            values = np.array(column.words)[column.values]
+            column, *more = (Column(f"{title}={v}", (values == v) * 1.0, kind="number") for v in levels[1:])
             indicators += more
-        columns.append(read)
-    columns += indicators
+        columns.append(column)
     cells.data = numbers[cells.data]
-    table = RawTable.of(
-        name, columns, table.lines, target=target, sparse=cells.tocsr() if is_sparse else None
-    )
+    sparse = cells.tocsr() if is_sparse else None
+    table = RawTable.of(name, [*columns, *indicators], table.lines, target=target, sparse=sparse)
     used = {*roles.get("@input", table.names), *roles.get("@output", table.names)}
     if is_sparse or not used < set(table.names):
         return table
     kept = [column for column in table.columns.values() if column.name in used]
     return RawTable.of(name, kept, table.lines, target=target and kept.index(table[target]))
+
+
+def _sections(name: str, lines: list[str]) -> tuple[list[_Attribute], dict[str, list[str]], dict[int, str]]:
+    """Return the attributes, KEEL's inputs and outputs, and the rows of data by line."""
+    bare = ((_BEFORE_COMMENT.match(line) or [""])[0] if "%" in line else line for line in lines)
+    content = ((number, line.strip()) for number, line in enumerate(bare, 1) if line.strip())
+    attributes, roles, body = [], {}, {}
+    for number, line in content:
+        keyword, rest = (*line.split(None, 1), "")[:2]
+        if (keyword := keyword.lower().rstrip("s")) == "@data":
+            body = dict(chain([(number, rest)] if rest else [], content))
+        elif match := _ATTRIBUTE.fullmatch(line):
+            # Weka ends a value at a space too, and KEEL only at a comma.
+            levels = [*_values(match[2]) * ("," in match[2]), *_TOKEN.findall(match[2])] if match[2] else []
+            levels = list(dict.fromkeys(map(_unquote, levels)))
+            attributes.append((_unquote(match[1]), (match[3] or "nominal").lower(), levels))
+        elif keyword in ("@input", "@output"):
+            roles[keyword] = [_unquote(value) for value in _values(rest)]
+        elif keyword != "@relation":
+            advice = "An attribute is numeric, string, date or {a, b}." if "@" in line else "Add @data."
+            raise InputError(f"{name}, line {number}: cannot read {quote(clean(line))}. {advice}")
+    if not body or not attributes:
+        raise InputError(f"{name} has no rows of data. It needs @attribute lines, @data, then the rows.")
+    return attributes, roles, body
+
+
+def _cells(name: str, body: dict[int, str], width: int) -> tuple[Any, list[str]]:
+    """Return a sparse matrix of positions among the distinct words. Position 0 is an omitted cell."""
+    from scipy.sparse import csr_array
+
+    texts, codes, places, ends = {"": 0}, array("i"), array("i"), [0]
+    for number, line in body.items():
+        given, values = _row(f"{name}, line {number}", line, width)
+        places.extend(given)
+        codes.extend([texts.setdefault(value.strip() or "?", len(texts)) for value in values])
+        ends.append(len(codes))
+    limits.check_shape(name, len(body), width, len(codes))
+    words = ["" if text in ("?", "<null>") else _unquote(text) for text in texts]
+    return csr_array((codes, places, ends), shape=(len(body), width)).tocsc(), words
 
 
 def _values(text: str) -> list[str]:
@@ -138,10 +143,8 @@ def _row(place: str, line: str, width: int) -> tuple[range | list[int], list[str
     return places, [pair[1] for pair in pairs]
 
 
-def _column(
-    table: RawTable, title: str, kind: str, levels: list[str], cells: np.ndarray, words: list[str]
-) -> Column:
-    codes, used = pd.factorize(cells)
+def _worded(table: RawTable, attribute: _Attribute, cells: np.ndarray, words: list[str]) -> Column:
+    (title, kind, levels), (codes, used) = attribute, pd.factorize(cells)
     column = word_column(title, codes, (words[code] for code in used), kind=_KINDS.get(kind, "number"))
     allowed = {"", *levels}
     for code, word in enumerate(column.words or () if levels else ()):
@@ -153,7 +156,7 @@ def _column(
     return column
 
 
-def _target(attributes: list[tuple[str, str, list[str]]], outputs: list[str] | None) -> int | None:
+def _target(attributes: list[_Attribute], outputs: list[str] | None) -> int | None:
     """Find the target. KEEL names it. Weka takes the last, but many files have one called class elsewhere."""
     names = [title for title, _, _ in attributes]
     if outputs:

@@ -192,13 +192,11 @@ def _parse(
             frames = list(pool.map(read, np.split(places, range(BLOCK_ROWS, len(places), BLOCK_ROWS))))
     except (pd.errors.ParserError, OverflowError) as error:
         raise InputError(f"{name} is not a table ({quote(clean(str(error)))}). Export it again.") from None
-    columns = {}
+    columns, usual = {}, None if separator == ";" else "."
     for at in wanted:
         parts = [frame[at].to_numpy() for frame in frames]
         if at not in numeric:
-            columns[at] = word_column(
-                "", *pd.factorize(np.concatenate(parts)), decimal=None if separator == ";" else "."
-            )
+            columns[at] = word_column("", *pd.factorize(np.concatenate(parts)), decimal=usual)
         elif all(part.dtype.kind in "iuf" and not (np.abs(part) >= 2**53).any() for part in parts):
             has_mark = any(part.dtype.kind == "f" for part in parts)
             columns[at] = Column("", np.concatenate(parts, dtype=float), decimal=mark if has_mark else None)

@@ -106,18 +106,15 @@ def _arrays_table(name: str, arrays: dict[str, Any]) -> RawTable:
     vectors = [key for key in vectors if key.lower().startswith(LABEL_NAMES)] or vectors
     vectors = [key for key in vectors if "train" in key.lower()] or vectors
     if len(vectors) > 1:
-        raise InputError(
-            f"{name} has several arrays that could be the labels: {listed(vectors)}. Call one y."
-        )
+        raise InputError(f"{name} has several arrays of labels: {listed(vectors)}. Call one of them y.")
     if vectors:
         labels = pd.Series(arrays[vectors[0]].ravel().tolist(), name=vectors[0])
         table = pair_table(name, X if X.shape[0] == len(labels) else X.T, labels)
     else:
         table = rows_table(name, X)
     unused = [key for key in sizes if key not in (main, *vectors)]
-    return replace(
-        table, notes=(f"Read {listed([main, *vectors])}, and not {listed(unused)}.",) * bool(unused)
-    )
+    note = f"Read {listed([main, *vectors])}, and not {listed(unused)}."
+    return replace(table, notes=(note,) if unused else ())
 
 
 _BINARY: list[tuple[bytes, str, Callable[[str, bytes], RawTable]]] = [
@@ -136,9 +133,7 @@ def is_json(lines: list[str]) -> bool:
 def read_json(name: str, lines: list[str]) -> RawTable:
     """Read a list of records, a record a line, or what pandas' `to_json` writes."""
     filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
-    is_lines = len(filled) > 1 and all(
-        line[0] + line.rstrip()[-1] in ("{}", "[]") for line in filled.values()
-    )
+    is_lines = len(filled) > 1 and all(s[0] + s.rstrip()[-1] in ("{}", "[]") for s in filled.values())
     try:
         found = json.loads("[" + ",\n".join(filled.values()) + "]" if is_lines else "\n".join(lines))
         table = rows_table(name, _json_rows(found))
@@ -157,8 +152,5 @@ def _json_rows(found: Any) -> Any:
         return pd.json_normalize(max(nested, key=len))
     if all(isinstance(each, dict) for each in values) and not all(map(str.isdigit, values[0])):
         return pd.json_normalize(values)  # Records by their keys, and not columns by their row numbers.
-    return (
-        pd.DataFrame(found)
-        if all(isinstance(each, list | dict) for each in values)
-        else pd.json_normalize(found)
-    )
+    are_columns = all(isinstance(each, list | dict) for each in values)
+    return pd.DataFrame(found) if are_columns else pd.json_normalize(found)

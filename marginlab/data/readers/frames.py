@@ -25,20 +25,17 @@ def cell_text(value: Any) -> str:
 def column_of(name: str, values: Any) -> Column:
     """Make a column of a Series or a vector. Whole numbers too large for a float stay as words."""
     cells = pd.Series(values).infer_objects()
+    cells = cells.dt.total_seconds() if cells.dtype.kind == "m" else cells
     kind = cells.dtype.kind
     if kind == "c":
         raise InputError(f"Column '{name}' holds complex numbers. Give their two parts as two columns.")
-    if kind in "fm" or (kind in "iu" and not (cells.abs() >= 2**53).any()):
-        return Column(
-            name, (cells.dt.total_seconds() if kind == "m" else cells).to_numpy(float, na_value=np.nan)
-        )
+    if kind == "f" or (kind in "iu" and not (cells.abs() >= 2**53).any()):
+        return Column(name, cells.to_numpy(float, na_value=np.nan))
     try:
         codes, distinct = pd.factorize(cells)
     except TypeError:  # Lists or the like, in cells.
         codes, distinct = pd.factorize(cells.map(str))
-    declared = (
-        "category" if isinstance(cells.dtype, pd.CategoricalDtype) else "date" if kind == "M" else "text"
-    )
+    declared = "category" if cells.dtype == "category" else "date" if kind == "M" else "text"
     return word_column(name, codes, map(cell_text, distinct.tolist()), kind=declared)
 
 
@@ -47,7 +44,7 @@ def rows_table(name: str, rows: Any) -> RawTable:
     rows = rows.to_pandas() if hasattr(rows, "to_pandas") else rows
     if isinstance(rows, np.ma.MaskedArray):
         rows = np.ma.filled(rows.astype(float), np.nan)
-    if not hasattr(rows, "nnz") and not isinstance(rows, pd.DataFrame):
+    if not isinstance(rows, pd.DataFrame) and not hasattr(rows, "nnz"):
         rows = np.asarray(rows) if hasattr(rows, "shape") else np.array(rows, dtype=object)
         rows = rows[:, None] if rows.ndim == 1 and any(isinstance(row, str) for row in rows[:9]) else rows
     if rows.ndim != 2:

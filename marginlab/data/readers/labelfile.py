@@ -16,9 +16,7 @@ def join_labels(table: RawTable, labels: RawTable) -> RawTable:
     # A first column with no name is a saved index.
     rest = [each for at, each in labels.columns.items() if at not in shared and (at or not each.unnamed)]
     rest = [each for each in rest if each.words != ("",)]
-    rest = (
-        [each for each in rest if each.name.lower() in LABEL_NAMES] or rest or [labels[len(labels.names) - 1]]
-    )
+    rest = [c for c in rest if c.name.lower() in LABEL_NAMES] or rest or [labels[len(labels.names) - 1]]
     if len(rest) > 1:
         names = listed([each.name for each in rest])
         raise InputError(f"--target: {labels.name} has several columns of labels: {names}. Call one 'label'.")
@@ -35,12 +33,8 @@ def join_labels(table: RawTable, labels: RawTable) -> RawTable:
         column = column if len(rows) < len(codes) else column.take(found)
     elif len(labels.lines) == count + 1 and not labels.named:  # Only the count shows that a header is there.
         title = column.take(slice(1)).as_words()[0][0]
-        column = replace(
-            column.take(slice(1, None)), name=title if title[:1].isalpha() else "label", unnamed=False
-        )
+        column = replace(column.take(slice(1, None)), name=title, unnamed=not title[:1].isalpha())
     elif len(labels.lines) != count:
-        raise InputError(
-            f"{table.name} has {count:,} rows but {labels.name} has {len(labels.lines):,} labels."
-        )
+        raise InputError(f"{table.name} has {count:,} rows but {labels.name} has {len(labels.lines):,}.")
     joined = with_labels(table, replace(column, name="label", unnamed=False) if column.unnamed else column)
     return replace(joined, paths=table.paths + labels.paths, notes=table.notes + labels.notes)

@@ -24,9 +24,7 @@ def is_libsvm(lines: list[str]) -> bool:
 
 def read_libsvm(name: str, lines: list[str], needs_labels: bool) -> RawTable:
     texts = enumerate((line.partition("#")[0].strip() for line in lines), 1)
-    rows = {
-        number: match.groups() for number, text in texts if text.strip("`") and (match := _ROW.match(text))
-    }
+    rows = {number: m.groups() for number, text in texts if text.strip("`") and (m := _ROW.match(text))}
     for number, (label, _) in rows.items():
         if "," in label or (needs_labels and not label):
             fault = f"{quote(clean(label))} is more than one label" if label else "there is no label"
@@ -38,9 +36,7 @@ def read_libsvm(name: str, lines: list[str], needs_labels: bool) -> RawTable:
     limits.check_shape(name, len(rows), X.shape[1] - 1, X.nnz)
     first = 0 if (X.indices == 0).any() else 1
     if len(rows) > 1 and np.array_equal(np.sort(X.data[X.indices == 0]), np.arange(1, len(rows) + 1)):
-        raise InputError(
-            f"{name} is a precomputed kernel: index 0 numbers its rows. Give the features themselves."
-        )
+        raise InputError(f"{name} is a precomputed kernel: index 0 numbers its rows. Give the features.")
     label = word_column("label", *pd.factorize(np.array([label for label, _ in rows.values()], dtype=object)))
     table = RawTable(name, ["label"], {0: label}, np.array(list(rows)), target=0, sparse=X, first_index=0)
     return with_indices(table, first, X.shape[1])

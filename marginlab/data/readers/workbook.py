@@ -63,13 +63,9 @@ def _grids(name: str, data: bytes, wanted: str | int | None) -> dict[str, list[l
     """Read the cells of the sheet that was asked for, or else of every visible one."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    titles = [
-        sheet.name for sheet in sheets if wanted is not None or sheet.visible == SheetVisibleEnum.Visible
-    ]
+    titles = [s.name for s in sheets if wanted is not None or s.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
-        keys = {str(at): each for at, each in enumerate(titles, 1)} | {
-            each.casefold(): each for each in titles
-        }
+        keys = {str(at): t for at, t in enumerate(titles, 1)} | {t.casefold(): t for t in titles}
         if (key := str(wanted).casefold()) not in keys:
             hint = suggest(key, titles) or f" It has {listed(titles)}."
             raise InputError(f"--sheet: {name} has no sheet {quote(str(wanted))}.{hint}")

@@ -14,17 +14,16 @@ from marginlab.data.cells import counted, listed
 from marginlab.data.table import Column
 from marginlab.errors import InputError
 
+_FILLED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+
 
 def sheet_parts(data: bytes) -> dict[str, str]:
     """Find each sheet's file in the archive, by its title. Another kind of workbook has none."""
-    if (
-        not data.startswith(b"PK")
-        or "xl/workbook.xml" not in (archive := ZipFile(io.BytesIO(data))).namelist()
-    ):
+    archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    if archive is None or "xl/workbook.xml" not in archive.namelist():
         return {}
-    book, links = (
-        ElementTree.parse(archive.open(f"xl/{p}")) for p in ("workbook.xml", "_rels/workbook.xml.rels")
-    )
+    book = ElementTree.parse(archive.open("xl/workbook.xml"))
+    links = ElementTree.parse(archive.open("xl/_rels/workbook.xml.rels"))
     parts = {link.get("Id"): "xl/" + link.get("Target", "").split("xl/")[-1] for link in links.getroot()}
     sheets = [sheet.attrib for sheet in book.iterfind(".//{*}sheet")]
     return {s["name"]: parts[s[key]] for s in sheets for key in s if key.endswith("}id") and s[key] in parts}
@@ -40,9 +39,7 @@ def check_extent(name: str, data: bytes, part: str) -> None:
     archive = ZipFile(io.BytesIO(data))
     declared = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', archive.open(part).read(4096))
     # Formatting alone can stretch the declared range, so then look at the cells that hold something.
-    if not (declared and fits(declared)) and not fits(
-        re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', archive.read(part))
-    ):
+    if not (declared and fits(declared)) and not fits(_FILLED.findall(archive.read(part))):
         raise InputError(
             f"{name} has a sheet that spans more than the limit of {limits.MAX_SHEET_CELLS:,} "
             "cells. Clear any values far from the table, or export it as CSV."
@@ -62,16 +59,14 @@ def unseen(
         if at in columns and 2 * count > len(lines) and columns[at].as_words()[0] in (("",), ("0",))
     }
     tags = re.findall(rb'<(row|col) ([^>]*hidden="(?:1|true)"[^>]*)', xml) if b"hidden" in xml else []
-    spans = [
-        (tag, [int(n) for n in re.findall(rb'\b(?:r|min|max)="(\d+)', text)] or [0]) for tag, text in tags
-    ]
+    spans = [(tag, [*map(int, re.findall(rb'\b(?:r|min|max)="(\d+)', text))] or [0]) for tag, text in tags]
     rows = int(np.isin(lines, [span[0] for tag, span in spans if tag == b"row"]).sum())
     hidden = [range(min(span) - 1, max(span)) for tag, span in spans if tag == b"col"]
     names = [column.name for at, column in columns.items() if any(at in span for span in hidden)]
-    notes = [f"Read {counted(rows, 'hidden row')} with the rest. To leave them out, delete them."] * bool(
-        rows
+    notes = [f"Read {counted(rows, 'hidden row')} with the rest. Delete any not wanted."] if rows else []
+    notes += (
+        [f"Read the hidden column {listed(names)} with the rest; --drop leaves one out."] if names else []
     )
-    notes += [f"Read the hidden column {listed(names)} with the rest; --drop leaves one out."] * bool(names)
     return columns | unsaved, tuple(notes)
 
 

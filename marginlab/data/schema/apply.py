@@ -9,7 +9,7 @@ from marginlab.data import limits
 from marginlab.data.cells import counted, listed, quote
 from marginlab.data.dataset import Feature, NumberRule, Schema
 from marginlab.data.readers.libsvm import with_indices
-from marginlab.data.schema.categories import apply_levels, apply_texts
+from marginlab.data.schema.categories import apply_levels, apply_texts, lookalikes
 from marginlab.data.schema.numbers import read_numbers
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError, suggest
@@ -56,9 +56,7 @@ def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[Ra
     missing = [name for name in features if name not in places]
     if missing and table.named and schema.named and table.first_index is schema.first_index is None:
         hint = suggest(missing[0], [table.names[at] for at in spare.values()])
-        raise InputError(
-            f"{table.name} has no column {listed(missing, 4)}.{hint or ' It needs each feature.'}"
-        )
+        raise InputError(f"{table.name} has no column {listed(missing, 4)}.{hint or ' Add it.'}")
     if missing or not table.named:
         free = [at for at in range(len(table.names)) if at != table.target]
         forms = {len(each): each for each in (features, inputs, everything if table.target is None else ())}
@@ -79,15 +77,14 @@ def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[Ra
         return feature.levels is not None or table[places[feature.name]].decimal not in marks
 
     typed = [each.name for each in schema.features if table.reread and could_differ(each)]
+    typed += [schema.target] if lookalikes(schema.classes) else []
     return table.as_typed(places[name] for name in (*typed, group) if name in places), places
 
 
 def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
     """Read each feature from the column at its place."""
     features, positions = list(schema.features), np.array([places[each.name] for each in schema.features])
-    is_stored = np.array(
-        [each.levels is None and places[each.name] not in table.columns for each in features]
-    )
+    is_stored = np.array([f.levels is None and places[f.name] not in table.columns for f in features])
     stored, rest = np.flatnonzero(is_stored), np.flatnonzero(~is_stored)
     X: Any = np.empty((len(table.lines), len(rest)))
     notes = []

@@ -27,16 +27,13 @@ def missing_words(column: Column, markers: Collection[str] = ()) -> set[str]:
     """Find a training feature's words for a missing value. The file's numbers use `markers` for one."""
     words = set(column.words or ())
     gaps = {word for word in words if word.lower() in MARKERS and column.kind != "category"}
-    codes = [
-        word for word in words - gaps if re.fullmatch("[A-Z]{2,5}", word) and word.lower() not in ANSWERS
-    ]
+    codes = [w for w in words - gaps if re.fullmatch("[A-Z]{2,5}", w) and w.lower() not in ANSWERS]
     is_region = "NA" not in markers or {len(word) for word in words - gaps} == {2}
     return {""} | (gaps - {"NA"} if codes and is_region else gaps)  # North America, or Namibia.
 
 
 def learn_levels(column: Column, missing: Collection[str]) -> Coding:
     """Code a training column. A rare spelling joins the common one, unless two are both common."""
-    words, positions = column.as_words()
     counts = {word: n for word, n in column.counts().items() if word not in missing}
     by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
     sure, likely, case_matters = {}, {}, len(by_key) == 1
@@ -50,25 +47,26 @@ def learn_levels(column: Column, missing: Collection[str]) -> Coding:
                 likely[word] = usual
             else:
                 case_matters = True
-    return _coding(words, positions, (), counts, sure if case_matters else sure | likely)
+    return _coding(column, (), counts, sure if case_matters else sure | likely)
 
 
 def apply_levels(column: Column, known: Sequence[str], missing: Collection[str] = MARKERS) -> Coding:
     """Code other rows, each by its own cell. New levels follow the `known`; `missing` is in lower case."""
-    words, positions = column.as_words()
     levels, by_key = set(known), _by_key(known)
-    new, respelt = [word for word in words if word not in levels and word.lower() not in missing], {}
+    new, respelt = (
+        [word for word in column.counts() if word not in levels and word.lower() not in missing],
+        {},
+    )
     for word in new:
         same = by_key.get(_key(word), [])
         if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1:
             respelt[word] = same[0]
-    return _coding(words, positions, known, new, respelt)
+    return _coding(column, known, new, respelt)
 
 
 def apply_texts(column: Column, known: Sequence[str]) -> Coding:
     """Code a column of sentences, in which nothing is respelt or missing."""
-    words, positions = column.as_words()
-    return _coding(words, positions, known, set(words) - set(known), {})
+    return _coding(column, known, column.counts().keys() - set(known), {})
 
 
 def lookalikes(levels: Iterable[str]) -> list[str]:
@@ -76,13 +74,8 @@ def lookalikes(levels: Iterable[str]) -> list[str]:
     return [level for same in _by_key(levels).values() if len(same) > 1 for level in same]
 
 
-def _coding(
-    words: Sequence[str],
-    positions: np.ndarray,
-    known: Sequence[str],
-    new: Iterable[str],
-    respelt: dict[str, str],
-) -> Coding:
+def _coding(column: Column, known: Sequence[str], new: Iterable[str], respelt: dict[str, str]) -> Coding:
+    words, positions = column.as_words()
     new = sorted(word for word in new if word not in respelt)
     levels = (*known, *(sorted(new, key=Decimal) if all(map(is_plain_number, new)) else new))
     places = {level: place for place, level in enumerate(levels)}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from marginlab.data import limits
 from marginlab.data.cells import BLANKS, GAPS, counted, is_number, is_plain_number, listed, quote
 from marginlab.data.dataset import NumberRule
+from marginlab.data.limits import MAX_CLASSES
 from marginlab.data.schema.categories import Coding, learn_levels, lookalikes, missing_words
 from marginlab.data.schema.numbers import read_numbers
 from marginlab.data.schema.roles import FORMULAS, Role
@@ -49,9 +49,8 @@ def label_notes(table: RawTable, coding: Coding) -> list[str]:
     """Say which labels were respelt, and which rows have none."""
     notes = []
     if respelt := [f"{quote(a)} as {quote(b)}" for a, b in coding.respelt.items()]:
-        notes.append(
-            f"Read the label {', '.join(respelt[:4])}{', ...' * (len(respelt) > 4)} in {table.name}."
-        )
+        more = ", ..." if len(respelt) > 4 else ""
+        notes.append(f"Read the label {', '.join(respelt[:4])}{more} in {table.name}.")
     if len(missing := table.lines[coding.codes < 0]):
         rows = f"{counted(len(missing), 'row')} of {table.name}"
         notes.append(f"Left out {rows} with no label (the first is {table.unit} {missing[0]}).")
@@ -75,10 +74,6 @@ def _check(table: RawTable, column: Column, classes: tuple[str, ...], y: np.ndar
                 f"marginlab does classification. Cut it into classes, or {instead}"
             )
     if count > max(FEW, len(y) / 2):
-        raise InputError(
-            f"{about} has {count:,} values in {len(y):,} rows, so they are not classes: {instead}"
-        )
-    if count > limits.MAX_CLASSES:
-        raise InputError(
-            f"{about} has {count:,} classes, and the limit is {limits.MAX_CLASSES:,}. Merge some."
-        )
+        raise InputError(f"{about} has {count:,} values in {len(y):,} rows, too many for classes: {instead}")
+    if count > MAX_CLASSES:
+        raise InputError(f"{about} has {count:,} classes, over the limit of {MAX_CLASSES:,}. Merge some.")

@@ -43,18 +43,15 @@ def leak_caveats(X: Any, y: np.ndarray, features: tuple[Feature, ...]) -> tuple[
     # In the order of a telling column, neighbours share their class. Almost every column fails this.
     rng = np.random.default_rng(0)
     mixed, chance = rng.permutation(len(labels)), 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
-    changes = (np.diff(labels[mixed][np.argsort(sample[mixed], axis=0, kind="stable")], axis=0) != 0).mean(
-        axis=0
-    )
+    in_order = labels[mixed][np.argsort(sample[mixed], axis=0, kind="stable")]
+    changes = (in_order[1:] != in_order[:-1]).mean(axis=0)
     ranked = np.argsort(changes)[:MOST_COLUMNS]
     suspects = sorted(columns[at] for at in ranked[:20] if changes[at] < 0.6 * chance)
     discrete = [columns[at] for at in ranked if 1 < len(np.unique(sample[:, at])) <= 12][:SET_COLUMNS]
 
     rows = rng.permutation(len(y))[:MOST_ROWS]
     y = y[rows]
-    ranks = {
-        at: np.unique(_dense(X, rows, [at])[:, 0], return_inverse=True)[1] for at in {*suspects, *discrete}
-    }
+    ranks = {at: _ranks(_dense(X, rows, [at])) for at in {*suspects, *discrete}}
     allowed = min(OF_ROWS, OF_BASELINE * (1 - np.bincount(y).max() / len(y)))
 
     def set_error(chosen: tuple[int, ...], size: int) -> float:
@@ -80,6 +77,10 @@ def lookup_errors(cells: Any, y: np.ndarray, strict: bool = True) -> int:
     pairs, counts = np.unique(cells * (y.max() + 1) + y, return_counts=True)
     best = np.maximum.reduceat(counts, np.flatnonzero(np.diff(pairs // (y.max() + 1), prepend=-1)))
     return int(len(y) - best.sum() + strict * (best == 1).sum())
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.unique(values.ravel(), return_inverse=True)[1]
 
 
 def _cut_error(ranks: np.ndarray, y: np.ndarray) -> float:

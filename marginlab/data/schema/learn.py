@@ -20,7 +20,6 @@ from marginlab.data.schema.target import choose_target
 from marginlab.data.schema.times import find_times, read_times
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
-from marginlab.options import require
 
 _CLASHES = [("keep", "drop"), ("target", "drop"), ("target", "group"), ("target", "time")]
 
@@ -59,9 +58,8 @@ def learn(table: RawTable, reading: Reading, settled: bool = False) -> tuple[Dat
     if subjects and len(table[subjects.position].counts()) < 2:
         raise InputError("--group: the column has only one value. Choose one with several groups.")
     group = subjects.position if subjects else None
-    inferred = (
-        {"time": f"{quote(table.names[time])} is a timestamp"} if time is not None and time in free else {}
-    )
+    group_name, time_name = (None if at is None else table.names[at] for at in (group, time))
+    inferred = {"time": f"{quote(str(time_name))} is a timestamp"} if time in free else {}
     inferred |= {"group": subjects.why} if subjects and subjects.why else {}
 
     unfit = {at: role.unfit for at, role in free.items() if role.unfit} | dict.fromkeys(drop, DROPPED)
@@ -82,13 +80,13 @@ def learn(table: RawTable, reading: Reading, settled: bool = False) -> tuple[Dat
         features,
         table.names[target],
         groups=subject_keys(table, subjects.position, subjects) if subjects else None,
-        group_name=None if group is None else table.names[group],
+        group_name=group_name,
         lines=table.lines,
         ignored={table.names[at]: unfit[at] for at in sorted(unfit)},
         notes=(*table.notes, *guess, *label_notes, *rows.notes),
         sources=table.paths,
         times=times,
-        time_name=None if time is None else table.names[time],
+        time_name=time_name,
         inferred=inferred,
         caveats=() if settled else leak_caveats(X, y, features),
         schema=schema,
@@ -106,9 +104,8 @@ def subject_keys(table: RawTable, position: int, subjects: Subjects) -> np.ndarr
 
 def _find_options(table: RawTable, reading: Reading) -> tuple[RawTable, dict[str, set[int]]]:
     """Find the columns that each option names, and make the table ready for them."""
-    require(
-        bool(len(table.lines) and table.names), f"{table.name} has no rows of data. Give a row an example."
-    )
+    if not len(table.lines) or not table.names:
+        raise InputError(f"{table.name} has no rows of data. It needs a row for each example.")
     if len(table.names) == 1 and any(mark in table.names[0] for mark in ",;"):
         raise InputError(f"{table.name} has everything in one column. Split it, as Text to Columns does.")
     keys = {name: [getattr(reading, name)] for name in ("target", "group", "time")}

@@ -23,9 +23,7 @@ _MIXED_UNITS = "is in another unit than the rest of the column. Use one unit."
 
 def common_unit(words: list[str]) -> str:
     """Find the unit of 12 kg and 7 kg, if every word has the same one."""
-    units = {
-        match[2] if (match := WITH_UNIT.fullmatch(word)) and not is_number(word) else "" for word in words
-    }
+    units = {m[2] if (m := WITH_UNIT.fullmatch(word)) and not is_number(word) else "" for word in words}
     return units.pop() if len(units) == 1 and len(words) > 2 else ""
 
 
@@ -38,9 +36,7 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
     if decimal is None and (unclear := [word for word in words if len(set(_readings(word, "."))) > 1]):
         if len(unclear) < len(words):
             cells = [cell for cell in column.words or () if cell.startswith(unclear[0])]
-            raise _refusal(
-                table, column, cells, "could have decimals or thousands. Save it without the mark."
-            )
+            raise _refusal(table, column, cells, "could have decimals or thousands. Remove the mark.")
         decimal = "," if "," in unclear[0] else "."  # Every value has the mark, so it only sets the unit.
     spelt = {word: _readings(word, decimal or ".") for word in words if not is_plain_number(word)}
     signs = {word: found[0][1] for word, found in spelt.items() if found and found[0][1]}
@@ -55,9 +51,8 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
     if (sizes % 1).any() and not any(("." if decimal == "," else ",") in word for word in words):
         return replace(rule, typical=typical), values
     # Among whole numbers, or where thousands were marked, the other mark always stands for thousands.
-    return replace(
-        rule, decimal=None if decimal is None and sizes.max(initial=0) >= 1000 else rule.decimal
-    ), values
+    shows_none = decimal is None and sizes.max(initial=0) >= 1000
+    return replace(rule, decimal=None if shows_none else rule.decimal), values
 
 
 def read_numbers(table: RawTable, column: Column, rule: NumberRule) -> np.ndarray:
@@ -103,6 +98,5 @@ def _refusal(table: RawTable, column: Column, words: list[str], problem: str) ->
     wrong, typed = set(words), column.words or ()
     rows = np.flatnonzero(np.array([word in wrong for word in typed])[column.values])
     more = f" (and {len(rows) - 1:,} more)" * (len(rows) > 1)
-    return InputError(
-        f"{table.place(rows[0], column)}: {quote(typed[column.values[rows[0]]])}{more} {problem}"
-    )
+    cell = quote(typed[column.values[rows[0]]])
+    return InputError(f"{table.place(rows[0], column)}: {cell}{more} {problem}")

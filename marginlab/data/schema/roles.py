@@ -49,10 +49,9 @@ def role_of(table: RawTable, position: int) -> Role:
     try:
         rule, values = learn_numbers(table, column)
     except InputError:  # Raised again if the column is used.
-        return Role(
-            "number", SIDE_NOTES if is_margin and 2 * sum(counts.values()) < len(table.lines) else None
-        )
-    if not (filled := np.count_nonzero(values == values)) or (is_margin and 2 * filled < len(values)):
+        is_aside = is_margin and 2 * sum(counts.values()) < len(table.lines)
+        return Role("number", SIDE_NOTES if is_aside else None)
+    if not (filled := np.count_nonzero(~np.isnan(values))) or (is_margin and 2 * filled < len(values)):
         return Role("number", SIDE_NOTES if filled else EMPTY, rule, values)
     return Role("number", _bookkeeping(table, position, values), rule, values)
 
@@ -88,9 +87,7 @@ def _role_of_words(column: Column, counts: dict[str, int]) -> Role | None:
         return Role("text")
     if names.NOTES(name) or (is_unique and length >= 3):
         return Role("text", FREE_TEXT)
-    are_parts = (
-        distinct > 1 and all(names.PART(word.lower()) for word in sample) and "rain" in str(sample).lower()
-    )
+    are_parts = all(names.PART(w.lower()) for w in sample) and "train" in str(sample).lower()
     reasons = {
         IDENTIFIER: is_unique,
         SIDE_NOTES: column.unnamed and filled < min(5, len(column.values) / 4),
@@ -110,7 +107,7 @@ def _are_sentences(sample: list[str], name: str) -> bool:
 
 def _bookkeeping(table: RawTable, position: int, values: np.ndarray) -> str | None:
     """Say why a column of numbers is no measurement, if it is none. Being sorted is no reason."""
-    column, known = table[position], np.flatnonzero(values == values)
+    column, known = table[position], np.flatnonzero(~np.isnan(values))
     name, present, rows = column.plain_name, values[known], len(known)
     low, high = float(present.min()), float(present.max())
     # Seconds or finer since 1970, 20240131, or a spreadsheet's count of days.

@@ -46,28 +46,24 @@ def find_subjects(table: RawTable, roles: dict[int, Role], y: np.ndarray) -> Sub
     """Take a column that is named for subjects, or else one whose values mark sets of similar rows."""
     # This many rows hold some hundreds of pairs from one group, however many groups there are.
     few = np.random.default_rng(0).permutation(len(y))[: int(30 * len(y) ** 0.5)]
-    measured = {
-        at: role.values[few] for at, role in roles.items() if role.values is not None and not role.unfit
-    }
+    measured = {at: r.values[few] for at, r in roles.items() if r.values is not None and not r.unfit}
     found: dict[Subjects, tuple[_Sign, bool, int]] = {}
     for sign, fewest, subjects in _candidates(table, roles, y):
         if found and sign > min(found.values())[0]:
             break
         column = table[subjects.position]
         others = [values for at, values in measured.items() if at != subjects.position][:40]
-        if sign >= _Sign.PREFIX and not _are_alike(
-            number_groups(subjects.keys(column.take(few))), y[few], others
-        ):
+        if sign >= _Sign.PREFIX and not _are_alike(subjects.keys(column.take(few)), y[few], others):
             continue
-        groups = number_groups(subjects.keys(column))
-        sizes = np.bincount(groups)
+        groups = number_groups(keys := subjects.keys(column))
+        sizes, count = np.bincount(groups), len(set(keys) - {None})
         shared = {_Sign.SUBJECT_NAME: 0.02, _Sign.ID_NAME: 0.2}.get(sign, 0.6)
         is_even = sign == _Sign.SUBJECT_NAME or sizes.max() <= len(y) / 3
-        if len(sizes) < fewest or np.mean(sizes[groups] > 1) < shared or not is_even:
+        if count < fewest or np.mean(sizes[groups] > 1) < shared or not is_even:
             continue
         # Where most of each class is in one group, the column is the class by another name.
         if lookup_errors(y, groups, strict=False) >= 0.4 * len(y):
-            found[subjects] = sign, len(sizes) < 10, len(sizes)  # The largest groups that are still many.
+            found[subjects] = sign, count < 10, count  # The largest groups that are still many.
     return min(found, key=found.__getitem__, default=None)
 
 
@@ -85,30 +81,26 @@ def _candidates(
         yield _Sign.SUBJECT_NAME, fewest, Subjects(at, f"{quote(table.names[at])} names the subject")
     for at in (at for at in identifiers if names.ID(columns[at].plain_name)):
         yield _Sign.ID_NAME, 10, Subjects(at, f"{quote(table.names[at])} is an identifier that repeats")
-    coded = [
-        at for at in identifiers if all(re.search(r"[\d_/]", w) for w in (columns[at].words or ())[:3] if w)
-    ]
+    coded = [at for at in identifiers if re.search(r"[\d_/]", examples[at])]
     for sign, form in ((_Sign.PREFIX, "((?:{0}){{{1}}}{0})"), (_Sign.INNER_PART, "(?:{0}){{{1}}}({0})")):
         for at in coded:
             name, example = quote(table.names[at]), examples[at]
             for skipped in range(sign != _Sign.PREFIX, min(6, len(re.findall(_PART, example)))):
                 part = re.findall(stem := form.format(_PART, skipped), example)[0].strip("_-./ ")
                 why = f"names in {name} share a stem, as {quote(part)} in {quote(example)}"
-                yield (
-                    sign,
-                    5,
-                    Subjects(at, why if part != example else f"{name} is an identifier that repeats", stem),
-                )
+                if part == example:
+                    yield sign, 10, Subjects(at, f"{name} is an identifier that repeats")
+                else:
+                    yield sign, 5, Subjects(at, why, stem)
     for at, column in columns.items():
         if roles[at].unfit in (None, MANY_LEVELS) and _is_numbered(column, y):
-            yield _Sign.NUMBERED, 12, Subjects(at, f"{quote(column.name)} numbers sets of similar rows")
+            yield _Sign.NUMBERED, 12, Subjects(at, f"{quote(column.name)} marks sets of similar rows")
 
 
 def _is_numbered(column: Column, y: np.ndarray) -> bool:
     """Tell whether a column is like P01, P02 and so on, or has many values that each keep to one class."""
-    if column.words is None and not 11 <= float(np.nanmax(column.values)) - float(
-        np.nanmin(column.values)
-    ) <= len(y):
+    span = float(np.nanmax(column.values)) - float(np.nanmin(column.values))
+    if not 11 <= span <= len(y):
         return False
     words, codes = column.as_words()
     if not 12 <= len(words) <= len(y) / 3 or np.bincount(codes).max() > 4 * len(y) / len(words):
@@ -121,9 +113,9 @@ def _is_numbered(column: Column, y: np.ndarray) -> bool:
     return not is_threshold and lookup_errors(codes, y) <= 0.02 * (len(y) - np.bincount(y).max())
 
 
-def _are_alike(groups: np.ndarray, y: np.ndarray, columns: list[np.ndarray]) -> bool:
+def _are_alike(keys: np.ndarray, y: np.ndarray, columns: list[np.ndarray]) -> bool:
     """Test whether two rows of a group agree, in class or in measurements, more than any two rows do."""
-    rng = np.random.default_rng(0)
+    rng, groups = np.random.default_rng(0), number_groups(keys)
     order = np.lexsort((rng.random(len(y)), groups))
     firsts = rng.permutation(np.flatnonzero(np.diff(groups[order]) == 0))[:_PAIRS]
     if len(firsts) < 10:

@@ -33,9 +33,7 @@ def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[st
     candidates += [c for c in usable[-1:] if len(c.classes) > FEW and c not in candidates]
     named = _by_name(columns, usable, candidates)
     unsaved = [at for at, role in roles.items() if role.unfit == FORMULAS]
-    is_transposed = (
-        0 in roles and roles[0].unfit and table[0].plain_name.startswith(("gene", "probe", "id ref"))
-    )
+    is_transposed = 0 in roles and roles[0].unfit and names.PROBE(table[0].plain_name)
     if len(named) == 1:
         found, why = named[0], "going by its name" if set(usable[-1:]) & set(candidates) - {*named} else ""
     elif unsaved:
@@ -58,9 +56,8 @@ def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[st
         advice = f"Choose with --target: {listed(list(choices))}."
         advice += " If each example is a column, save the table transposed." if is_transposed else ""
         raise UnclearTarget(f"Which column of {table.name} is the class?", choices, advice)
-    return found.at, [f"The target is {quote(table.names[found.at])}, {why}; --target picks another."] * bool(
-        why
-    )
+    note = f"The target is {quote(table.names[found.at])}, {why}; --target picks another."
+    return found.at, [note] if why else []
 
 
 def _by_name(columns: list[_Choice], usable: list[_Choice], candidates: list[_Choice]) -> list[_Choice]:
@@ -103,12 +100,7 @@ def _by_place(
             return False
         if len(last.classes) > 2:
             return len(c.classes) == 2 or last.is_number or (c is first and is_plausible(c))
-        if (
-            c is first
-            and not table.named
-            and not last.is_number
-            and all(each.is_number for each in usable[:-1])
-        ):
+        if c is first and not table.named and [each for each in usable if not each.is_number] == [last]:
             return False  # The last column alone holds words.
         is_wordy = table.named and not c.is_number
         is_last_too = len(usable) > 10 and candidates == usable[-2:]

@@ -62,11 +62,8 @@ def _as_times(column: Column, role: Role) -> np.ndarray:
 
     with warnings.catch_warnings(action="ignore"):  # pandas warns when a date contradicts `dayfirst`.
         guesses = [guess_datetime_format(w, dayfirst=first) for w in sample[:5] for first in (False, True)]
-        forms = [
-            "ISO8601",
-            *(form for form in dict.fromkeys(guesses) if form and not re.match("%Y.%d", form)),
-        ]
-        form = min(forms, key=misfit)
+        forms = ["ISO8601", *(each for each in guesses if each and not re.match("%Y.%d", each))]
+        form = min(dict.fromkeys(forms), key=misfit)
         return seconds(words, form if misfit(form)[0] < len(sample) / 2 or len(words) > 5000 else "mixed")[
             codes
         ]
