@@ -1,6 +1,6 @@
+import contextlib
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -18,6 +18,17 @@ class Slow:
             time.sleep(0.05)
     def predict(self, X):
         return (X[:, 2] > 0) * 2
+"""
+# The command, which presses Ctrl-C for itself when asked, since on Windows only a console can send it.
+STOPPABLE = """\
+import os, signal, threading, time
+from marginlab.cli import main
+def wait():
+    while not os.path.exists("stop"):
+        time.sleep(0.05)
+    signal.raise_signal(signal.SIGINT)
+threading.Thread(target=wait, daemon=True).start()
+main()
 """
 
 
@@ -40,7 +51,7 @@ class Slow:
 def test_bad_input_gets_one_line_and_status_2(command, tmp_path, arguments, cause):
     (tmp_path / "one.csv").write_text("x,class\n1.5,a\n2.5,a\n0.5,a\n")
     (tmp_path / "infinite.csv").write_text("x,class\n1.5,a\ninf,b\n0.5,a\n")
-    (tmp_path / "link.csv").symlink_to("one.csv")
+    (tmp_path / "link.csv").hardlink_to(tmp_path / "one.csv")
     done = command(*arguments.split())
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert cause in done.stderr
@@ -71,23 +82,26 @@ def test_help_and_listings_import_no_numerical_library(command, arguments):
     assert imported.isdisjoint({"numpy", "numba", "sklearn", "pandas"})
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+def saved_jobs(run_file):
+    with contextlib.suppress(OSError):  # It is not there yet, or Windows is replacing it.
+        return run_file.read_text(encoding="utf-8").count('"status":"ok"')
+
+
+@pytest.mark.parametrize("stop", ["Ctrl-C", "kill -9"])
 def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_numbers(command, run_on, tmp_path, stop):
     (tmp_path / "slow.py").write_text(SLOW)
     arguments = ["compare", "iris", "-l", "slow.py", "--folds", "6", "--jobs", "1", "-o", "run.json"]
     process = psutil.Popen(
-        [sys.executable, "-m", "marginlab", *arguments], cwd=tmp_path, stderr=subprocess.PIPE
+        [sys.executable, "-c", STOPPABLE, *arguments], cwd=tmp_path, stderr=subprocess.PIPE
     )
     run_file, fits = tmp_path / "run.json", tmp_path / "fits"
-    while not (
-        run_file.exists() and run_file.read_text().count('"status":"ok"') == 6 and len(fits.read_text()) == 4
-    ):
+    while not (fits.exists() and len(fits.read_text()) == 4 and saved_jobs(run_file) == 6):
         assert process.poll() is None
         time.sleep(0.05)
     family = process.children(recursive=True)
-    process.send_signal(stop)
+    process.kill() if stop == "kill -9" else (tmp_path / "stop").touch()
     assert b"Traceback" not in process.communicate(timeout=20)[1]
-    assert family and not psutil.wait_procs(family, timeout=0 if stop == signal.SIGINT else 20)[1]
+    assert family and not psutil.wait_procs(family, timeout=0 if stop == "Ctrl-C" else 20)[1]
 
     (tmp_path / "go").touch()
     resumed = command(*arguments, "--resume", "--json")

@@ -1,6 +1,7 @@
 """A faulty learner costs only its own row, which gives the cause, on either executor."""
 
 import os
+import sys
 from dataclasses import replace
 
 import psutil
@@ -34,6 +35,8 @@ for descriptor in range(3, 20):
 SLEEPER = "[sys.executable, '-S', '-c', 'import time; time.sleep(600)']"
 SEGFAULT = "faulthandler._raise_exception(0xC0000005)" if WINDOWS else "faulthandler._sigsegv()"
 CRASH = "crashed: Windows exception 0xC0000005" if WINDOWS else "crashed: segmentation fault"
+# In a virtual environment on Windows, a worker's parent is only Python's launcher.
+KILLED = "exited with status 9" if WINDOWS and sys.prefix != sys.base_prefix else "crashed: killed"
 FAULTS = {
     "raises": ({"fit": "1 / 0"}, "ZeroDivisionError: division by zero (raises.py line 5)"),
     "odd": ({"fit": UNPICKLABLE}, "Odd (odd.py line 5)"),
@@ -41,7 +44,7 @@ FAULTS = {
     "segfaults": ({"fit": SEGFAULT}, CRASH),
     "exits": ({"fit": "sys.exit(0)"}, "called sys.exit(0) (exits.py line 5)"),
     "vanishes": ({"fit": "os._exit(0)"}, "exited with status 0"),
-    "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, "crashed: killed"),
+    "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, KILLED),
     "fills": ({"fit": "[np.ones(2**22) for _ in range(99)]"}, "0.1 GB; raise it with --memory-limit"),
     "forges": ({"more": FORGER}, "an answer that cannot be read"),
     "column": ({"predict": "labels = labels[:, None]"}, "shape (45, 1), not (45,) (column.py line 6)"),

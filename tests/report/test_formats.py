@@ -164,7 +164,9 @@ def test_the_page_fits_a_desktop_and_a_phone_and_shows_names_as_text(page, tmp_p
     flags = (
         "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
     )
-    flags += " --disable-sync --disable-quic --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
+    flags += " --disable-sync --disable-quic --dump-dom" + " --no-sandbox" * (
+        os.name != "nt" and os.geteuid() == 0
+    )
     browser = [
         needs("chromium"),
         *flags.split(),
