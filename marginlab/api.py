@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -158,15 +159,17 @@ def run_and_save(
     return run
 
 
-def run_experiment(experiment: Experiment, outputs: Sequence[Path], resume: bool) -> Run:
-    """Make the comparison that an experiment describes."""
+def run_experiment(
+    experiment: Experiment, outputs: Sequence[Path], resume: bool, pool: Pool | None = None
+) -> Run:
+    """Make the comparison that an experiment describes, on the given pool or on one of its own."""
 
     def work(data: list[Dataset], pool: Pool, checkpoint: Checkpoint) -> Run:
         record = run_comparison(data, experiment.learners, experiment.settings, pool, checkpoint)
         record = replace(record, explain_command=experiment.command("explain", experiment.named))
         return Run(record, data, experiment.learners)
 
-    return run_on_workers(experiment, outputs, resume, work)
+    return run_on_workers(experiment, outputs, resume, work, pool=pool)
 
 
 def run_on_workers(
@@ -175,6 +178,7 @@ def run_on_workers(
     resume: bool,
     work: Callable[[list[Dataset], Pool, Checkpoint], R],
     *preload: str,
+    pool: Pool | None = None,
 ) -> R:
     """Check the outputs, load the data and do the work.
 
@@ -185,7 +189,8 @@ def run_on_workers(
     if resume and not run_file:
         raise InputError("--resume needs the run file to carry on from, as in -o run.json --resume.")
     checkpoint = Checkpoint(run_file, resume)
-    with open_pool(experiment.resources, modules_to_preload(experiment.learners, *preload)) as pool:
+    modules = modules_to_preload(experiment.learners, *preload)
+    with nullcontext(pool) if pool else open_pool(experiment.resources, modules) as pool:
         data = experiment.load()
         for module in ("scipy.special", "plotext"):  # For the report, while the workers load their own.
             importlib.import_module(module)

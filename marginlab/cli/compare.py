@@ -1,7 +1,6 @@
 """marginlab compare"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,9 +28,18 @@ def compare(
     An output called NAME.rows.csv gets each row's prediction and margin.
     """
     experiment = o.experiment(data, learners, options)
-    from marginlab.api import run_experiment
 
-    run_and_deliver(partial(run_experiment, experiment), resume, json, details, outputs)
+    def carry_out(paths: Sequence[Path], resume: bool) -> "Run":
+        from marginlab.execution.pool import open_pool
+        from marginlab.plugin.learners import modules_to_preload
+
+        # The workers take longest to load their libraries, so they start before this process loads its own.
+        with open_pool(experiment.resources, modules_to_preload(experiment.learners)) as pool:
+            from marginlab.api import run_experiment
+
+            return run_experiment(experiment, paths, resume, pool)
+
+    run_and_deliver(carry_out, resume, json, details, outputs)
 
 
 def run_and_deliver(

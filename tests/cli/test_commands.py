@@ -12,6 +12,8 @@ SLOW = """\
 import os, time
 class Slow:
     def fit(self, X, y):
+        if len(y) < 100:  # These are not a fold's training rows.
+            return
         with open("fits", "a") as log:
             log.write(".")
         while os.path.getsize("fits") > 3 and not os.path.exists("go"):
@@ -95,8 +97,9 @@ def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_numbers(command
         [sys.executable, "-c", STOPPABLE, *arguments], cwd=tmp_path, stderr=subprocess.PIPE
     )
     run_file, fits = tmp_path / "run.json", tmp_path / "fits"
+    deadline = time.monotonic() + 200
     while not (fits.exists() and len(fits.read_text()) == 4 and saved_jobs(run_file) == 6):
-        assert process.poll() is None
+        assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.05)
     family = process.children(recursive=True)
     process.kill() if stop == "kill -9" else (tmp_path / "stop").touch()
