@@ -22,7 +22,7 @@ from marginlab.errors import InputError
 
 # The commonest words for a missing number, so that a column with some stays on pandas' fast path.
 FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]
-BLOCK_ROWS = 25_000
+BLOCK_ROWS = 12_500
 _COMMENT = re.compile(r"(?:#+|%+|//|```) *")
 # pandas pads a short row and cuts a long one without a word. An added last cell shows where a row ended.
 _END = -918273645
