@@ -1,5 +1,8 @@
 """Declaring an option once, as a dataclass field that the command line, Python and experiment files share."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, TypeVar
@@ -49,3 +52,8 @@ def require(holds: bool, message: str) -> None:
     """Raise InputError unless an option's value is usable."""
     if not holds:
         raise InputError(message)
+
+
+def command_line(*words: str) -> str:
+    """Join words as the user's shell would have them typed. Windows' cmd takes only double quotes."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,13 +1,12 @@
 """marginlab new-plugin"""
 
 import os
-import shlex
-import subprocess
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from marginlab.options import command_line
 from marginlab.report.document import printable
 
 
@@ -18,8 +17,7 @@ def new_plugin(
     from marginlab.authoring.scaffold import write_plugin
 
     learner = write_plugin(folder)
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    place = join([os.path.join(os.curdir, folder)])
+    place = command_line(os.path.join(os.curdir, folder))
     for line in (
         f"Wrote {folder}. Its learner is in",
         f"{learner}. Next:",

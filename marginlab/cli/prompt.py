@@ -1,10 +1,10 @@
 """Asking at a terminal which column to predict."""
 
-import shlex
 import sys
 
 from marginlab.cli.console import say
 from marginlab.data.options import UnclearTarget
+from marginlab.options import command_line
 
 _MOST_CHOICES = 9
 
@@ -23,5 +23,5 @@ def ask_target(error: UnclearTarget) -> str:
     if not (answer := sys.stdin.readline().strip()) or (answer.isdecimal() and answer not in choices):
         raise error
     name = choices.get(answer, answer)
-    say(f"Next time, add --target {shlex.quote(name)}", "dim")
+    say(f"Next time, add --target {command_line(name)}", "dim")
     return name

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ import msgspec
 from marginlab.data.options import Reading, UnclearTarget
 from marginlab.errors import InputError, suggest
 from marginlab.execution.resources import Resources
-from marginlab.options import declared, flag, override
+from marginlab.options import command_line, declared, flag, override
 from marginlab.plugin.files import ENDINGS, LearnerFile
 from marginlab.plugin.learners import Learner, resolve_learner, resolve_learners
 from marginlab.plugin.naming import parse
@@ -63,7 +62,7 @@ class Experiment:
         if self.arguments is None or learners is None or not all(learners):
             return ""
         options = [word for learner in learners for word in ("-l", learner)]
-        return shlex.join(["marginlab", name, *self.arguments, *options, *more])
+        return command_line("marginlab", name, *self.arguments, *options, *more)
 
     def load(self) -> list["Dataset"]:
         """Read the datasets. A folder's unreadable file is passed over, unless nothing else can be read."""
