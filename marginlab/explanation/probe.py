@@ -5,6 +5,7 @@ A job has no held-out labels, so it sends back predictions, and they are scored 
 
 import contextlib
 import itertools
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -32,6 +33,7 @@ MOST_COLUMNS = 100  # Of more columns than this, only a shortlist is shuffled.
 SHORTLIST = 40
 _FEWEST_ROWS, _MOST_ROWS = 100, 1000
 _BATCH_CELLS = 2**22
+_SLOW_SECONDS = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +114,18 @@ def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Gener
     X, donors = prepare(X_test[rows]), donors[rng.integers(len(sample), size=len(rows))]
     differs = sparse.csc_array(donors != X) if sparse.issparse(X) else donors != X
     changed = [np.flatnonzero(differs[:, outputs].sum(axis=1)) for _, _, outputs in parts]
+    predict, start = _predictor(model, training.metric), time.process_time()
+    plain, work = predict(X), sum(map(len, changed))
+    if (time.process_time() - start) * work / len(rows) > _SLOW_SECONDS:
+        # The job has predicted its training rows once. A slow learner is asked for only twice as many again.
+        kept = max(10, len(rows) * 2 * len(training.y) // work)
+        rows, plain, changed = rows[:kept], plain[:kept], [each[each < kept] for each in changed]
 
     def mixed(at: int) -> Any:
         taken = np.isin(np.arange(X.shape[1]), parts[at][2])
         return X[changed[at]] * ~taken + donors[changed[at]] * taken
 
-    predict, answers = _predictor(model, training.metric), []
+    answers = []
     ends = np.cumsum([len(each) for each in changed]) * X.shape[1] // _BATCH_CELLS
     for _, batch in itertools.groupby((at for at in range(len(parts)) if len(changed[at])), ends.__getitem__):
         blocks = {at: mixed(at) for at in batch}
@@ -126,7 +134,7 @@ def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Gener
         answers += [
             Shuffled(*parts[at][:2], changed[at], each) for at, each in zip(blocks, pieces, strict=True)
         ]
-    return Probed(None, rows, predict(X), answers)
+    return Probed(None, rows, plain, answers)
 
 
 def _predictor(model: Model, metric: Metric) -> Callable[[Any], np.ndarray]:

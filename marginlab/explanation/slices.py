@@ -31,7 +31,7 @@ class Slice:
 
     Attributes:
         rows: How many held-out rows meet the rule.
-        p: On the rows that were not searched, and adjusted for the number of rules tested.
+        p: One-sided, on the rows that were not searched, and adjusted for the number of rules tested.
         errors: Those of `better` and of `worse` under the rule, on those same rows.
         elsewhere: The same outside the rule.
     """
@@ -68,10 +68,8 @@ def find_slices(data: Dataset, record: DatasetRecord, ranking: Sequence[str], se
     }
     wrong = {name: (each != held.y).astype(float) for name, each in labels.items()}
     searched = assign_folds(held.y, units, 2, rng) == 0
-    sample, tables = (
-        rng.permutation(np.flatnonzero(searched))[:_SEARCHED_ROWS],
-        list(_tables(data, record.tested())),
-    )
+    sample = rng.permutation(np.flatnonzero(searched))[:_SEARCHED_ROWS]
+    tables = list(_tables(data, record.tested()))
     pairs = [pair for rival in ranking[1:] for pair in [(ranking[0], rival), (rival, ranking[0])]]
     found = [
         each for pair in pairs for each in _search(tables, sample, pair, wrong[pair[1]] - wrong[pair[0]])
@@ -88,7 +86,7 @@ def find_slices(data: Dataset, record: DatasetRecord, ranking: Sequence[str], se
             errors, elsewhere = (
                 (float(better[rows].mean()), float(worse[rows].mean())) for rows in (inside, outside)
             )
-            p = pair.p if pair.loss < 0 else 1.0
+            p = pair.p / 2 if pair.loss < 0 else 1.0
         slices.append(
             Slice(each.columns, each.rule, int(each.inside.sum()), p, *each.pair, errors, elsewhere)
         )
