@@ -116,27 +116,29 @@ def slices() -> bool:
     return hits >= 0.9 * DRAWS
 
 
-def labels() -> bool:
-    """Flip 5% of the labels, and count the flips among as many top suspects."""
+def flips_found(name: str, seed: int) -> list[float]:
+    """Flip 5% of the labels. Give the flips' share of as many top suspects: ours, then each of the peer's."""
     from cleanlab.rank import get_label_quality_scores
 
-    peers = [
-        make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)),
-        HistGradientBoostingClassifier(),
-    ]
+    data, rng = marginlab.load_dataset(name), np.random.default_rng(seed)
+    rows, classes = rng.permutation(len(data.y))[:FLIPPED_ROWS], len(data.classes)
+    X, y, flips = data.X[rows], data.y[rows], rng.permutation(len(rows))[: round(FLIPPED * len(rows))]
+    y[flips] = (y[flips] + rng.integers(1, classes, size=len(flips))) % classes
+    rankings = [[each.line - 1 for each in marginlab.compare((X, y)).datasets[0].suspect_labels]]
+    logistic = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+    for peer in (logistic, HistGradientBoostingClassifier()):
+        probabilities = cross_val_predict(peer, X, y, cv=10, method="predict_proba")
+        rankings.append(np.argsort(get_label_quality_scores(y, probabilities)))
+    return [np.isin(ranking[: len(flips)], flips).sum() / len(flips) for ranking in rankings]
+
+
+def labels() -> bool:
+    """Each table is drawn again until it has had 100 flips, since a small one has too few to judge by."""
     shares = []
     print("flips among the top suspects: ours, then cleanlab over logistic regression and gradient boosting")
-    for name in ("breast-cancer", "ionosphere", "vehicle", "digits", "spam"):
-        data, rng = marginlab.load_dataset(name), np.random.default_rng(0)
-        rows, classes = rng.permutation(len(data.y))[:FLIPPED_ROWS], len(data.classes)
-        X, y, flips = data.X[rows], data.y[rows], rng.permutation(len(rows))[: round(FLIPPED * len(rows))]
-        y[flips] = (y[flips] + rng.integers(1, classes, size=len(flips))) % classes
-        rankings = [[each.line - 1 for each in marginlab.compare((X, y)).datasets[0].suspect_labels]]
-        for peer in peers:
-            probabilities = cross_val_predict(peer, X, y, cv=10, method="predict_proba")
-            rankings.append(np.argsort(get_label_quality_scores(y, probabilities)))
-        shares.append([np.isin(ranking[: len(flips)], flips).sum() / len(flips) for ranking in rankings])
-        print(f"  {name:<14}", *(f"{share:5.0%}" for share in shares[-1]), flush=True)
+    for name, draws in {"breast-cancer": 4, "ionosphere": 6, "vehicle": 3, "digits": 2, "spam": 1}.items():
+        shares.append(np.mean([flips_found(name, seed) for seed in range(draws)], axis=0))
+        print(f"  {name:<14}", *(f"{share:5.1%}" for share in shares[-1]), flush=True)
     ours, *theirs = np.mean(shares, axis=0)
     print(f"  {'mean':<14}", *(f"{share:5.1%}" for share in (ours, *theirs)), "(target 80%, and no less)")
     return bool(ours >= max(0.8, *theirs))
