@@ -27,7 +27,7 @@ class Growth:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
+class Evidence:
     """Why the learners differ on one dataset.
 
     Attributes:
@@ -47,7 +47,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class ExplainedDataset(Findings, DatasetSummary):
+class ExplainedDataset(Evidence, DatasetSummary):
     """A dataset's comparison together with its findings."""
 
 

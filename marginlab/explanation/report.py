@@ -63,7 +63,12 @@ def _answer(found: ExplainedDataset) -> str:
     if not behind:
         if not any(each.beats_baseline for each in ranked):
             return "There is no gap to explain: nothing clearly beats the baseline."
-        return f"There is no gap to explain. {_lead(found, ranked[1].learner)}, but that could be chance."
+        if ranked[0].score == ranked[-1].score:
+            return "There is no gap to explain: the learners score alike."
+        even = "even " * (len(ranked) > 2)
+        return (
+            f"There is no gap to explain. {_lead(found, ranked[-1].learner)}, but {even}that could be chance."
+        )
     cause = found.causes[0] if found.causes else None
     if cause is None or not (cause.confirmed or _is_likely(cause)):
         return f"{_lead(found, behind[0].learner)}, but no step that was tried explains why."
@@ -115,7 +120,8 @@ def _scores(found: ExplainedDataset) -> Table:
     rows: list[list[str | Text]] = []
     for each in found.results:
         if each.score is None:
-            rows.append([each.learner, Text(each.no_score or f"{each.status}: {each.message}", "bad")])
+            why = f"none: {each.no_score}" if each.no_score else f"{each.status}: {each.message}"
+            rows.append([each.learner, Text(why, "bad")])
             continue
         growth: list[str | Text] = ["", ""]
         if gain := found.more_rows.get(each.learner):
@@ -135,18 +141,18 @@ def _causes(found: ExplainedDataset) -> Iterator[Block]:
         tables.append(
             Table([f"tried on {name}", found.metric_title, "change", "closes", ""], "lrrrl", rows, caption)
         )
-    scores = []
+    drawn, owners = [], []
     for each in ranking(found):
-        scores.append((each.learner, each.score, each.score_interval))
-        scores += [
+        steps = [
             (f"{c.step}+{c.learner}", c.after, c.interval) for c in found.causes if c.learner == each.learner
         ]
-    drawn = [(name, score, *interval) for name, score, interval in scores if score is not None and interval]
-    heading, label = (
-        "What closes the gap" if tables else "The learners",
-        f"{metric_name(found)}, with its 95% interval",
-    )
-    pictures = [Intervals(heading, label, drawn, found.percent)] if drawn else []
+        for name, score, interval in [(each.learner, each.score, each.score_interval), *steps]:
+            if score is not None and interval:
+                drawn.append((name, score, *interval))
+                owners.append(each.learner)
+    heading = "What closes the gap" if tables else "The learners"
+    label = f"{metric_name(found)}, with its 95% interval"
+    pictures = [Intervals(heading, label, drawn, found.percent, colours_of=owners)] if drawn else []
     yield from [Section(heading, [tables[0], *pictures, *tables[1:]])] if tables else pictures
 
 
@@ -194,23 +200,12 @@ def _importance(found: ExplainedDataset, data: DatasetRecord, most: int) -> Iter
     caption = f"Of so many columns, each fit shuffled only the {SHORTLIST} that best tell its classes apart."
     label = f"{'rise' if found.lower_is_better else 'fall'} in {found.metric_title} when shuffled"
     words = [name for name in names if name not in columns][:most]
-    charts = {
-        "Columns": [] if words and len(columns) == 1 else [n for n in names if n in columns][:most],
-        "Words": words,
-    }
-    blocks: list[Block] = [
-        Bars(
-            f"{heading} that each relies on",
-            label,
-            shown,
-            {
-                learner: [values.get(name, 0) for name in shown]
-                for learner, values in found.importance.items()
-            },
-            caption if heading == "Columns" and len(columns) > MOST_COLUMNS else "",
-            ".1%" if found.percent else ".3f",
-        )
-        for heading, shown in charts.items()
-        if shown
-    ]
+    shown = [] if words and len(columns) == 1 else [name for name in names if name in columns][:most]
+    blocks: list[Block] = []
+    for kind, chosen in {"Columns": shown, "Words": words}.items():
+        # A learner that reads raw text has no importances for words.
+        measured = {k: v for k, v in found.importance.items() if kind == "Columns" or v.keys() - columns}
+        bars = {learner: [values.get(name, 0) for name in chosen] for learner, values in measured.items()}
+        note, form = caption * (len(columns) > MOST_COLUMNS), ".1%" if found.percent else ".3f"
+        blocks += [Bars(f"{kind} that each relies on", label, chosen, bars, note, form)] if chosen else []
     yield from [Section("What each relies on", blocks)] if blocks else []

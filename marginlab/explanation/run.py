@@ -12,7 +12,7 @@ from marginlab.evaluation.comparison import run_comparison
 from marginlab.evaluation.experiment import Experiment, make_experiment
 from marginlab.execution.pool import Pool
 from marginlab.explanation.causes import Cause, find_causes
-from marginlab.explanation.findings import ExplainedDataset, Findings, growth, importance, ranking, trailing
+from marginlab.explanation.findings import Evidence, ExplainedDataset, growth, importance, ranking, trailing
 from marginlab.explanation.probe import make_probe
 from marginlab.explanation.report import explanation_document
 from marginlab.explanation.slices import find_slices
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _Saved:
-    datasets: list[Findings]
+    datasets: list[Evidence]
     record: Record
 
     def __post_init__(self) -> None:
@@ -43,7 +43,7 @@ class Explanation(Run):
     def __init__(
         self,
         record: Record,
-        findings: Sequence[Findings],
+        findings: Sequence[Evidence],
         data: Sequence[Dataset] = (),
         learners: Sequence[Learner] = (),
     ) -> None:
@@ -141,7 +141,7 @@ def _explain(experiment: Experiment, datasets: list[Dataset], pool: Pool, saved:
         )
         ran = [each for each in results.learners if each.label in ranked]
         findings.append(
-            Findings(
+            Evidence(
                 causes=causes,
                 slices=find_slices(data, results, ranked, settings.seed),
                 importance={each.label: found for each in ran if (found := importance(each))},

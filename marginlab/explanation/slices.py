@@ -117,11 +117,11 @@ def _search(
     for _ in range(_RULES_EACH):
         rows = sample[unclaimed[sample]]
         rule, z = best_rule(X[rows], [each.levels is not None for each in features], gain[rows])
-        if z < _PROMISING:
+        if z < _PROMISING or unclaimed[inside := covered(rule, X)].mean() < 0.5:
             return
         columns = list(dict.fromkeys(features[each.column].name for each in rule))
-        yield _Candidate(z, pair, columns, _written(rule, features), covered(rule, X), unclaimed)
-        unclaimed = unclaimed & ~covered(rule, X)
+        yield _Candidate(z, pair, columns, _written(rule, features), inside, unclaimed)
+        unclaimed = unclaimed & ~inside
 
 
 def _stands_out(gain: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> bool:
