@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab.kernels.functions import Kernel, Pairs
-from marginlab.kernels.gram import THREADED_ENTRIES, TILE_COLUMNS, TILE_ROWS
+from marginlab.kernels.functions import TILE_COLUMNS, TILE_ROWS, Kernel, Pairs
+from marginlab.kernels.gram import THREADED_ENTRIES
 from marginlab.kernels.parallel import spans, spread
 from marginlab.kernels.sparse import Matrix
 

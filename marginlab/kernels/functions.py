@@ -20,6 +20,7 @@ from marginlab.parameters import check_choice, check_number
 # Distances by matrix product put an error of about eps * gamma * radius^2 into the Gaussian's exponent.
 # These are the largest gamma * radius^2 that each precision is trusted with.
 REACH_32, REACH_64 = 2e3, 1e5
+TILE_ROWS, TILE_COLUMNS = 128, 1024  # A tile stays in the processor's cache between its product and its use.
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Pairs:
         self.dtype: np.dtype[Any] = np.dtype(np.float64)
         self.centre: np.ndarray | None = None
         self.columns = None if callable(kernel.form) else split_columns(B)
+        self._tiles: dict[int, SplitRows] = {}
         dense = self._common(B)
         if kernel.form != "rbf":
             self.right = self._joined(dense, B, 1)
@@ -97,7 +99,7 @@ class Pairs:
         if self.centre is None or self.reach > REACH_32 or not 1e-20 < self.kernel.gamma < 1e20:
             return self
         single = copy.copy(self)
-        single.dtype, single.right = np.dtype(np.float32), self.right.astype(np.float32)
+        single.dtype, single.right, single._tiles = np.dtype(np.float32), self.right.astype(np.float32), {}
         return single
 
     def lift(self, A: Matrix) -> Any:
@@ -108,6 +110,8 @@ class Pairs:
     def measures(self, left: Any, columns: Any = slice(None)) -> np.ndarray:
         """Compute what does not depend on gamma: squared distances, inner products or a function's values."""
         right = self.right[columns]
+        if self.columns is not None and isinstance(columns, slice) and len(right) == TILE_COLUMNS:
+            right = self._tiles.setdefault(columns.start, right)  # Its inverted index serves again.
         if callable(self.kernel.form):
             block = np.array(self.kernel.form(left, right), dtype=float, order="C")
             if block.shape != (len(left), len(right)):

@@ -6,12 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab.kernels.functions import Kernel, Pairs
+from marginlab.kernels.functions import TILE_COLUMNS, TILE_ROWS, Kernel, Pairs
 from marginlab.kernels.parallel import spans, spread
 from marginlab.kernels.sparse import Matrix, as_array
 
 DENSE_ROWS = 900
-TILE_ROWS, TILE_COLUMNS = 128, 1024  # A tile stays in the processor's cache between its product and its use.
 THREADED_ENTRIES = 1_000_000  # Fewer kernel values than this take less time than starting threads.
 
 

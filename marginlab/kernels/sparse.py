@@ -5,6 +5,7 @@ time only where both rows have a value.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,15 @@ class SplitRows:
     def astype(self, dtype: Any, copy: bool = False) -> "SplitRows":
         return SplitRows(self.dense.astype(dtype, copy=copy), self.rare, self.index)
 
+    @cached_property
+    def by_column(self) -> Any:
+        """The inverted index of the rare columns."""
+        return _invert(self.rare.indptr, self.rare.indices, self.rare.data, self.index, self.rare.shape[1])
+
     def products(self, other: "SplitRows") -> np.ndarray:
         """Return the inner product of each of these rows with each of the other's."""
-        block, A, B = self.dense @ other.dense.T, self.rare, other.rare
-        by_column = _invert(B.indptr, B.indices, B.data, other.index, B.shape[1])
-        _add_products(A.indptr, A.indices, A.data, self.index, by_column, block)
+        block, A = self.dense @ other.dense.T, self.rare
+        _add_products(A.indptr, A.indices, A.data, self.index, other.by_column, block)
         return block
 
 
