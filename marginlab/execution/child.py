@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import tempfile
 import traceback
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import FileIO
 from pathlib import Path
@@ -122,7 +123,7 @@ def job_context(threads: int) -> Iterator[None]:
         with joblib.parallel_config("sequential") if threads == 1 else contextlib.nullcontext():
             yield
     finally:
-        _forget_modules(sys.modules.keys() - modules, set(sys.path) - set(path))
+        _forget_modules(sys.modules.keys() - modules, set(Counter(sys.path) - Counter(path)))
         sys.path[:], (sys.stdout, sys.stderr), sys.dont_write_bytecode = path, streams, bytecode
         for variable in os.environ.keys() - environment:
             del os.environ[variable]
@@ -130,13 +131,11 @@ def job_context(threads: int) -> Iterator[None]:
 
 
 def _forget_modules(names: set[str], folders: set[str]) -> None:
-    """Unload those of the modules that came from these folders: a learner's file and its neighbours."""
+    """Unload those of the new modules that came from these folders: a learner's file and its neighbours."""
     for name in names if folders else ():
-        file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
-        top = name.partition(".")[0]
-        if os.path.dirname(file) in folders or file.startswith(
-            tuple(os.path.join(f, top, "") for f in folders)
-        ):
+        top, file = name.partition(".")[0], getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+        packages = tuple(os.path.join(folder, top, "") for folder in folders)
+        if top in names and (os.path.dirname(file) in folders or file.startswith(packages)):
             del sys.modules[name]
 
 

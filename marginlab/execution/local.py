@@ -171,7 +171,9 @@ class LocalExecutor:
                 python_calling(function, theirs.fileno(), preload),
                 env=self._environment,
                 bufsize=0,
-                **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 **options,
             )
         return process, ours

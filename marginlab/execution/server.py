@@ -30,7 +30,7 @@ def serve(descriptor: int, modules: list[str]) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(OSError, EOFError):
         while True:
-            with Connection(*_receive_descriptors(command)) as connection:
+            with Connection(_receive_descriptors(command)[0]) as connection:
                 _fork(command, _supervise, connection, baseline)
     with contextlib.suppress(ChildProcessError):
         os.wait()  # With SIGCHLD ignored, this returns when the last supervisor has gone.

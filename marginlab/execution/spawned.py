@@ -77,8 +77,7 @@ def work(modules: list[str], scratch: str) -> None:
 
 def _enter_job_object() -> None:
     """Have Windows end all of this process's descendants when it ends, and show no dialog if one crashes."""
-    assert sys.platform == "win32"
-    kernel = ctypes.WinDLL("kernel32")
+    kernel = ctypes.WinDLL("kernel32")  # type: ignore[attr-defined]
     kernel.CreateJobObjectW.restype = ctypes.c_void_p
     job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
     # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, class 9, in which only LimitFlags is set:

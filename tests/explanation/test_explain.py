@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 from dataclasses import replace
 from unittest.mock import Mock
@@ -57,7 +58,9 @@ def test_the_planted_cause_leads_and_the_planted_columns_matter_most(explanation
 
 def test_the_command_to_try_gives_the_promised_error(explanation):
     (found,) = explanation.datasets
-    done = CliRunner().invoke(app, [*shlex.split(found.next_command)[1:], "--json", "--executor", "inline"])
+    done = CliRunner().invoke(
+        app, [*shlex.split(found.next_command, posix=os.name != "nt")[1:], "--json", "--executor", "inline"]
+    )
     stepped = json.loads(done.stdout)["datasets"][0]["results"][0]
     assert stepped["learner"] == "relevant+knn"
     assert stepped["error"] == pytest.approx(found.causes[0].after)
@@ -67,7 +70,7 @@ def test_measuring_more_in_a_job_changes_no_result(explanation, table):
     plain = marginlab.compare(table, ["near=knn", "naive-bayes"], target="kind", **QUICK)
     assert plain.predictions().equals(explanation.predictions())
     options = ["--target", "kind", "--folds", "5", "--no-tune", "-l", "near=knn", "-l", "naive-bayes"]
-    assert shlex.split(words(plain).split("To see why: ")[1]) == [
+    assert shlex.split(words(plain).split("To see why: ")[1], posix=os.name != "nt") == [
         "marginlab",
         "explain",
         str(table),
