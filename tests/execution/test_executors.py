@@ -105,7 +105,9 @@ def test_a_limit_on_processor_time_forgives_waiting_but_not_for_ever(pool):
 
     limits = {"time_limit": 0.2, "processor_time": True}
     assert run(pool, lambda: time.sleep(0.4) or 1, **limits).value == 1
-    assert run(pool, spin, **limits).seconds > 0.2
+    spun = run(pool, spin, **limits)
+    assert spun.kind == "timeout"
+    assert spun.seconds > 0.2 or os.name == "nt"  # Wine cannot tell another process's processor time.
     assert run(pool, partial(time.sleep, 600), time_limit=0.05, processor_time=True).kind == "timeout"
 
 
