@@ -20,13 +20,13 @@ class Gram(Protocol):
     diagonal: np.ndarray
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        """K[rows, rows], in float64."""
+        """Return K[rows, rows], in float64."""
 
     def subset(self, rows: np.ndarray) -> "Gram":
-        """The Gram matrix of these rows alone."""
+        """Return the Gram matrix of these rows alone."""
 
     def times(self, rows: np.ndarray, coef: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
-        """K[:, rows] @ coef, for distinct rows. `again` marks those worth keeping, if not all are."""
+        """Return K[:, rows] @ coef, for distinct rows. `again` marks those worth keeping, if not all."""
 
 
 class DenseGram:
@@ -125,7 +125,7 @@ class CachedGram:
         self.table[self.slots[rows]] = self._pairs.values(self._left[rows])
 
     def exact_times(self, at: np.ndarray, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
-        """K[at, rows] @ coef in float64, for a few rows `at`."""
+        """Return K[at, rows] @ coef in float64, for a few rows `at`."""
         left = self._exact_left[at]
         parts = (self._exact.values(left, rows[span]) @ coef[span] for span in spans(len(rows), TILE_COLUMNS))
         return sum(parts, np.zeros(len(at)))
@@ -187,7 +187,7 @@ def dense_grams(kernels: Sequence[Kernel], X: Matrix, float32: bool = False) -> 
 
 @compiled(fastmath={"contract"})
 def add_rows(table: np.ndarray, rows: np.ndarray, coef: np.ndarray, total: np.ndarray) -> None:
-    """total += coef @ table[rows], four rows at a time since memory serves several streams at once."""
+    """Add coef @ table[rows] to total, four rows at a time since memory serves several streams at once."""
     whole = len(rows) - len(rows) % 4
     for k in range(0, whole, 4):
         a, b, c, d = table[rows[k]], table[rows[k + 1]], table[rows[k + 2]], table[rows[k + 3]]

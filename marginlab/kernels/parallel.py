@@ -18,7 +18,7 @@ _blas_users = 0
 
 
 def spread(work: Callable[[Any], Any], pieces: Sequence[Any], worthwhile: bool = True) -> list[Any]:
-    """`work` of each piece, in order. No thread outlives the call, and calls inside it start none."""
+    """Return `work` of each piece. No thread outlives the call, and calls inside it start none."""
     nested = getattr(_this_thread, "is_helper", False)
     count = min(threads(), len(pieces)) if worthwhile and not nested else 1
     if count <= 1:
@@ -28,7 +28,7 @@ def spread(work: Callable[[Any], Any], pieces: Sequence[Any], worthwhile: bool =
 
 
 def spans(length: int, size: int) -> list[slice]:
-    """Consecutive slices of at most `size` that cover `length`."""
+    """Return consecutive slices of at most `size` that cover `length`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 

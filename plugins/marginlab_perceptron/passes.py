@@ -4,7 +4,7 @@ The hypothesis is f(x) = sum_i alpha_i y_i K(x_i, x) + b, where alpha_i counts t
 from zero. Whenever y_i f(x_i) <= 0, add 1 to alpha_i and y_i to b.
 
 For the averaged hypothesis, `delays[i]` sums the times of row i's updates, counted in visits from `clock`.
-A pass changes its arrays in place, and returns b and the time of its last update, or -1 if it made none.
+A pass changes its state in place, and returns b and the time of its last update, or -1 if it made none.
 """
 
 import numpy as np
@@ -12,20 +12,15 @@ import numpy as np
 from marginlab.compiled import compiled
 from marginlab.kernels import add_rows
 
+State = tuple[np.ndarray, np.ndarray, np.ndarray]  # alpha, delays, and either K @ (alpha y) or w.
+
 
 @compiled()
 def dual_pass(
-    gram: np.ndarray,
-    y: np.ndarray,
-    order: np.ndarray,
-    alpha: np.ndarray,
-    delays: np.ndarray,
-    outputs: np.ndarray,
-    b: float,
-    clock: int,
+    gram: np.ndarray, y: np.ndarray, order: np.ndarray, state: State, b: float, clock: int
 ) -> tuple[float, int]:
     """Pass over the rows, keeping outputs = K @ (alpha y) so that a correct row costs one comparison."""
-    last = -1
+    (alpha, delays, outputs), last = state, -1
     for time, i in enumerate(order, clock):
         if y[i] * (outputs[i] + b) <= 0:
             alpha[i] += 1
@@ -40,17 +35,10 @@ def dual_pass(
 
 @compiled()
 def primal_pass(
-    X: tuple[np.ndarray, ...],
-    y: np.ndarray,
-    order: np.ndarray,
-    alpha: np.ndarray,
-    delays: np.ndarray,
-    w: np.ndarray,
-    b: float,
-    clock: int,
+    X: tuple[np.ndarray, ...], y: np.ndarray, order: np.ndarray, state: State, b: float, clock: int
 ) -> tuple[float, int]:
     """Pass over the rows of a CSR array, keeping w = sum(alpha_i y_i x_i) for the linear kernel."""
-    (starts, columns, values), last = X, -1
+    (starts, columns, values), (alpha, delays, w), last = X, state, -1
     for time, i in enumerate(order, clock):
         output = 0.0
         for k in range(starts[i], starts[i + 1]):
@@ -67,14 +55,7 @@ def primal_pass(
 
 @compiled()
 def cached_dual_pass(
-    cache: tuple[np.ndarray, np.ndarray],
-    y: np.ndarray,
-    order: np.ndarray,
-    alpha: np.ndarray,
-    delays: np.ndarray,
-    outputs: np.ndarray,
-    b: float,
-    clock: int,
+    cache: tuple[np.ndarray, ...], y: np.ndarray, order: np.ndarray, state: State, b: float, clock: int
 ) -> tuple[float, int, int]:
     """Do as `dual_pass` does for long kernel rows, of which row i is `table[slots[i]]`.
 
@@ -82,7 +63,7 @@ def cached_dual_pass(
     Updates wait until there are four, since memory serves four rows together faster than in turn.
     """
     (table, slots), waiting_slots, waiting_signs = cache, np.empty(4, np.int64), np.empty(4)
-    waiting, last, visited = 0, -1, len(order)
+    (alpha, delays, outputs), waiting, last, visited = state, 0, -1, len(order)
     for time, i in enumerate(order, clock):
         output = outputs[i]
         for k in range(waiting):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from marginlab.kernels import DENSE_ROWS, CachedGram, DenseGram, Duel, DuelFit, Gram, LinearGram, squared_norm
-from marginlab_perceptron.passes import cached_dual_pass, dual_pass, primal_pass
+from marginlab_perceptron.passes import State, cached_dual_pass, dual_pass, primal_pass
 
 BLOCK_ROWS = 512
 ROWS_AHEAD = 32
@@ -26,11 +26,11 @@ def train(duel: Duel, gram: Gram, orders: Iterable[np.ndarray], dual: bool, aver
     """Return the last hypothesis or, with `average`, the mean of those held after each row visited."""
     y, n = duel.y, len(duel.y)
     make_pass, source = _choose_pass(duel, gram, dual)
-    state = np.zeros(duel.X.shape[1] if make_pass is primal_pass else n)  # w, or K @ (alpha y).
+    kept = np.zeros(duel.X.shape[1] if make_pass is primal_pass else n)  # w, or K @ (alpha y).
     alpha, delays, b = np.zeros(n), np.zeros(n), 0.0
     visits = erring_passes = 0
     for order in orders:
-        b, last_update = make_pass(source, y, order, alpha, delays, state, b, visits)
+        b, last_update = make_pass(source, y, order, (alpha, delays, kept), b, visits)
         erring_passes = max(erring_passes, last_update // n + 1)
         visits += len(order)
         if visits > erring_passes * n:
@@ -38,7 +38,7 @@ def train(duel: Duel, gram: Gram, orders: Iterable[np.ndarray], dual: bool, aver
     passes = min(erring_passes + 1, visits // n)
     coef = y * (alpha - delays / (passes * n) if average else alpha)  # An update counts only from its time.
     has_outputs = make_pass is not primal_pass and not average
-    norm = squared_norm(gram.diagonal, coef, state) if has_outputs else _squared_norm_afresh(gram, coef)
+    norm = squared_norm(gram.diagonal, coef, kept) if has_outputs else _squared_norm_afresh(gram, coef)
     return PerceptronFit(coef, float(coef.sum()), norm, passes > erring_passes, int(alpha.sum()), passes)
 
 
@@ -66,20 +66,13 @@ def _is_all_in_memory(gram: Gram) -> bool:
 
 
 def _pass_on_demand(
-    gram: Any,
-    y: np.ndarray,
-    order: np.ndarray,
-    alpha: np.ndarray,
-    delays: np.ndarray,
-    outputs: np.ndarray,
-    b: float,
-    clock: int,
+    gram: Any, y: np.ndarray, order: np.ndarray, state: State, b: float, clock: int
 ) -> tuple[float, int]:
     """Pass over the rows, computing a kernel row at its first mistake along with the likely next ones."""
     cache = (gram.matrix, np.arange(len(y))) if isinstance(gram, DenseGram) else (gram.table, gram.slots)
-    last = -1
+    last, outputs = -1, state[2]
     while len(order):
-        b, latest, visited = cached_dual_pass(cache, y, order, alpha, delays, outputs, b, clock)
+        b, latest, visited = cached_dual_pass(cache, y, order, state, b, clock)
         order, clock, last = order[visited:], clock + visited, max(last, latest)
         if len(order):
             # The bias swings with each update, so the guess is made from halfway through this one.
@@ -90,18 +83,11 @@ def _pass_on_demand(
 
 
 def _pass_by_blocks(
-    gram: CachedGram,
-    y: np.ndarray,
-    order: np.ndarray,
-    alpha: np.ndarray,
-    delays: np.ndarray,
-    outputs: np.ndarray,
-    b: float,
-    clock: int,
+    gram: CachedGram, y: np.ndarray, order: np.ndarray, state: State, b: float, clock: int
 ) -> tuple[float, int]:
     """Pass over a block with its own small Gram matrix, then tell all other rows of its updates at once."""
     # Passes go round all the rows, so a cache that holds few of them would lose each before its next turn.
-    last, keep = -1, len(gram.table) > len(y) / 8
+    (alpha, delays, outputs), last, keep = state, -1, len(gram.table) > len(y) / 8
     for start in range(0, len(order), BLOCK_ROWS):
         rows = order[start : start + BLOCK_ROWS]
         added, times, in_turn = (
@@ -109,9 +95,8 @@ def _pass_by_blocks(
             np.zeros(len(rows)),
             np.arange(len(rows), dtype=order.dtype),
         )
-        b, latest = dual_pass(
-            gram.square(rows), y[rows], in_turn, added, times, outputs[rows], b, clock + start
-        )
+        block = added, times, outputs[rows]
+        b, latest = dual_pass(gram.square(rows), y[rows], in_turn, block, b, clock + start)
         alpha[rows] += added
         delays[rows] += times
         wrong, last = rows[added > 0], max(last, latest)
