@@ -129,7 +129,7 @@ def _learner(result: BoundedResult) -> Iterator[Block]:
                 Series("bound", rounds, bound.curve, "guide"),
                 Series(bound.name, rounds, bound.measured_curve, colour_of=result.learner),
             ]
-            name, percent = f"{result.learner}: {bound.name} and its bound", bound.unit == "error"
+            name, percent = f"{result.learner} in training", bound.unit == "error"
             panel = Panel(name, "round", bound.name, curves, log_x=True, percent=percent)
             yield Chart("", [panel])
 

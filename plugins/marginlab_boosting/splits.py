@@ -11,7 +11,7 @@ among the node's entries, of the last row that the best cut moves, or -1 if no c
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab_boosting.sweeps import END, ONE, ZERO, Sweeps, key_of, row_of
+from marginlab_boosting.sweeps import ONE, ZERO, Sweeps, key_of, row_of
 
 CRITERIA = ("gini", "entropy", "error")
 GINI, ENTROPY, ERROR = range(3)
@@ -59,13 +59,11 @@ def best_split(
         purity += share * share
     best, best_last, i, stop = -np.inf, np.int64(-1), ZERO, np.uint64(len(entries))
     while i < stop:
-        start, following = i, entries[i]
-        s = sweeps.sweep[key_of(following)]
-        next_sweep, to_beat = sweeps.first_key[s + ONE], best + TIE
+        start, s = i, sweeps.sweep[key_of(entries[i])]
+        next_sweep, to_beat = sweeps.first_key[s + ONE] << 32, best + TIE
         outer[:] = w_outer = squares = overlap = 0.0
-        while key_of(following) < next_sweep:
-            entry, i = following, i + ONE
-            following = entries[i] if i < stop else END
+        while i < stop and entries[i] < next_sweep:
+            entry, i = entries[i], i + ONE
             k, w = label[row_of(entry)], weight[row_of(entry)]
             squares += w * (2 * outer[k] + w)
             overlap += w * shares[k]
@@ -75,7 +73,9 @@ def best_split(
             spread = squares - w_outer * (2 * overlap - w_outer * purity)
             if criterion == GINI and spread + TIE < to_beat * (w_outer - w_outer * w_outer):
                 continue
-            if key_of(entry) == key_of(following) or not min_leaf <= i - start <= rows - min_leaf:
+            if (
+                i < stop and key_of(entry) == key_of(entries[i])
+            ) or not min_leaf <= i - start <= rows - min_leaf:
                 continue
             gain = gain_of(outer, w_outer, shares, criterion)
             if gain > to_beat:
@@ -101,18 +101,18 @@ def best_gini_split_of_two(
     """
     best, best_last, i, stop = -1.0, np.int64(-1), ZERO, np.uint64(len(entries))
     while i < stop and best + TIE / 2 < mean * (1 - mean):
-        start, following = i, entries[i]
-        s = sweeps.sweep[key_of(following)]
-        next_sweep, to_beat = sweeps.first_key[s + ONE], best + TIE / 2
+        start, s = i, sweeps.sweep[key_of(entries[i])]
+        next_sweep, to_beat = sweeps.first_key[s + ONE] << 32, best + TIE / 2
         excess = w_outer = 0.0
-        while key_of(following) < next_sweep:
-            entry, i = following, i + ONE
-            following = entries[i] if i < stop else END
+        while i < stop and entries[i] < next_sweep:
+            entry, i = entries[i], i + ONE
             excess += residual[row_of(entry)]
             w_outer += weight[row_of(entry)]
             if excess * excess <= to_beat * (w_outer - w_outer * w_outer):
                 continue
-            if key_of(entry) == key_of(following) or not min_leaf <= i - start <= rows - min_leaf:
+            if (
+                i < stop and key_of(entry) == key_of(entries[i])
+            ) or not min_leaf <= i - start <= rows - min_leaf:
                 continue
             half_gain = excess * excess / (w_outer * max(1.0 - w_outer, TIE))
             if half_gain > to_beat:

@@ -15,7 +15,6 @@ from marginlab.compiled import compiled
 
 # Positions are unsigned throughout, which spares numba its test for a negative index.
 ZERO, ONE = np.uint64(0), np.uint64(1)
-END = np.uint64(2**64 - 1)
 
 
 class Sweeps(NamedTuple):
@@ -107,15 +106,12 @@ def keep(entries: np.ndarray, kept: np.ndarray, out: np.ndarray) -> np.ndarray:
 
 
 @compiled()
-def divide(entries: np.ndarray, goes_right: np.ndarray, spare: np.ndarray) -> np.int64:
-    """Put the left child's entries before the right child's, both in order. Returns the left's count."""
-    left = right = ZERO
-    for i in range(len(entries)):
-        entry = entries[i]
-        entries[left] = spare[right] = entry
+def divide(entries: np.ndarray, goes_right: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.int64:
+    """Copy each entry, in order, to `left` (which may be `entries`) or `right`. Returns the left's count."""
+    lefts = rights = ZERO
+    for entry in entries:
+        left[lefts] = right[rights] = entry
         step = np.uint64(goes_right[row_of(entry)])
-        right += step
-        left += ONE - step
-    for i in range(right):
-        entries[left + i] = spare[i]
-    return np.int64(left)
+        rights += step
+        lefts += ONE - step
+    return np.int64(lefts)

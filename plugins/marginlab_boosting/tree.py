@@ -50,7 +50,7 @@ class Grower:
     def __init__(self, X: Any, y: np.ndarray, criterion: str, min_leaf: int) -> None:
         sweeps, n = sort_columns(X), len(y)
         # Compiled code fills arrays that we make: Ctrl-C becomes a SystemError if numba is returning one.
-        self.nodes, room = np.empty(2 * n, NODE), np.empty((2, max(len(sweeps.entries), n)), np.uint64)
+        self.nodes, room = np.empty(2 * n, NODE), np.empty((2, len(sweeps.entries)), np.uint64)
         self.fixed = *sweeps, y, CRITERIA.index(criterion), int(min(min_leaf, n)), self.nodes, room
 
     def __call__(self, weights: np.ndarray, max_depth: int | None) -> Tree:
@@ -78,14 +78,14 @@ def grow(
     n, sweeps = len(y), Sweeps(entries, value, sweep, first_key, commonest)
     goes_right, totals = weights > 0, np.empty(y.max() + 1)
     scratch = np.empty(n, np.uint32), np.empty(n), np.empty(n)
-    rows = np.arange(n).view(np.uint64)
-    rows = keep(rows, goes_right, rows)
-    if max_depth > 1 or len(rows) < n:
-        entries = keep(entries, goes_right, room[0])
+    rows, right_rows = np.arange(n).view(np.uint64), np.empty(n, np.uint64)
+    if not goes_right.all():
+        rows, entries = keep(rows, goes_right, rows), keep(entries, goes_right, room[0])
 
-    pending, size = [(0, 0, rows, entries)], 1
+    # Each node has its entries, and as much spare room again. Its children share out both.
+    pending, size = [(0, 0, rows, entries, room[1, : len(entries)])], 1
     while pending:
-        index, depth, rows, entries = pending.pop()
+        index, depth, rows, entries, spare = pending.pop()
         label, pure = weigh_classes(rows, y, weights, totals)
         node = nodes[index]
         node.threshold, node.column, node.left, node.label, node.depth = np.inf, 0, index, label, depth
@@ -96,11 +96,15 @@ def grow(
             continue
         node.column, node.threshold = cut(sweeps, rows, entries, last, goes_right)
         node.left = size
-        left_rows = divide(rows, goes_right, room[1])
-        # Children at the depth limit will not be searched, so their entries need not be divided.
-        left_entries = divide(entries, goes_right, room[1]) if depth + 1 < max_depth else 0
-        pending.append((size + 1, depth + 1, rows[left_rows:], entries[left_entries:]))
-        pending.append((size, depth + 1, rows[:left_rows], entries[:left_entries]))
+        lefts = divide(rows, goes_right, rows, right_rows)
+        for i in range(len(rows) - lefts):
+            rows[lefts + i] = right_rows[i]
+        # The root's entries must outlast this tree. Children at the depth limit need none.
+        home = entries if index else room[0, : len(entries)]
+        left = divide(entries, goes_right, home, spare) if depth + 1 < max_depth else 0
+        right = len(entries) - left
+        pending.append((size + 1, depth + 1, rows[lefts:], spare[:right], home[left:]))
+        pending.append((size, depth + 1, rows[:lefts], home[:left], spare[right:]))
         size += 2
     return size
 
