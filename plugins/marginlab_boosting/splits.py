@@ -18,6 +18,8 @@ GINI, ENTROPY, ERROR = range(3)
 
 # Shares of a weight that are this close count as equal, so that the order of a sum decides nothing.
 TIE = 1e-12
+# What a search needs of a row, side by side, since it meets the rows in no useful order.
+ROW = np.dtype([("weight", "f8"), ("residual", "f8")])
 
 
 @compiled(error_model="numpy", fastmath={"contract", "reassoc"}, inline="always")
@@ -47,13 +49,13 @@ def best_split(
     sweeps: Sweeps,
     entries: np.ndarray,
     label: np.ndarray,
-    weight: np.ndarray,
+    by_row: np.ndarray,
     shares: np.ndarray,
     criterion: int,
     min_leaf: int,
     rows: int,
 ) -> np.int64:
-    """Search by any criterion. `label` indexes `shares`, and `weight` sums to 1 over the node's rows."""
+    """Search by any criterion. `label` indexes `shares`, and the weights sum to 1 over the node's rows."""
     outer, purity = np.empty(len(shares)), 0.0
     for share in shares:
         purity += share * share
@@ -64,7 +66,7 @@ def best_split(
         outer[:] = w_outer = squares = overlap = 0.0
         while i < stop and entries[i] < next_sweep:
             entry, i = entries[i], i + ONE
-            k, w = label[row_of(entry)], weight[row_of(entry)]
+            k, w = label[row_of(entry)], by_row[row_of(entry)].weight
             squares += w * (2 * outer[k] + w)
             overlap += w * shares[k]
             outer[k] += w
@@ -88,8 +90,7 @@ def best_split(
 def best_gini_split_of_two(
     sweeps: Sweeps,
     entries: np.ndarray,
-    residual: np.ndarray,
-    weight: np.ndarray,
+    by_row: np.ndarray,
     mean: float,
     min_leaf: int,
     rows: int,
@@ -106,8 +107,8 @@ def best_gini_split_of_two(
         excess = w_outer = 0.0
         while i < stop and entries[i] < next_sweep:
             entry, i = entries[i], i + ONE
-            excess += residual[row_of(entry)]
-            w_outer += weight[row_of(entry)]
+            excess += by_row[row_of(entry)].residual
+            w_outer += by_row[row_of(entry)].weight
             if excess * excess <= to_beat * (w_outer - w_outer * w_outer):
                 continue
             if (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab_boosting.splits import CRITERIA, GINI, TIE, best_gini_split_of_two, best_split
+from marginlab_boosting.splits import CRITERIA, GINI, ROW, TIE, best_gini_split_of_two, best_split
 from marginlab_boosting.sweeps import Sweeps, divide, keep, key_of, row_of, sort_columns
 
 # A row goes to node `left` if its value in `column` is at most `threshold`, and otherwise to `left + 1`.
@@ -77,7 +77,7 @@ def grow(
     """Fill in `nodes`, depth first. Returns the number of nodes."""
     n, sweeps = len(y), Sweeps(entries, value, sweep, first_key, commonest)
     goes_right, totals = weights > 0, np.empty(y.max() + 1)
-    scratch = np.empty(n, np.uint32), np.empty(n), np.empty(n)
+    scratch = np.empty(n, np.uint32), np.empty(n, ROW)
     rows, right_rows = np.arange(n).view(np.uint64), np.empty(n, np.uint64)
     if not goes_right.all():
         rows, entries = keep(rows, goes_right, rows), keep(entries, goes_right, room[0])
@@ -135,21 +135,21 @@ def search(
     totals: np.ndarray,
     criterion: int,
     min_leaf: int,
-    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    scratch: tuple[np.ndarray, np.ndarray],
 ) -> int:
     """Find the node's best split. Its classes are numbered afresh, since a deep node holds few of them."""
-    label, weight, residual = scratch
+    label, by_row = scratch
     scale = 1 / totals.sum()
     number, shares, present = np.empty(len(totals), np.uint32), np.empty(len(totals)), 0
     for k in range(len(totals)):
         number[k], shares[present] = present, totals[k] * scale
         present += totals[k] > 0
     for row in rows:
-        label[row], weight[row] = number[np.uint64(y[row])], weights[row] * scale
-        residual[row] = weight[row] * (label[row] - shares[1])
+        k, weight = number[np.uint64(y[row])], weights[row] * scale
+        label[row], by_row[row].weight, by_row[row].residual = k, weight, weight * (k - shares[1])
     if criterion == GINI and present == 2:
-        return best_gini_split_of_two(sweeps, entries, residual, weight, shares[1], min_leaf, len(rows))
-    return best_split(sweeps, entries, label, weight, shares[:present], criterion, min_leaf, len(rows))
+        return best_gini_split_of_two(sweeps, entries, by_row, shares[1], min_leaf, len(rows))
+    return best_split(sweeps, entries, label, by_row, shares[:present], criterion, min_leaf, len(rows))
 
 
 @compiled()
