@@ -238,7 +238,11 @@ def _quietly(budget: float) -> Iterator[Callable[[], int]]:
         sys.settrace(
             lambda frame, *_: None if frame.f_code.co_filename.startswith(_NOT_THE_LEARNER) else on_line
         )
+        # Under --executor inline, a debugger would otherwise wait here at a prompt that nobody sees.
+        stdin, hook = sys.stdin, sys.breakpointhook
+        sys.stdin, sys.breakpointhook = io.StringIO(), lambda *_, **__: None
         try:
             yield lambda: count
         finally:
             sys.settrace(previous)
+            sys.stdin, sys.breakpointhook = stdin, hook

@@ -170,3 +170,14 @@ def test_fewer_jobs_run_by_default_when_memory_is_short(monkeypatch):
         assert pool.slots == 2 and pool.executor.has_room(1)
         run(pool, partial(len, np.zeros(2**20)))
         assert pool.executor.has_room(0) and not pool.executor.has_room(1)
+
+
+def test_inline_stops_at_a_breakpoint_only_on_the_users_rows(run_on, two_blobs, tmp_path, monkeypatch):
+    rows = []
+    monkeypatch.setattr(sys, "breakpointhook", rows.append)
+    (tmp_path / "mine.py").write_text(
+        "class A:\n def fit(self, X, y): breakpoint(len(y))\n def predict(self, X): return (X[:, 0] > 0) * 1"
+    )
+    with open_pool(Resources(executor="inline"), [], quiet=True) as pool:
+        run_on(two_blobs, [tmp_path / "mine.py"], pool=pool, folds=2)
+    assert len(rows) == 2 and sum(rows) == 90
