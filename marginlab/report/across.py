@@ -95,7 +95,7 @@ def _scores(record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks
         rows.append([first, *(_score(result, data) for result in data.results)])
     means = {n: Text(f"{r:.2f}", "strong" if n == ranks.winner else "") for n, r in ranks.mean_ranks.items()}
     rows.append([Text("mean rank"), *(means.get(name, Text("")) for name in learners)])
-    unread = [[Text(name), Text("could not be read", "bad")] for name in record.unreadable]
+    unread = [[Text(name), Text("left out", "bad")] for name in record.unreadable]
 
     def table(columns: list[str], rows: list[list[Text]], full: Table | None = None) -> Table:
         align = ("l" + "r" * len(learners)).ljust(len(columns), "l")
@@ -143,10 +143,11 @@ def _caption(datasets: Sequence[DatasetSummary], usual: str, tests: list[str]) -
     what = [f"{name} ({better[name]} is better)" for name in dict.fromkeys([usual, *better])]
     named = f", or where it is named, {' or '.join(what[1:])}," if what[1:] else ""
     over = f" over {tests[0]}" if len(set(tests)) == 1 else " on held-out rows"
+    trusted = " where they can be trusted" * any(data.no_verdict for data in datasets)
     tuned = any(result.params for data in datasets for result in data.results)
     return (
-        f"{what[0][0].upper()}{what[0][1:]}{named}{over}, with 95% intervals. Sizes are rows {_BY} features. "
-        f"Parameters were {'tuned on training rows only' if tuned else 'not tuned'}. "
+        f"{what[0][0].upper()}{what[0][1:]}{named}{over}, with 95% intervals{trusted}. Sizes are rows "
+        f"{_BY} features. Parameters were {'tuned on training rows' if tuned else 'not tuned'}. "
         "Bold marks a learner that beats every other at the 5% level."
     )
 

@@ -123,6 +123,7 @@ def _widths(table: Table) -> list[int]:
 
 
 def _length(text: str) -> float:
+    text = re.sub(r"-(?=\d)", "+", text)  # A minus sign is as wide as a plus.
     return sum(
         1.55 if c.isupper() or c in "mw+=%<>" else 0.65 if c in "fijlrt.,:()- " else 1.05 for c in text
     )

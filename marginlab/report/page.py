@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.resources import files
@@ -25,6 +26,7 @@ def to_html(document: Document, whole_page: bool = True) -> str:
         title=document.title,
         blocks=_verdict_first(document.below_title if whole_page else document.blocks),
         rows=_rows,
+        split_sentences=re.compile(r"(?<=[^. ]{4}\.) ").split,  # Not after an abbreviation.
         images=partial(_images, document.learners),
         whole_page=whole_page,
     )

@@ -125,7 +125,7 @@ def test_the_table_across_datasets_goes_into_a_paper_as_it_is(tmp_path):
     (tmp_path / "empty.csv").write_text("")
     learners = ["lda", "qda", "naive-bayes", "nearest-mean"]
     run = marginlab.compare(tmp_path, learners, folds=5, tune=False, executor="inline")
-    assert re.search(r"empty.csv +could not be read", str(run))
+    assert re.search(r"empty.csv +left out", str(run))
     log, text = typeset(tmp_path, run)
     assert "Overfull" not in log
     assert text.count("Table ") == 2 and "none" not in text and "c.csv" not in text
