@@ -13,8 +13,9 @@ from marginlab.analysis.metric import Metric
 from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.statistics import StandardError
 
-# Both were set by simulation: see benchmarks/calibration.py.
+# These were set by simulation: see benchmarks/calibration.py.
 _INTERVAL_OVERLAP = 0.75  # How much of the overlap an interval on independent rows allows for.
+_ERRATIC_FITS = 1.5  # How many more times an interval counts the variance between erratic fits.
 _SCORES_OVERLAP = 1.5  # The overlap for scores, which feel every change in a fit where labels may not.
 
 
@@ -105,7 +106,7 @@ class Scored:
         return float(np.vdot(rarity[self.labels], mistakes) / mistakes.sum())
 
     def between_clusters(self, influences: np.ndarray, factor: float) -> list[StandardError]:
-        """Estimate a standard error from the spread between folds, and between units, where there are any.
+        """Estimate a standard error from the spread between folds, and then between units, where there are any.
 
         `factor` multiplies the variance between units. That between folds is the plain t-test's, unless rows
         are grouped and the metric reads scores. A fold's few groups then move together, as one unit.
@@ -131,14 +132,17 @@ class Scored:
         if math.isnan(self.value) or not self.held.is_calibrated(self.metric):
             return None
         factor = 1 + self.overlap * (1 if self.held.is_grouped else _INTERVAL_OVERLAP)
-        errors = self.between_clusters(self.influences, factor)
+        by_row = statistics.from_influences(self.influences, factor)
         low, high = self.metric.limits
-        if self.mistake_weights is None:
-            errors.append(statistics.from_influences(self.influences, factor))
-        else:
-            errors.append(StandardError(statistics.from_influences(self.influences, factor).size))
-            low, high = 0, float(self.mistake_weights.sum())
-        reach = max((error.half_width for error in errors), default=0.0)
+        if self.mistake_weights is not None:
+            by_row, low, high = StandardError(by_row.size), 0, float(self.mistake_weights.sum())
+        errors = [by_row, *self.between_clusters(self.influences, factor)]
+        if self.held.fold_count > 1 and not self.held.is_grouped:
+            # Spread between folds that rows do not explain comes from rare bad fits, often missed.
+            folds = errors[1]
+            excess = max(0.0, folds.size**2 - by_row.size**2)
+            errors.append(replace(folds, size=math.sqrt(folds.size**2 + _ERRATIC_FITS * excess)))
+        reach = max(error.half_width for error in errors)
         if math.isinf(low) or (math.isinf(high) and self.value <= low):
             return self.value - reach, self.value + reach
         if math.isinf(high):  # On a log scale, since a few large losses skew the mean.

@@ -14,10 +14,6 @@ def percent_range(interval: tuple[float, float]) -> str:
     return f"{100 * interval[0]:z.1f} - {100 * interval[1]:z4.1f}"
 
 
-def points(fraction: float) -> str:
-    return f"{percent(abs(fraction))[:-1]} points"
-
-
 def score(value: float, as_percent: bool) -> str:
     """Write a metric's value."""
     return percent(value) if as_percent else f"{value:z.3f}"
