@@ -106,7 +106,7 @@ class Scored:
         return float(np.vdot(rarity[self.labels], mistakes) / mistakes.sum())
 
     def between_clusters(self, influences: np.ndarray, factor: float) -> list[StandardError]:
-        """Estimate a standard error from the spread between folds, and then between units, where there are any.
+        """Estimate standard errors from the spread between folds, then between units, where there are any.
 
         `factor` multiplies the variance between units. That between folds is the plain t-test's, unless rows
         are grouped and the metric reads scores. A fold's few groups then move together, as one unit.
