@@ -87,7 +87,7 @@ class Judge:
 
     def _nearest_slip(self, predictions: Sequence[np.ndarray], least: int) -> Variant | None:
         """Find the slip that matches most exercises, if any matches `least`, and then most of their rows."""
-        family, found = self.family, []
+        family, found = self.family, list[tuple[int, float, int, Variant]]()
         for convention in family.conventions[:4]:
             for slip in family.slips:
                 variant = Variant(slip.description, {**convention.edits, **slip.edits})

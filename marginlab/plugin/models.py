@@ -110,7 +110,7 @@ class Maker:
 
     def _params(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         named = self.interface.named
-        seeds = [name for name in ("random_state", "seed") if name in named]
+        seeds: list[str] = [name for name in ("random_state", "seed") if name in named]
         seeded = {name: self.seed for name in seeds if named[name].default in (None, named[name].empty)}
         return {**seeded, **self.learner.defaults, **chosen, **self.learner.params}
 

@@ -119,7 +119,7 @@ def _has_no_tie(convention: Variant, exercise: Exercise) -> bool:
         start = {"np.full(len(y), 1 / len(y))": f"(1 {nudge} 1e-9 * np.sin(np.arange(len(y)) ** 2)) / len(y)"}
         model = Variant("", {**convention.edits, **start}).fit(AdaBoost, {"n_estimators": 8}, exercise)
         votes.append(model.decision_function(exercise.X_new))
-    return np.allclose(*votes, atol=1e-5)
+    return np.allclose(votes[0], votes[1], atol=1e-5)
 
 
 def _matches(is_fixed: bool, model: Any, exercise: Exercise, predictions: np.ndarray) -> bool:
