@@ -278,7 +278,7 @@ class KernelMachine:
     def fit(self, X, y):
         C, K, beta = 1e4 if self.style == "no upper bound" else self.C, self.kernel(X, X), np.zeros(len(y))
         low, high = np.minimum(0, C * y), np.maximum(0, C * y)
-        for i, j in [(i, j) for i in range(len(y)) for j in range(i)] * 20:
+        for i, j in [(a, b) for a in range(len(y)) for b in range(a)] * 20:
             step = (y[i] - K[i] @ beta - y[j] + K[j] @ beta) / (K[i, i] + K[j, j] - 2 * K[i, j] + 1e-12)
             step = min(max(step, low[i] - beta[i], beta[j] - high[j]), high[i] - beta[i], beta[j] - low[j])
             beta[i], beta[j] = beta[i] + step, beta[j] - step

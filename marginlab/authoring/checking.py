@@ -1,4 +1,4 @@
-"""Running the contract's checks, each in a job of its own, so that a hang or a crash has a name too."""
+"""Running the checks in jobs, so that a hang or a crash has a name too."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -10,7 +10,7 @@ from marginlab.errors import FailureKind
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.execution.resources import Resources
-from marginlab.plugin.checks import CHECKS, Passed, run_check
+from marginlab.plugin.checks import CHECKS, Passed, run_check, run_while_passing
 from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verbatim
@@ -146,20 +146,27 @@ def check(
 
 
 def run_checks(learners: Sequence[Learner], pool: Pool, names: Iterable[str] = CHECKS) -> list[list[Finding]]:
-    """Give each learner's findings. The gates run one after another, and then all the rest at once."""
+    """Give each learner's findings.
+
+    One job runs as many checks as pass. Each of the rest gets a job of its own: the gates one after another,
+    and then the others at once.
+    """
     names, pool = list(names), replace(pool, title="Checking")
-    gates = [name for name in names if CHECKS[name].gate]
-    found: list[dict[str, Finding]] = [{} for _ in learners]
+    gates, seconds = [name for name in names if CHECKS[name].gate], pool.resources.time_limit / 4
+    first = [
+        Job(partial(run_while_passing, names, each, seconds), dict[str, Passed], 2**16) for each in learners
+    ]
+    found = [
+        {name: _success(name, passed) for name, passed in (outcome.value or {}).items()}
+        for outcome in pool.map(first)
+    ]
     for stage in [*([gate] for gate in gates), [name for name in names if name not in gates]]:
         sound = [index for index, each in enumerate(found) if not any(f.failed for f in each.values())]
-        places = [(index, name) for index in sound for name in stage]
+        places = [(index, name) for index in sound for name in stage if name not in found[index]]
         jobs = [Job(partial(run_check, name, learners[index]), Passed, 2**14) for index, name in places]
         for (index, name), outcome in zip(places, pool.map(jobs), strict=True):
-            if passed := outcome.value:
-                status: Any = "skipped" if passed.skipped else "passed"
-                found[index][name] = Finding(name, status, passed.skipped[:100], notes=passed.notes)
-            else:
-                found[index][name] = _failure(name, outcome, CHECKS[name].advice)
+            passed, advice = outcome.value, CHECKS[name].advice
+            found[index][name] = _success(name, passed) if passed else _failure(name, outcome, advice)
     return [[each.get(name, Finding(name, "blocked")) for name in names] for each in found]
 
 
@@ -178,6 +185,10 @@ def judge_algorithms(learners: Sequence[Learner], pool: Pool, judge: Judge) -> l
             Finding(ALGORITHM, status, found.reason, mend, "", None, solved.notes, found.nearness)
         )
     return findings
+
+
+def _success(name: str, passed: Passed) -> Finding:
+    return Finding(name, "skipped" if passed.skipped else "passed", passed.skipped[:100], notes=passed.notes)
 
 
 def _failure(name: str, outcome: Outcome[Any], advice: str) -> Finding:

@@ -26,7 +26,7 @@ def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
     )
     rows = [[mark.name, f"{shown(mark.points)}/{shown(mark.out_of)}", mark.comment] for mark in each.marks]
     yield Table(["for", "points", "why"], "lrl", rows)
-    yield from findings_blocks(each.checks)
+    yield from findings_blocks([finding for finding in each.checks if finding.status != "skipped"])
 
 
 def feedback_text(grading: Grading, each: Graded) -> str:

@@ -1,7 +1,9 @@
 """The learner contract as named checks. They run the learner's code, so they belong inside a job."""
 
+import contextlib
 import itertools
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -359,7 +361,20 @@ class Passed:
 
 def run_check(name: str, learner: Learner) -> Passed:
     """Run one check, as a job. It raises on a failure."""
-    make = load_learner(learner)
+    return _run(name, load_learner(learner))
+
+
+def run_while_passing(names: list[str], learner: Learner, seconds: float) -> dict[str, Passed]:
+    """Run checks in one job, until one fails or they have taken so many seconds."""
+    passed, end = {}, time.process_time() + seconds
+    with contextlib.suppress(Exception):
+        make = load_learner(learner)
+        for name in itertools.takewhile(lambda _: time.process_time() < end, names):
+            passed[name] = _run(name, make)
+    return passed
+
+
+def _run(name: str, make: Maker) -> Passed:
     if name == "many classes":
         make = replace(make, classes=("0", "1", "2"), present=range(3))
     try:

@@ -79,7 +79,9 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     del params["dual"]  # Both forms make the same updates.
     is_linear = params["kernel"] == "linear"
     rules = CONVENTIONS if is_linear else [*CONVENTIONS, _NO_BIAS]
-    endings: list[dict[str, str]] = [{}] * (not params["average"]) + _AVERAGES * bool(given.get("average", True))
+    endings: list[dict[str, str]] = [{}] * (not params["average"]) + _AVERAGES * bool(
+        given.get("average", True)
+    )
     in_any_order = given.get("shuffle", True) and not params["average"]
     return Family(
         "a perceptron",

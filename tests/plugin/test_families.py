@@ -13,7 +13,9 @@ SVM, ADABOOST, PERCEPTRON, *_ = CORRECT
 judge = functools.cache(Judge)
 
 
-@pytest.mark.parametrize(("like", "name"), [(like, name) for like in (SVM, ADABOOST, PERCEPTRON) for name in CORRECT[like]])
+@pytest.mark.parametrize(
+    ("like", "name"), [(like, name) for like in (SVM, ADABOOST, PERCEPTRON) for name in CORRECT[like]]
+)
 def test_every_correct_convention_passes(like, name):
     is_right, reason = verdict(judge(like), CORRECT[like][name])
     assert is_right, reason
