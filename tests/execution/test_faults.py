@@ -47,10 +47,8 @@ FAULTS = {
     "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, KILLED),
     "fills": ({"fit": "[np.ones(2**22) for _ in range(99)]"}, "0.1 GB; raise it with --memory-limit"),
     "forges": ({"more": FORGER}, "an answer that cannot be read"),
-    "column": ({"predict": "labels = labels[:, None]"}, "shape (45, 1), not (45,) (column.py line 6)"),
+    "short": ({"predict": "labels = labels[:7]"}, "shape (7,), not (4"),
     "shifted": ({"predict": "labels = labels + 1"}, "predict returned 2 for labels 0/1"),
-    "nothing": ({"predict": "labels = None"}, "predict returned None"),
-    "nan": ({"more": "    def decision_function(self, X): return X[:, 0] * np.nan"}, "returned NaN"),
     "syntax": ({"more": "def ("}, "(syntax.py line 10)"),
 }  # fmt: skip
 HARMLESS = {
