@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError, suggest
-from marginlab.evaluation.comparison import data_digest, run_comparison
+from marginlab.evaluation.comparison import run_comparison
 from marginlab.evaluation.experiment import Experiment, make_experiment
+from marginlab.evaluation.recording import data_digest
 from marginlab.evaluation.splits import SPLITS
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.learners import Learner, modules_to_preload, resolve_learner
@@ -33,7 +34,13 @@ Saved = TypeVar("Saved", bound=Reportable)
 
 
 class Run(Reportable):
-    """A finished comparison. `print(run)` gives the report, and a notebook displays it."""
+    """A finished comparison. `print(run)` gives the report, and a notebook displays it.
+
+    Attributes:
+        datasets: Each dataset's winner and results, with the same names as in the JSON.
+        across: Ranks and tests across datasets, or None if there is only one.
+        record: The splits and every job's raw result.
+    """
 
     def __init__(
         self, record: Record, data: Sequence[Dataset] = (), learners: Sequence[Learner] = ()
@@ -43,6 +50,7 @@ class Run(Reportable):
 
     @classmethod
     def load(cls, path: str | Path) -> "Run":
+        """Open a JSON file that this version or an earlier one saved."""
         path = Path(path).expanduser()
         run = cls(read_record(path))
         if not run.record.finished:
@@ -73,19 +81,19 @@ class Run(Reportable):
         return to_json(datasets=self.datasets, across=self.across, record=self.record)
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each dataset and learner."""
+        """Make a table with a row for each dataset and learner."""
         from marginlab.report.frames import results_frame
 
         return results_frame(self.datasets)
 
     def predictions(self) -> "pd.DataFrame":
-        """A row for each held-out prediction, with its margin."""
+        """Make a table with a row for each held-out prediction, with its margin."""
         from marginlab.report.frames import rows_frame
 
         return rows_frame(self.record, self.datasets)
 
     def figures(self) -> dict[str, Any]:
-        """A matplotlib figure for each dataset, by name. `figure()` gives the one that `save` writes."""
+        """Draw a figure for each dataset, by name. `figure()` gives the one that `save` writes."""
         alone = {data.name: Run(Record(self.record.protocol, {}, [data])) for data in self.record.datasets}
         return {name: run.figure() for name, run in alone.items()}
 
@@ -95,10 +103,16 @@ class Run(Reportable):
         return to_csv(self.predictions()) if name.split(".")[-2:] == ["rows", "csv"] else super().render(name)
 
     def refit(self, learner: Any, dataset: str | Dataset | None = None) -> "Pipeline":
-        """Tune and train a learner on all the rows, and return a pipeline from raw columns to labels.
+        """Tune and train a learner on all the rows, in this process.
 
-        `dataset` is a name, needed if there are several. A loaded run holds no features, so give it the
-        `Dataset` itself, from `load_dataset`.
+        Args:
+            learner: A label of this run, or any learner as `compare` takes it.
+            dataset: A name, needed if there are several. A loaded run holds no features, so give it the
+                `Dataset` itself, from `load_dataset`.
+
+        Returns:
+            A scikit-learn pipeline from raw columns to the data's own labels. It also has `class_margins(X)`,
+            `margin_unit` and `get_feature_names_out()`. The fitted learner is `pipeline[-1].model_`.
         """
         from marginlab.evaluation.refit import refit
 
@@ -136,10 +150,22 @@ def compare(
     resume: bool = False,
     **options: Any,
 ) -> Run:
-    """Compare learners on shared splits. The keywords are the command's options, with the same defaults.
+    """Compare learners on shared splits.
 
-    data: a name, a file, a DataFrame, `(X, y)`, an experiment file, or a list or dict of datasets.
-    learners: names as `-l` takes them, classes or ready models, in a list or in a dict by label.
+    Args:
+        data: A name, a file, a folder, a DataFrame, `(X, y)`, an experiment file, or a list or dict of
+            datasets. With none, a few small shipped sets are used.
+        learners: Names as `-l` takes them, classes or ready models, in a list or in a dict by label.
+        output: Files to save the result in. Their endings pick the formats.
+        resume: Run only what the first JSON output lacks.
+        options: The command's options, with the same defaults, such as `target="kind"`, `metric="auc"` or
+            `tune=False`. `split` also takes a scikit-learn splitter.
+
+    Returns:
+        The finished run. A learner that failed has a row that says why.
+
+    Raises:
+        InputError: If the data, a learner's name or an option cannot be used.
     """
     return run_and_save(partial(run_experiment, make_experiment(data, learners, **options)), output, resume)
 

@@ -72,14 +72,14 @@ def failure_kind(error: BaseException) -> FailureKind:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A question to append to a message, with its leading space, or nothing if no choice is close."""
+    """Make a "Did you mean" to append to a message, with its space, or nothing if no choice is close."""
     by_lowercase = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
     return f" Did you mean '{by_lowercase[close[0]]}'?" if close else ""
 
 
 def describe(error: BaseException) -> str:
-    """Somebody else's exception in one line. Even its `__str__` may be broken."""
+    """Put somebody else's exception in one line. Even its `__str__` may be broken."""
     try:
         text = " ".join(str(error).split())
     except Exception:

@@ -14,9 +14,10 @@ from marginlab.data.dataset import typed_labels
 from marginlab.data.load import read_rows
 from marginlab.data.schema.apply import Rows
 from marginlab.errors import InputError, LearnerFault
-from marginlab.evaluation.comparison import check_answer, describe_dataset, reply_limit, run_comparison
+from marginlab.evaluation.comparison import reply_limit, run_comparison
 from marginlab.evaluation.experiment import Experiment, make_experiment
 from marginlab.evaluation.fold import Answer, run_fold
+from marginlab.evaluation.recording import check_answer, describe_dataset
 from marginlab.evaluation.splits import make_splits
 from marginlab.evaluation.training import Training, texts_of, training_rows
 from marginlab.execution.jobs import Job

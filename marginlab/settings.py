@@ -10,7 +10,11 @@ Scale = Literal["standard", "range", "none"]
 
 @dataclass(frozen=True)
 class Settings:
-    """`folds` of None suits the count to the data, and uses a dataset's own test set if it has one."""
+    """The options of the method.
+
+    `folds` of None suits the count to the data, and uses a dataset's own test set if it has one. `split` is a
+    name or a scikit-learn splitter.
+    """
 
     folds: int | None = option(None, "N", "Default: 10; fewer on tiny or large data.", int)
     repeats: int = option(1, "N", "Repeat cross-validation. Default: 1.", int)

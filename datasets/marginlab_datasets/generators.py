@@ -19,7 +19,7 @@ def xor(y: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def moons(y: np.ndarray, rng: Generator) -> np.ndarray:
-    """Two interlocking half circles, with noise of deviation 0.2."""
+    """Draw two interlocking half circles, with noise of deviation 0.2."""
     arc = _on_unit_circle(rng.uniform(0, np.pi, len(y)))
     return np.where(y[:, None] == 1, np.array([1.0, 0.5]) - arc, arc) + rng.normal(0, 0.2, arc.shape)
 
@@ -42,7 +42,7 @@ def ringnorm(y: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def waveform(y: np.ndarray, rng: Generator) -> np.ndarray:
-    """A random blend of two of three triangular waves, plus unit noise. The pair is the class."""
+    """Draw a random blend of two of three triangular waves, plus unit noise. The pair is the class."""
     peaks = np.array([(7, 11), (7, 15), (11, 15)])[y]
     waves = np.maximum(0, 6 - np.abs(np.arange(1, 22) - peaks[:, :, None]))
     blend = rng.uniform(size=(len(y), 1))

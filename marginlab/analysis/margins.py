@@ -15,21 +15,21 @@ QUANTILE_LEVELS = np.linspace(0, 1, 51)
 
 
 def gaps(scores: np.ndarray) -> np.ndarray:
-    """Class margins from scores: each class's score less the largest of the others."""
+    """Turn scores into class margins: each class's score less the largest of the others."""
     second, best = np.partition(scores, -2, axis=1)[:, -2:].T
     return scores - np.where(scores == best[:, None], second[:, None], best[:, None])
 
 
 def two_sided(score: np.ndarray) -> np.ndarray:
-    """Class margins from a two-class score, which is positive for the second class."""
+    """Give the class margins of a two-class score, which is positive for the second class."""
     return np.column_stack([-score, score])
 
 
 def own(class_margins: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each row's margin for its true class."""
+    """Pick each row's margin for its true class."""
     return class_margins[np.arange(len(y)), y]
 
 
 def disagreements(class_margins: np.ndarray, predictions: np.ndarray) -> int:
-    """The rows whose predicted class is not one with the largest margin."""
+    """Count the rows whose predicted class is not one with the largest margin."""
     return int((own(class_margins, predictions) < np.nanmax(class_margins, axis=1) - 1e-9).sum())

@@ -56,7 +56,7 @@ class HeldOut:
         return self.clusters is not None and bool(self.clusters.max() < len(self.y) / 2)
 
     def is_calibrated(self, metric: Metric) -> bool:
-        """Whether simulation backs a metric's intervals and verdicts on rows like these."""
+        """Tell whether simulation backs a metric's intervals and verdicts on rows like these."""
         least = metric.calibrated_from
         return least is not None and bool(self.counts[self.counts > 0].min() >= least)
 

@@ -1,35 +1,26 @@
 """The comparison itself: one job for each dataset, learner and split, gathered into a Record."""
 
 import hashlib
-import math
-import platform
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from marginlab.analysis.margins import disagreements, own
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.evaluation.copies import row_keys, unrevealing
+from marginlab.evaluation.copies import unrevealing
 from marginlab.evaluation.fold import Answer, Measurement, run_fold
-from marginlab.evaluation.preprocessing import MOST_DENSE_CELLS, as_dense
+from marginlab.evaluation.recording import LIBRARIES, check_answer, describe_dataset, versions
 from marginlab.evaluation.splits import Splits, make_splits
 from marginlab.evaluation.training import training_rows
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.pool import Pool
 from marginlab.plugin.learners import Learner, distinct_names, fingerprint, package_digest
-from marginlab.plugin.metrics import choose_metric
-from marginlab.plugin.registry import installed
-from marginlab.results.record import DatasetRecord, Fold, LearnerRecord, Record, Status, rounded
+from marginlab.results.record import Fold, LearnerRecord, Record
 from marginlab.results.runfile import Checkpoint
 from marginlab.settings import Settings
-
-_LIBRARIES = ("marginlab", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
 @dataclass(frozen=True)
@@ -104,60 +95,9 @@ def run_comparison(
     return record
 
 
-def data_digest(data: Dataset) -> str:
-    """Hash a dataset's values and labels. Unless it is huge, sparse storage makes no difference."""
-    X: Any = data.X
-    digest = hashlib.sha256(repr((X.shape, [feature.levels for feature in data.features])).encode())
-    if sparse.issparse(X) and math.prod(X.shape) > MOST_DENSE_CELLS:
-        digest.update(row_keys(X).data)
-    else:
-        step = 2**20 // X.shape[1] + 1
-        for start in range(0, X.shape[0], step):  # Adding 0 makes -0.0 into 0.0.
-            digest.update((np.nan_to_num(as_dense(X[start : start + step]), nan=np.inf) + 0.0).tobytes())
-    digest.update(data.y.astype("<i8").tobytes())
-    return digest.hexdigest()
-
-
 def split_seed(settings: Settings, split: int) -> int:
-    """The same for every learner, so that none depends on which others run beside it."""
+    """Derive a split's seed. Every learner gets the same, so none depends on which others run."""
     return int(np.random.SeedSequence([settings.seed, split]).generate_state(1)[0] >> 1)
-
-
-def versions() -> dict[str, str]:
-    plugins = {plugin.package: plugin.version for plugin in installed().plugins if plugin.offers}
-    return {name: version(name) for name in _LIBRARIES} | plugins | {"Python": platform.python_version()}
-
-
-def describe_dataset(
-    data: Dataset, splits: Splits, learners: Sequence[Learner], settings: Settings
-) -> DatasetRecord:
-    """Make a dataset's record, with no fold run yet."""
-    metric, task = choose_metric(settings, data.classes, data.y)
-    is_grouped = splits.kind in ("groups", "test")
-    units = splits.units if splits.clusters is None else splits.clusters
-    return DatasetRecord(
-        name=data.name,
-        digest=data_digest(data),
-        files=[source.name for source in data.sources],
-        target=data.target,
-        classes=list(data.classes),
-        features=[feature.name for feature in data.features],
-        ignored=dict(data.ignored),
-        notes=[*data.notes, *splits.notes],
-        group_name=data.group_name if is_grouped else None,
-        y=data.y.tolist(),
-        lines=None if data.lines is None else data.lines.tolist(),
-        groups=data.groups.tolist() if is_grouped and data.groups is not None else None,
-        folds=splits.folds.tolist(),
-        learners=[LearnerRecord(each.label, each.baseline, [None] * len(splits)) for each in learners],
-        split=splits.kind,
-        units=units.tolist() if len(np.unique(units)) < len(data.y) else None,
-        training_sizes=[len(splits.rows(split)[0]) for split in range(len(splits))],
-        metric=metric,
-        task=task,
-        split_note=splits.explanation,
-        caveats=[*data.caveats, *splits.caveats],
-    )
 
 
 def _plan(
@@ -167,12 +107,12 @@ def _plan(
     earlier: Sequence[Record],
     probe: Probe | None,
 ) -> tuple[Record, list[_Slot]]:
-    """Each learner's first split comes early, so that a broken learner is found at once."""
+    """List the jobs left to run, split by split, so that a broken learner is found at once."""
     split_name = settings.split if isinstance(settings.split, str) else type(settings.split).__name__
     record = Record(replace(settings, split=split_name), versions(), [])
     rows_before = [row for each in earlier for row in each.sound_folds().items()]
     done = {fold.key: fold for _, folds in rows_before for fold in folds}
-    libraries = [record.versions[name] for name in _LIBRARIES]
+    libraries = [record.versions[name] for name in LIBRARIES]
     method = repr((package_digest("marginlab"), libraries, replace(record.protocol, folds=None, repeats=1)))
     fingerprints = [fingerprint(learner) for learner in learners]
     slots = []
@@ -218,27 +158,3 @@ def _fold(slot: _Slot, outcome: Outcome[Answer]) -> Fold:
     if slot.probe and outcome.value and outcome.value.extra is not None:
         return replace(fold, probed=slot.probe.score(slot.data, test, outcome.value.extra))
     return fold
-
-
-def check_answer(key: str, outcome: Outcome[Answer], classes: int, order: np.ndarray) -> Fold:
-    """Check a job's answer, and make its record. `order` puts its rows back in the dataset's order."""
-    status: Status = "timeout" if outcome.status == "timeout" else "failed"
-    fold, answer = Fold(key, status, outcome.message, outcome.output, kind=outcome.kind), outcome.value
-    if outcome.status != "ok" or answer is None:
-        return fold
-    sound = replace(fold, status="ok", seconds=round(outcome.seconds, 3), fit=answer.fit)
-    margins, probabilities, shape = answer.class_margins, answer.probabilities, (len(order), classes)
-    if (
-        len(answer.predictions) == len(order)
-        and 0 <= min(answer.predictions) <= max(answer.predictions) < classes
-    ):
-        labels = np.array(answer.predictions)
-        sound = replace(sound, predictions=labels[order].tolist())
-        if margins is not None and margins.shape == shape and np.isfinite(own(margins, labels)).all():
-            columns = [[m if math.isfinite(m) else None for m in rounded(each)] for each in margins[order].T]
-            sound = replace(sound, class_margins=columns, disagreements=disagreements(margins, labels))
-        if probabilities is not None and probabilities.shape == shape and np.isfinite(probabilities).all():
-            sound = replace(sound, probabilities=[rounded(each) for each in probabilities[order].T])
-    if sound.fits(*shape):
-        return sound
-    return replace(fold, message="sent back an answer of the wrong shape", kind="bad answer")

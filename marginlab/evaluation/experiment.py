@@ -92,7 +92,7 @@ class Experiment:
         return replace(data, name=source.name) if source.name else data
 
     def inputs(self) -> list[Path]:
-        """The files that no output may replace."""
+        """List the files that no output may replace."""
         named = [
             self.file,
             *(each for s in self.sources for each in (s.data, s.reading.test, s.reading.target)),
@@ -103,8 +103,9 @@ class Experiment:
 
 
 def make_experiment(data: Any = None, learners: Any = None, **options: Any) -> Experiment:
-    """`options` are the fields of Reading, Settings and Resources. Those given override an experiment file's.
+    """Gather what a command or a Python call was given into an Experiment.
 
+    `options` are the fields of Reading, Settings and Resources. Those given override an experiment file's.
     `data` is one dataset, a list of them, or a mapping from name to dataset. With a file among them, the
     others replace the file's own.
     """
@@ -236,7 +237,7 @@ _File = _with_options(
 
 
 def read_experiment(path: Path) -> Experiment:
-    """Paths in the file are taken from its own folder."""
+    """Read a TOML file. Paths in it are taken from its own folder."""
     try:
         file = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=_File)
     except OSError as error:

@@ -12,23 +12,23 @@ hookimpl = pluggy.HookimplMarker("marginlab")
 
 @hookspec
 def marginlab_learners() -> Iterable[LearnerSpec]:
-    """The learners that this plugin offers."""
+    """List the learners that this plugin offers."""
     raise NotImplementedError
 
 
 @hookspec
 def marginlab_datasets() -> Iterable[DatasetSpec]:
-    """The datasets that this plugin offers."""
+    """List the datasets that this plugin offers."""
     raise NotImplementedError
 
 
 @hookspec
 def marginlab_metrics() -> Iterable[MetricSpec]:
-    """The metrics that this plugin offers."""
+    """List the metrics that this plugin offers."""
     raise NotImplementedError
 
 
 @hookspec
 def marginlab_steps() -> Iterable[StepSpec]:
-    """The steps that this plugin offers."""
+    """List the steps that this plugin offers."""
     raise NotImplementedError

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marginlab.data.dataset import Dataset
-from marginlab.evaluation.comparison import describe_dataset
+from marginlab.evaluation.recording import describe_dataset
 from marginlab.evaluation.splits import make_splits
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text

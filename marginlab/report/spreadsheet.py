@@ -11,14 +11,14 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def inert(cell: Any) -> Any:
-    """A leading apostrophe tells a spreadsheet that a cell is text. Numbers such as -1 need none."""
+    """Mark a cell as text, by a leading apostrophe, if a spreadsheet would run it. Numbers need none."""
     return (
         f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
     )
 
 
 def to_csv(frame: "pd.DataFrame") -> bytes:
-    """With a byte-order mark only where Excel needs one to read the text as UTF-8."""
+    """Write CSV, with a byte-order mark only where Excel needs one to read the text as UTF-8."""
     safe = frame.rename(columns=inert)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map(inert)

@@ -128,7 +128,7 @@ def _is_crowded(ticks: list[float], span: float, width: int) -> bool:
 
 
 def _field(field: Field, columns: int, rows: int) -> Iterator[Layer]:
-    """The band is sampled about once a character, or it would look wider than it is."""
+    """Draw a classifier's regions. The band is sampled once a character, or it would look too wide."""
     regions = np.array(field.regions)
     x, y = np.meshgrid(field.x, field.y)
     yield x[[0, -1], [0, -1]], y[[0, -1], [0, -1]], " ", False  # So that the axes span the field.
@@ -145,7 +145,7 @@ def _field(field: Field, columns: int, rows: int) -> Iterator[Layer]:
 
 
 def _series(panel: Panel, looks: Looks) -> Iterator[Layer]:
-    """A character cannot be circled, so a ringed point is drawn again as a capital, over the others."""
+    """Draw the curves and points. A character cannot be circled, so a ringed point is a capital."""
     rings = {at for each in panel.series if each.kind == "rings" for at in zip(each.x, each.y, strict=True)}
     capitals: list[Layer] = []
     for series in sorted(panel.series, key=lambda each: each.kind != "guide"):

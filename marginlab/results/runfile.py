@@ -34,7 +34,7 @@ class _RunFile:
 
 
 def to_json(**members: Any) -> str:
-    """Indented for reading, with lists of numbers on one line, and a `record` on one line."""
+    """Write JSON, indented for reading, with lists of numbers on one line, and a `record` on one line."""
     record = members.pop("record", None)
     lines = _members(msgspec.to_builtins({"format": FORMAT, **members}), "  ")
     if record:
@@ -56,7 +56,7 @@ def _indented(value: Any, indent: str) -> str:
 
 
 def written_by(path: Path) -> str:
-    """The command that saved a JSON file."""
+    """Name the command that saved a JSON file."""
     return _decode(path, _Header).command
 
 
@@ -85,7 +85,7 @@ def _decode(path: Path, shape: type[T], migrate: Callable[[Any], None] | None = 
 
 
 def beside(path: Path) -> Path:
-    """Where progress is kept while the run file holds something that is not yet to be replaced."""
+    """Name the file that keeps progress while the run file holds something not yet to be replaced."""
     return path.with_name(f"{path.name}.partial")
 
 

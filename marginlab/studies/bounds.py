@@ -11,8 +11,8 @@ from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import Bound
 from marginlab.data.dataset import Dataset
 from marginlab.errors import InputError
-from marginlab.evaluation.comparison import check_answer, describe_dataset, versions
 from marginlab.evaluation.experiment import Experiment, make_experiment
+from marginlab.evaluation.recording import check_answer, describe_dataset, versions
 from marginlab.evaluation.splits import Splits
 from marginlab.execution.jobs import Outcome
 from marginlab.execution.pool import Pool, open_pool

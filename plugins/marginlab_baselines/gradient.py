@@ -10,7 +10,7 @@ from marginlab.analysis.margins import gaps
 
 
 class GradientBoosting(HistGradientBoostingClassifier):
-    """`HistGradientBoostingClassifier`, with the same parameters and fitted attributes."""
+    """Histogram boosting, with the parameters and attributes of `HistGradientBoostingClassifier`."""
 
     margin_unit = "probability"
 
