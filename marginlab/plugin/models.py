@@ -21,6 +21,7 @@ from marginlab.plugin.files import LearnerFile
 from marginlab.plugin.foreign import input_kind
 from marginlab.plugin.labels import code_model, code_params
 from marginlab.plugin.learners import Learner
+from marginlab.plugin.naming import without_params
 from marginlab.plugin.probing import LIBRARIES, probe
 from marginlab.plugin.signatures import Interface, find_methods, fold, parameters, read_interface
 from marginlab.plugin.specs import Grid
@@ -51,7 +52,7 @@ class Maker:
     def __call__(self, **chosen: Any) -> Any:
         params, convention = self._params(chosen), self.convention
         if missing := self.interface.missing(params):
-            name, example = self.learner.label.partition(":")[0], ",".join(f"{each}=..." for each in missing)
+            name, example = without_params(self.learner.label), ",".join(f"{each}=..." for each in missing)
             raise LearnerFault(
                 f"it has no default for {', '.join(missing)}. Write {name}:{example}", "arguments"
             )

@@ -25,6 +25,11 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
     return name.strip(), params
 
 
+def without_params(text: str) -> str:
+    """Give the name in `name:key=value`. The colon of a drive letter is part of the name."""
+    return _START_OF_PARAMS.split(text, maxsplit=1)[0]
+
+
 def _value(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]

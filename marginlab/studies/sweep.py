@@ -11,7 +11,7 @@ from marginlab.evaluation.training import Training
 from marginlab.plugin.contract import Plain, plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
-from marginlab.plugin.naming import parse
+from marginlab.plugin.naming import parse, without_params
 from marginlab.settings import Settings
 
 MOST_VALUES = 200
@@ -56,7 +56,7 @@ def plan_sweep(
     """Fill in what the user left open from the learner's grid, or from around the parameter's default."""
     make = load_learner(learner)
     if name:
-        load_learner(replace(learner, label=learner.label.partition(":")[0], params={name: None}))
+        load_learner(replace(learner, label=without_params(learner.label), params={name: None}))
     if name in learner.params:
         raise UsageError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
     if name and values:
