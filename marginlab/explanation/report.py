@@ -120,7 +120,11 @@ def _scores(found: ExplainedDataset) -> Table:
     rows: list[list[str | Text]] = []
     for each in found.results:
         if each.score is None:
-            why = f"none: {each.no_score}" if each.no_score else f"{each.status}: {each.message}"
+            why = (
+                f"no {found.metric_title}: {each.no_score}"
+                if each.no_score
+                else f"{each.status}: {each.message}"
+            )
             rows.append([each.learner, Text(why, "bad")])
             continue
         growth: list[str | Text] = ["", ""]
