@@ -73,7 +73,7 @@ def explained(draw: Callable, learners: list[str], draws: int, **options: object
 def causes() -> bool:
     met = True
     for step, (draw, learners) in PLANTED.items():
-        found = explained(draw, learners, DRAWS, folds=5)
+        found = explained(draw, learners, DRAWS)
         leads = Counter(d.causes[0].step if d.causes and d.causes[0].confirmed else "none" for d in found)
         print(f"planted {step}: leads, confirmed, in {leads[step]} of {DRAWS} (target 90%). {dict(leads)}")
         met &= leads[step] >= 0.9 * DRAWS

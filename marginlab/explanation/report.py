@@ -18,7 +18,7 @@ from marginlab.report.document import (
     Text,
     Verdict,
 )
-from marginlab.report.headline import caveats, how_tested, metric_name, title
+from marginlab.report.headline import caveats, how_tested, learner_notes, metric_name, title
 from marginlab.report.rows import labels_to_check, surest_rows
 from marginlab.results.record import DatasetRecord, Record
 
@@ -38,16 +38,14 @@ def explanation_document(record: Record, datasets: Sequence[ExplainedDataset], d
     blocks: list[Block] = []
     for found, data in zip(datasets, record.datasets, strict=True):
         blocks += [Heading(title(found)), *how_tested(found, data, record.protocol)]
-        blocks += [Verdict(_answer(found), [*caveats(found), *_other_gaps(found)])]
+        limits, most = [*caveats(found), *_other_gaps(found)], 10 if detailed else 6
+        if record.protocol.scale == "none" and any(cause.confirmed for cause in found.causes):
+            limits.append("The features were not scaled, so a step may help merely by evening their scales.")
+        blocks.append(Verdict(_answer(found), limits))
         blocks += [Text(f"Try: {found.next_command}", "command")] if found.next_command else []
-        blocks += [
-            _scores(found),
-            *_causes(found),
-            *_slices(found),
-            *_importance(found, data, 10 if detailed else 6),
-        ]
-        blocks += [*surest_rows(found), *labels_to_check(found, data, 10 if detailed else 5)]
-        blocks += [Notes(found.notes)] if found.notes else []
+        blocks += [_scores(found), *_causes(found), *_slices(found), *_importance(found, data, most)]
+        blocks += [*surest_rows(found), *labels_to_check(found, data, most)]
+        blocks += [Notes(notes)] if (notes := [*found.notes, *learner_notes(found)]) else []
     blocks += [Section("Methods", [Text(_METHOD)], folded=True)] if detailed else []
     names = numbers.listing((found.name for found in datasets), 3)
     return Document(f"Why the learners differ on {names}", blocks, [r.learner for r in datasets[0].results])
@@ -65,18 +63,16 @@ def _answer(found: ExplainedDataset) -> str:
             return "There is no gap to explain: nothing clearly beats the baseline."
         if ranked[0].score == ranked[-1].score:
             return "There is no gap to explain: the learners score alike."
-        even = "even " * (len(ranked) > 2)
+        lead = _lead(found, ranked[-1].learner)
         return (
-            f"There is no gap to explain. {_lead(found, ranked[-1].learner)}, but {even}that could be chance."
+            f"No learner is clearly worse, so there is no gap to explain. {lead}, but that could be chance."
         )
     cause = found.causes[0] if found.causes else None
     if cause is None or not (cause.confirmed or _is_likely(cause)):
         return f"{_lead(found, behind[0].learner)}, but no step that was tried explains why."
     before, after = (numbers.score(value or 0, found.percent) for value in (cause.before, cause.after))
-    lead, effect = (
-        _lead(found, cause.learner),
-        f"With {cause.summary}, {cause.learner} goes from {before} to {after}",
-    )
+    lead = _lead(found, cause.learner)
+    effect = f"With {cause.summary}, {cause.learner} goes from {before} to {after}"
     if cause.confirmed:
         return f"{lead}{_because(cause)}. {effect}."
     return f"{lead}, but no step clearly explains why. {effect}, which could be chance."

@@ -90,7 +90,7 @@ def test_a_saved_explanation_redraws_in_every_format(explanation, tmp_path):
 def test_equal_learners_have_no_gap_to_explain(two_blobs):
     explanation = marginlab.explain(two_blobs, ["lda", "nearest-mean"], **QUICK)
     assert (explanation.datasets[0].causes, explanation.datasets[0].slices) == ([], [])
-    assert "There is no gap to explain." in words(explanation)
+    assert "there is no gap to explain" in words(explanation).lower()
 
 
 def test_a_slice_is_written_in_the_users_columns_and_no_step_mends_a_line():
