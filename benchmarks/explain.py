@@ -145,18 +145,14 @@ def labels() -> bool:
 
 
 def cost() -> bool:
-    wide = useless(np.random.default_rng(0), 300, 9996)
+    wide = useless(np.random.default_rng(0), 300, 9996), ["svm", "adaboost:max_depth=1,n_estimators=50"]
+    cases = {name: (name, None) for name in ("ionosphere", "vehicle", "spam")} | {"300 x 10,000": wide}
     met = True
-    for name, data in {
-        "ionosphere": "ionosphere",
-        "vehicle": "vehicle",
-        "spam": "spam",
-        "300 x 10,000": wide,
-    }.items():
+    for name, (data, learners) in cases.items():
         seconds = []
         for command in (marginlab.compare, marginlab.explain):
             start = time.perf_counter()
-            str(command(data))
+            str(command(data, learners))
             seconds.append(time.perf_counter() - start)
         ratio = seconds[1] / seconds[0]
         print(
