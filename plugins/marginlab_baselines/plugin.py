@@ -27,9 +27,13 @@ def logistic_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
 
 
 def gradient_grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[int]]:
-    """List sizes round scikit-learn's defaults. Its 20 rows a leaf would leave a small table unsplit."""
-    leaf = min(20, 1 + X.shape[0] // 20)
-    return {"min_samples_leaf": [leaf], "max_leaf_nodes": [6, 31], "max_iter": [25, 50, 100, 200]}
+    """List sizes round scikit-learn's defaults, whose 20 rows a leaf would leave a small table unsplit.
+
+    Large data is tuned on a sample, which would favour a model too small for all of it, so none is offered.
+    """
+    rows = X.shape[0]
+    leaves, rounds = ([31], [100, 200]) if rows > 20_000 else ([6, 31], [25, 50, 100, 200])
+    return {"min_samples_leaf": [min(20, 1 + rows // 20)], "max_leaf_nodes": leaves, "max_iter": rounds}
 
 
 def classic(name: str, summary: str, class_name: str, **settings: Any) -> LearnerSpec:
