@@ -203,3 +203,26 @@ def test_marks_inside_a_text_neither_start_a_comment_nor_open_a_cell(read):
     )
     rows = "".join(f'"we said {i}\n# this, and\nthat",{"ab"[i % 2]}\n' for i in range(6))
     assert read("text,label\n" + rows).features[0].levels[0] == "we said 0 # this, and that"
+
+
+def test_a_table_is_not_taken_for_another_format_by_its_first_name_or_a_last_time_of_day(read):
+    assert read(CLEAN.replace("mass", "FEA1")).X.tolist() == X
+    data = read(HEAD.replace("\n", ",seen\n") + BODY.replace("\n", ",2024-01-05 12:30\n"))
+    assert (data.X.tolist(), data.ignored) == (X, {"seen": "timestamp"})
+
+
+def test_words_and_missing_values_are_found_in_the_middle_of_a_wide_table(read):
+    rows = [["0.5"] * 400 + pair + ["1.5"] * 400 for pair in (["NA", "u"], ["2", "v"], ["3", "u"]) * 2]
+    data = read("".join(",".join([*row, "ab"[i % 2]]) + "\n" for i, row in enumerate(rows)), target=-1)
+    np.testing.assert_array_equal(data.X[:3, 400:402], [[np.nan, 0], [2, 1], [3, 0]])
+
+
+def test_a_row_that_starts_with_a_spreadsheet_error_is_no_comment(read):
+    np.testing.assert_array_equal(read(CLEAN.replace("4.75", "#N/A")).X[3], [np.nan, 10])
+
+
+@pytest.mark.parametrize(
+    ("ending", "rows"), [("Max,2.5,1\n", 13), ("Mean,6,0.5\n", 12), ("Min,0.5,0\nMax,11.5,1\n", 12)]
+)
+def test_a_last_row_with_a_label_is_data_unless_it_is_one_of_several_statistics(read, ending, rows):
+    assert len(read("who,x,label\n" + "".join(f"N{i},{i}.5,{i % 2}\n" for i in range(12)) + ending).y) == rows

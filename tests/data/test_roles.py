@@ -73,6 +73,8 @@ def test_a_column_that_could_only_mislead_is_left_out_and_named(read, name, valu
         ("income", np.sort(RNG.choice(10**5, N, replace=False))),
         ("pay", np.sort(37_000 + RNG.choice(14_000, N))),
         ("valid_id", cycle("yes", "no")),
+        ("timestamp_diff", NOISE),
+        ("sales to date", RNG.integers(3000, 9000, N)),
         ("time_ms", 300 + RNG.permutation(N)),
         ("time_ns", RNG.integers(4 * 10**8, 9 * 10**8, N)),
         ("time", [f"{i % 7}:{i:02}" for i in range(N)]),
@@ -236,3 +238,24 @@ def test_na_among_region_codes_is_a_region(read):
 def test_options_that_contradict_each_other_are_refused():
     with pytest.raises(InputError, match="both --target and --drop"):
         load(pd.DataFrame({"x": NOISE, "kind": SORTED}), Reading(target="kind", drop=("kind",)))
+
+
+@pytest.mark.parametrize("sentence", ["这家店的菜很好吃{}。下次还来", "この映画は{}とても面白かったです"])
+def test_sentences_with_no_spaces_are_text_and_names_are_not(read, sentence):
+    marks = [chr(0x4E00 + i) for i in range(N)]
+    data = read(csv(who=[f"王小{m}" for m in marks], said=[sentence.format(m) for m in marks], kind=SORTED))
+    assert [(each.name, each.is_text) for each in data.features] == [("said", True)]
+    assert data.ignored == {"who": "identifier"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "header"),
+    [
+        ({"status": cycle("low", "mid", "high"), "x": NOISE, "credit_risk": cycle(0, 1)}, True),
+        ({"a": SORTED, "x": NOISE, "b": cycle("u", "y", "l"), "c": cycle("+", "-")}, False),
+        ({"a": SORTED, "b": cycle("a", "b", "c"), "x": NOISE, "c": cycle(0, 1)}, False),
+    ],
+)
+def test_a_last_column_that_is_plainly_the_class_is_not_asked_about(read, columns, header):
+    data = read(pd.DataFrame(columns).to_csv(index=False, header=header))
+    assert data.target == data.schema.columns[-1]

@@ -25,7 +25,7 @@ REFUSED = {
     rb"RD[XA][23]\n|X\n\0\0": "an R data file",
     rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*": "a SAS file",
     rb"SQLite format": "an SQLite database",
-    rb"ARROW1|FEA1": "a Feather file",
+    rb"(?:ARROW1|FEA1).*\0": "a Feather file",
     rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": "a 7z, RAR, Zstandard or tar archive",
     rb"\{\\rtf": "a rich text document",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml|table)": "a web page or XML",

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from statistics import median
 from typing import Any
 
@@ -19,6 +19,7 @@ from marginlab.data.table import RawTable
 from marginlab.errors import InputError
 
 REACH = 60  # How many rows at either end may be something other than data.
+SIDE = 300  # How many columns at either side of a wide table are looked at.
 _TOTAL = re.compile(
     r"(?:grand |sub-?|overall )?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt|mean|average|avg|median"
     r"|mittelwert|moyenne|std|sd|stdev|std\.? ?dev|min|max|minimum|maximum|count|合计|合計|итого)\b.{0,20}",
@@ -33,11 +34,18 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Layout:
-    """The header's cells if there is one, the positions of the rows of data, and each column's sample."""
+    """Where the table is, and what a sample of its rows holds.
+
+    Attributes:
+        names: The header's cells, if there is one.
+        body: The positions of the rows of data.
+        numeric, worded: The columns that were seen to hold numbers, with their cells; and those that do not.
+    """
 
     names: Row | None
-    body: list[int]
+    body: np.ndarray
     numeric: dict[int, Counter[str]]
+    worded: set[int]
     decimal: str | None
     notes: tuple[str, ...]
 
@@ -48,24 +56,28 @@ class _Profile:
     def __init__(self, sample: list[Row], are_new: bool) -> None:
         self.are_new = are_new
         self.filled = median(_filled(row) for row in sample)
-        self.counts: list[Counter[str]] = [Counter() for _ in range(max(map(len, sample)))]
-        for row in sample:
-            for count, cell in zip(self.counts, row, strict=False):
-                if cell.lower() not in GAPS:
-                    count[cell] += 1
-        self.numeric = {at: count for at, count in enumerate(self.counts) if _mostly(count, is_number)}
-        self.typed = [at in self.numeric or _mostly(count, is_date) for at, count in enumerate(self.counts)]
+        self.width = max(map(len, sample))
+        self.counts = {
+            at: Counter(cell for cell in cells if cell.lower() not in GAPS)
+            for at, cells in enumerate(zip_longest(*sample, fillvalue=""))
+            if not SIDE <= at < self.width - SIDE
+        }
+        self.numeric = {at: count for at, count in self.counts.items() if _mostly(count, is_number)}
+        self.typed = {
+            at for at, count in self.counts.items() if at in self.numeric or _mostly(count, is_date)
+        }
 
     def is_wide(self, row: Row) -> bool:
         return _filled(row) > max(1, self.filled / 2)
 
     def recurs(self, column: int, cell: str) -> bool:
-        return column < len(self.counts) and self.counts[column][cell] > 1
+        return column in self.counts and self.counts[column][cell] > 1
 
     def evidence(self, row: Row) -> tuple[int, int]:
         """Count the cells that look like their column, and those that do not."""
         like = unlike = 0
-        for cell, count, typed in zip(row, self.counts, self.typed, strict=False):
+        for at, count in self.counts.items():
+            cell, typed = row[at] if at < len(row) else "", at in self.typed
             if cell.lower() in GAPS:
                 continue
             if count[cell] > 1 or (typed and (is_number(cell) or is_date(cell))):
@@ -86,7 +98,7 @@ class _Profile:
         steps = {after - before for before, after in pairwise(numbers.values())}
         in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
         counts_up = steps == {1} and min(numbers.values()) in (0, 1)
-        stands_out = counts_up or (in_order and all(self.is_far(at, row[at]) for at in numbers))
+        stands_out = counts_up or (in_order and all(self.is_far(at, row[at]) for at in numbers if at < SIDE))
         if unlike:
             names_label = any(cell.lower() in LABEL_NAMES for cell in words.values())
             return names_label or stands_out or (in_order and (len(numbers) > 2 or unlike == like))
@@ -95,20 +107,23 @@ class _Profile:
 
     def is_far(self, column: int, cell: str) -> bool:
         """Tell whether a number lies further from the rest of its column than they lie from each other."""
-        count = self.counts[column] if column < len(self.counts) else ()
-        rest = [float(other) for other in count if other != cell and is_plain_number(other)]
+        rest = [
+            float(other) for other in self.counts.get(column, ()) if other != cell and is_plain_number(other)
+        ]
         return len(rest) > 1 and not 2 * min(rest) - max(rest) <= float(cell) <= 2 * max(rest) - min(rest)
 
-    def is_footer(self, row: Row) -> bool:
+    def is_footer(self, row: Row, is_alone: bool) -> bool:
+        """Tell a total or a footnote from data. A row `is_alone` if no neighbour is named like a total."""
         cells = [(at, cell) for at, cell in enumerate(row) if cell]
         if not cells or self.recurs(*cells[0]) or is_number(first := cells[0][1]):
             return not cells
         if _TOTAL.fullmatch(first):  # But Max may be somebody's name.
             is_data = any(self.recurs(at, cell) and not is_number(cell) for at, cell in cells)
             is_data |= self.are_new and not all(is_number(cell) for _, cell in cells[1:])
-            is_data |= self.are_new and len(cells) == len(self.counts)
+            is_labelled = is_alone and 0 not in self.typed and self.recurs(*cells[-1])
+            is_data |= len(cells) == self.width and (self.are_new or is_labelled)
             return not is_data or first.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
-        is_full = self.is_wide(row) or len(cells) == len(self.counts) or (self.are_new and len(cells) > 1)
+        is_full = self.is_wide(row) or len(cells) == self.width or (self.are_new and len(cells) > 1)
         return not is_full and (not self.evidence(row)[0] or first.endswith(":"))
 
 
@@ -135,25 +150,24 @@ def find_table(
     top = [split(record) for record in records[: min(REACH, size)]]
     header, start = _find_header(top, lines, profile, expected or ())
 
-    stop = len(records)
-    while stop > max(start, len(records) - REACH) and profile.is_footer(split(records[stop - 1])):
-        stop -= 1
-    body = list(range(start, stop))
+    stop, is_alone = len(records), not _TOTAL.fullmatch(split(records[len(records) - 2])[0])
+    while stop > max(start, len(records) - REACH) and profile.is_footer(split(records[stop - 1]), is_alone):
+        stop, is_alone = stop - 1, False
+    skipped = {*range(start), *range(stop, len(records))}
     if header is not None and records.count(records[header]) > 1:
-        body = [index for index in body if records[index] != records[header]]
-    if not body:
+        skipped |= {index for index, record in enumerate(records) if record == records[header]}
+    body = np.delete(np.arange(len(records)), list(skipped))
+    if not len(body):
         raise InputError(f"{name} has no rows of data. It needs a row an example and a column a feature.")
 
-    skipped = {*range(start), *range(stop, len(records))} - {header}
-    if len(body) < stop - start:
-        skipped |= set(range(start, stop)) - set(body)
-    notes = skipped_note(unit, {lines[at]: next(filter(None, split(records[at])), "") for at in skipped})
+    firsts = {lines[at]: next(filter(None, split(records[at])), "") for at in skipped - {header}}
     decimal = decimal_mark(cell for count in profile.numeric.values() for cell in islice(count, 40))
     names = None if header is None else top[header]
     if names and header and lines[header - 1] + 1 == lines[header] and _filled(above := top[header - 1]) > 1:
         # In a header of two rows, a column with no name in the lower row has it in the upper.
         names = [name or "".join(above[at : at + 1]) for at, name in enumerate(names)]
-    return Layout(names, body, profile.numeric, decimal, notes)
+    worded = profile.counts.keys() - profile.numeric
+    return Layout(names, body, profile.numeric, worded, decimal, skipped_note(unit, firsts))
 
 
 def skipped_note(unit: str, texts: dict[int, str]) -> tuple[str, ...]:

@@ -13,7 +13,9 @@ from marginlab.data.cells import clean, is_plain_number, quote
 from marginlab.data.table import Column, RawTable, word_column
 from marginlab.errors import InputError
 
-_LOOKS_LIKE = re.compile(r"(?:[^\s;]+\s+)?(?:qid:\d+\s+)?\d+:[-+.\de]+(?:\s+\d+:\S*|$)", re.I)
+_LOOKS_LIKE = re.compile(
+    r"(?:(?:[^\s,;|]+|\d+(?:,\d+)+)\s+)?(?:qid:\d+\s+)?\d+:[-+.\de]+(?:\s+\d+:\S*|$)", re.I
+)
 _ROW = re.compile(r"([^\s:]*)(?:\s+|$|(?<=^))(?:qid:\d+)?(.*)", re.S)
 
 

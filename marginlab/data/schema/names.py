@@ -20,11 +20,15 @@ SUBJECT = _is(
     r"(u?subj(ect)?|patient|participant|person|individual|respondent|volunteer|speaker|writer|user|customer"
     r"|client|student|donor|animal|mouse|(p|pt|pat|sub)(?= ?id))( ?(id|no|nr|nbr|num(ber)?|code|name|key|#))?"
 )
-DATE = _has(r"\b(date|datetime|dob|datum|timestamp)\b")
+DATE = _has(r"\b((?<!to )date|datetime|dob|datum|timestamp)\b")
+STAMP = _has(r"timestamp(?!.*(diff|delta))")
 TIME = _has(r"\b(time|ts|epoch|created|updated)\b")
 MEASURE = _has(r" ([mun]?s|sec(ond)?s?|k?g|[cm]m)$|duration|elapsed|reaction|income|salary|price")
-TEXT = _has(r"\b(text|review|message|sentence|tweet|title|headline|description|comment|question)s?$")
-PROPER = _has(r"(name|address|author|street)s?$")
+TEXT = _has(
+    r"\b(text|review|message|sentence|tweet|title|headline|description|comment|question)s?$"
+    r"|文本|评论|内容|标题|本文|テキスト|レビュー"
+)
+PROPER = _has(r"(name|address|author|street|名|名称|名前|地址|住所)s?$")
 PROBE = _has(r"^(gene|probe|id ref)")  # The first column of a table with an example in each column.
 NOTES = _is(r"(note|comment|remark)s?")
 # A column that says how somebody split the rows, and one of its values.
@@ -35,4 +39,7 @@ PART = _is(r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|holdout)( set)?")
 LABEL = _is(r"labels?|target|class ?label|target ?class|classes|survived|churn|attrition")
 OUTCOME = _has(r"\b(label|target|outcome|diagnosis|result|response|decision|verdict)( of .*)?$")
 KIND = _is(r"(.* )?class( .*)?|kind|type|category|status|species|default|fraud|quality|grade")
+# A last column with such a name, or with two such values, gives a verdict on its row.
+VERDICT = _has(r"\b(risk|recommend(ed|ation)|improve(d|ment)|approv(ed|al)|accepted|admitted|success|spam)$")
+VERDICTS = _is(r"\+ -|bad good|benign malignant|fail pass|ham spam|neg(ative)? pos(itive)?")
 TRAIT = _is(r"sex|gender|male|female|race|marital status|married")

@@ -20,6 +20,8 @@ EMPTY, ROW_NUMBER, IDENTIFIER, TIMESTAMP = "empty", "row number", "identifier", 
 FREE_TEXT, SIDE_NOTES, FORMULAS = "free text", "notes beside the table", "formulas with no saved values"
 MANY_LEVELS, PARTITION = f"more than {MAX_LEVELS} categories", "marks training and test rows"
 DROPPED, RECODING = "dropped on request", "recodes the target"
+# Two characters of Chinese or Japanese count as a word, and so do four of Thai, Lao, Burmese or Khmer.
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{4}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +83,10 @@ def _role_of_words(column: Column, counts: dict[str, int]) -> Role | None:
             return None
 
     is_unique = (filled >= 5 and distinct >= 0.9 * filled) or distinct > max(20, filled / 2)
-    length = np.mean([word.count(" ") + 1 for word in sample])
+    spaced = [_UNSPACED.sub(" word ", text[:500]) for text in sample]
+    length = np.mean([len(text.split()) for text in spaced])
     is_varied = is_unique or (not is_declared and distinct > (20 if length >= 7 else MAX_LEVELS))
-    if is_varied and 2 * filled >= len(column.values) and _are_sentences(sample, name):
+    if is_varied and 2 * filled >= len(column.values) and _are_sentences(spaced, name):
         return Role("text")
     if names.NOTES(name) or (is_unique and length >= 3):
         return Role("text", FREE_TEXT)
@@ -99,7 +102,7 @@ def _role_of_words(column: Column, counts: dict[str, int]) -> Role | None:
 
 def _are_sentences(sample: list[str], name: str) -> bool:
     """Tell prose from names and addresses, which are short and have capitals."""
-    words = re.findall(r"(?<!\S)[^\W\d_]+", " ".join(text[:500] for text in sample))
+    words = re.findall(r"(?<!\S)[^\W\d_]+", " ".join(sample))
     is_prose = sum(not word[0].isupper() for word in words) > 0.4 * len(words)
     least = 1.5 if names.TEXT(name) else 3 if is_prose else 7
     return len(words) >= least * len(sample) and not names.PROPER(name)
@@ -115,7 +118,7 @@ def _bookkeeping(table: RawTable, position: int, values: np.ndarray) -> str | No
     ranges = [*ranges, (3000, 75000)] if names.DATE(name) else ranges if names.TIME(name) else []
     is_measured = names.MEASURE(name)
     is_duration = is_measured and high > 1.2 * low
-    if "timestamp" in name or (not is_duration and any(a <= low and high <= b for a, b in ranges)):
+    if names.STAMP(name) or (not is_duration and any(a <= low and high <= b for a, b in ranges)):
         return TIMESTAMP
     if (present[:20] % 1).any() or (present % 1).any():
         return None

@@ -81,30 +81,33 @@ def _by_place(
 ) -> tuple[_Choice, str] | None:
     """Take the only candidate, or the last column if no other looks as much like a label."""
     first, last = usable[0], usable[-1]
+    is_verdict = names.VERDICT(last.name) or names.VERDICTS(" ".join(last.classes).lower())
 
     def is_plausible(c: _Choice) -> bool:
         """A label is no trait, is not nearly empty, and is not one of a series with the same values."""
+        is_filled = c in candidates and 2 * sum(c.classes.values()) >= len(table.lines)
         twins = {each.at for each in candidates if each is not c and each.classes.keys() == c.classes.keys()}
         in_series = twins & {c.at - 1, c.at + 1} or (len(twins) > 1 and len(c.classes) > 2)
-        is_filled = c in candidates and 2 * sum(c.classes.values()) >= len(table.lines)
         return is_filled and not in_series and not names.TRAIT(c.name)
 
     def is_rival(c: _Choice) -> bool:
-        if names.TRAIT(c.name):
-            return False
+        """Tell whether a column looks as much like a label as the last one does."""
         if names.OUTCOME(c.name) or c.name == "class" or (c.name == "y" and len(c.classes) == 2):
             return True
         if _is_likely(c):
-            return c is first or len(c.classes) <= len(last.classes) or len(last.classes) > 2
-        if _is_likely(last) or (c.is_number and any("." in value for value in c.classes)):
+            return (c is first and not is_verdict) or len(c.classes) == 2 or len(last.classes) > 2
+        is_measured = c.is_number and any("." in value for value in c.classes)
+        if (is_verdict and len(last.classes) == 2) or _is_likely(last) or is_measured or names.TRAIT(c.name):
             return False
         if len(last.classes) > 2:
             return len(c.classes) == 2 or last.is_number or (c is first and is_plausible(c))
-        if c is first and not table.named and [each for each in usable if not each.is_number] == [last]:
+        if c is not first:
+            return len(usable) > 10 and candidates == usable[-2:]  # Two labels after many measurements.
+        if not table.named and [each for each in usable if not each.is_number] == [last]:
             return False  # The last column alone holds words.
-        is_wordy = table.named and not c.is_number
-        is_last_too = len(usable) > 10 and candidates == usable[-2:]
-        return is_last_too or (c is first and is_plausible(c) and (is_wordy or len(c.classes) <= 3))
+        if not table.named and not c.is_number and c.classes.keys() < usable[1].classes.keys():
+            return False  # It has some of the grades of its neighbour.
+        return is_plausible(c) and (len(c.classes) <= 3 or (table.named and not c.is_number))
 
     outcomes = [c for c in candidates if names.OUTCOME(c.name)]
     if outcomes == [last] or (len(outcomes) == 1 and not is_plausible(last)):
