@@ -88,7 +88,8 @@ def _discriminants(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     within = residuals.T @ residuals / len(X)
     sphere = np.eye(len(within)) * (np.trace(within) / len(within) or 1)
     noise = (np.mean(np.sum(residuals**2, axis=1) ** 2) - np.sum(within**2)) / len(X)
-    shrinkage = np.clip(noise / (np.sum((within - sphere) ** 2) or 1), 1e-6, 1)
+    # Their rule overlooks one thin direction among many wide ones, and that is where classes often part.
+    shrinkage = np.clip(noise / (np.sum((within - sphere) ** 2) or 1), 1e-6, min(1, len(within) / len(X)))
     whiten = np.linalg.inv(np.linalg.cholesky((1 - shrinkage) * within + shrinkage * sphere)).T
     between = np.sqrt(counts)[:, None] * (means - X.mean(axis=0)) @ whiten
     return whiten @ np.linalg.svd(between, full_matrices=False).Vh[: min(len(classes) - 1, _ADDED)].T
