@@ -20,9 +20,12 @@ from marginlab.plugin.learners import Learner
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed
 
+# Any wrong answer resembles some slip on a few exercises, so a slip is named only if most match it.
+SLIP_SHARE = 0.8
+
 
 @dataclass(frozen=True)
-class Judgement:
+class Diagnosis:
     """Whether predictions are right, and in a sentence why.
 
     Attributes:
@@ -60,30 +63,30 @@ class Judge:
         work = partial(solve_exercises, replace(learner, offered=offered), problems, self.seed)
         return Job(work, Solved, 2**16 + 16 * sum(len(each.X_new) for each in family.exercises))
 
-    def __call__(self, predictions: Sequence[np.ndarray]) -> Judgement:
+    def __call__(self, predictions: Sequence[np.ndarray]) -> Diagnosis:
         """Judge predictions, which are -1 and +1 for each exercise's new rows."""
         family, total = self.family, len(self.family.exercises)
         if [each.shape for each in predictions] != [(len(each.X_new),) for each in family.exercises]:
-            return Judgement(False, "it sent back predictions of the wrong shape")
+            return Diagnosis(False, "it sent back predictions of the wrong shape")
         needed, solved = math.ceil(family.share * total), 0
         for convention in family.conventions:
             solved = max(solved, self._count(convention, predictions, solved + 1))
         # A slip that changes few answers may solve enough exercises, but then it matches on clearly more.
-        least = needed if solved < needed else max(total, solved + 2)
+        least = max(needed, math.ceil(SLIP_SHARE * total)) if solved < needed else max(total, solved + 2)
         slip = self._nearest_slip(predictions, least) if least <= total else None
         if slip is None and family.otherwise:
             solved = max(solved, sum(map(family.otherwise, family.exercises, predictions)))
         if slip is None and solved >= needed:
-            return Judgement(True, f"it is {family.name}, on {solved} of {total} small problems")
+            return Diagnosis(True, f"it is {family.name}, on {solved} of {total} small problems")
         is_constant = all(np.ptp(each) == 0 for each in predictions)
         if slip:
-            return Judgement(False, f"its predictions match {slip.description}", 0.0 if is_constant else 1.0)
+            return Diagnosis(False, f"its predictions match {slip.description}", 0.0 if is_constant else 1.0)
         if is_constant:
-            return Judgement(False, "it predicts one class for every row")
+            return Diagnosis(False, "it predicts one class for every row")
         reason = (
             f"it solves {solved} of {total} small problems as {self.like} does, and matches no known slip"
         )
-        return Judgement(False, reason, solved / total)
+        return Diagnosis(False, reason, solved / total)
 
     def _nearest_slip(self, predictions: Sequence[np.ndarray], least: int) -> Variant | None:
         """Find the slip that matches most exercises, if any matches `least`, and then most of their rows."""

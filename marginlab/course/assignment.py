@@ -75,7 +75,7 @@ class Rubric(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
         )
 
 
-class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+class _AssignmentTable(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     name: str | None = None
     file: str | None = None
     forbidden: tuple[str, ...] | None = None
@@ -112,7 +112,7 @@ def read_assignment(experiment: Experiment) -> Assignment:
     """Read an experiment's [assignment] table, and refuse any mistake in it."""
     place = f"{experiment.file}, [assignment]"
     try:
-        table = msgspec.convert(experiment.assignment, _Table)
+        table = msgspec.convert(experiment.assignment, _AssignmentTable)
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {error}.") from None
     for module in (*(table.forbidden or ()), *table.allowed):

@@ -36,7 +36,7 @@ _MAP_SHARED, _MAP_ANONYMOUS = 0x01, 0x20
 _INT = 0xFFFFFFFF
 
 
-class _Condition(ctypes.Structure):
+class _ArgumentTest(ctypes.Structure):
     """Holds if `argument & mask == value`."""
 
     _fields_ = (
@@ -74,7 +74,7 @@ def restrict() -> None:
     library.seccomp_init.restype = ctypes.c_void_p
     rules = ctypes.c_void_p(library.seccomp_init(_FAIL_WITH | errno.EPERM))
 
-    def add(action: int, call: str, condition: _Condition | None = None) -> None:
+    def add(action: int, call: str, condition: _ArgumentTest | None = None) -> None:
         number = library.seccomp_syscall_resolve_name(call.encode())
         if number >= 0:  # Otherwise this architecture has no such call.
             count, pointer = (1, ctypes.byref(condition)) if condition else (0, None)
@@ -83,7 +83,7 @@ def restrict() -> None:
     for call in _FREE.split():
         add(_ALLOW, call)
     for call, argument, mask, value in _conditional():
-        add(_ALLOW, call, _Condition(argument, _MASKED_EQUAL, mask, value))
+        add(_ALLOW, call, _ArgumentTest(argument, _MASKED_EQUAL, mask, value))
     add(
         _FAIL_WITH | errno.ENOSYS, "clone3"
     )  # Its flags cannot be filtered. This sends the C library to clone.

@@ -76,7 +76,7 @@ def _run_test(tests: InstructorTests, name: str, learner: Learner) -> Tested:
     sys.modules.update(dict.fromkeys(tests.modules, load_definitions(learner.origin).module))
     cases: dict[str, str] = {}
 
-    class Plugin:
+    class Recorder:
         @pytest.fixture
         def learner(self) -> Any:
             return lambda **params: load_learner(replace(learner, guard=None, params=params))()
@@ -97,7 +97,7 @@ def _run_test(tests: InstructorTests, name: str, learner: Learner) -> Tested:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     options = ["--capture=sys", "--tb=short", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
     with contextlib.redirect_stdout(io.StringIO()):
-        pytest.main([*options, f"{file}::{name}"], [Plugin()])
+        pytest.main([*options, f"{file}::{name}"], [Recorder()])
     failures = (
         [text.partition("\n")[0][:200] for text in cases.values() if text] if cases else ["did not run"]
     )

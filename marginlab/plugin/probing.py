@@ -4,12 +4,14 @@ import contextlib
 import io
 import itertools
 import math
+import site
 import sys
 import sysconfig
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ import numpy as np
 from marginlab.plugin.adapter import Adapted, Convention, Output
 from marginlab.plugin.signatures import matching
 
-LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen")
+LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), "<frozen")
 _NOT_THE_LEARNER = (*LIBRARIES, str(Path(__file__).parent))
 
 # Code that is given the wrong labels may loop for ever. So a probe may run only so many of the learner's own
@@ -36,7 +38,7 @@ class _OverBudget(BaseException):
 
 
 @dataclass(frozen=True, eq=False)
-class _Rows:
+class _Sample:
     """Rows to fit on and to predict. `clear` marks the new rows that any sound learner gets right."""
 
     X: np.ndarray
@@ -47,7 +49,7 @@ class _Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _ProbeFit:
     """One fit under one convention. Its error is infinite if it failed, and `lines` too if it never ended."""
 
     convention: Convention
@@ -60,7 +62,7 @@ class _Trial:
         return self.labels is not None and self.convention.outputs["predict"].kind == "signs"
 
 
-def _two_classes(width: int) -> _Rows:
+def _two_classes(width: int) -> _Sample:
     """Make rows that a line through the origin separates, and no single feature does.
 
     They lie to one side of the origin, so that code which learns nothing from label 0 gets them wrong.
@@ -72,16 +74,16 @@ def _two_classes(width: int) -> _Rows:
     along[62:68] = -20  # Far away, where even a faulty learner shows what it answers for the other class.
     X[:, 0], X[:, 1] = along + across, along - across
     y = (across > 0).astype(int)
-    return _Rows(X[:30], y[:30], X[30:], y[30:], np.abs(across[30:]) > 0.7)
+    return _Sample(X[:30], y[:30], X[30:], y[30:], np.abs(across[30:]) > 0.7)
 
 
-def _three_classes(width: int) -> _Rows:
+def _three_classes(width: int) -> _Sample:
     """Make three clouds. Classes 1 and 2 are the largest, so that even a stump predicts them both."""
     rng = np.random.default_rng(0)
     y = rng.permutation(np.repeat([0, 1, 2], [10, 15, 15]))
     X = rng.normal(0, 0.3, (40, width))
     X[:, :2] += np.array([[-2, -2], [2, -1], [-1, 2]])[y]
-    return _Rows(X, y, X[:31], y[:31], np.ones(31, bool))
+    return _Sample(X, y, X[:31], y[:31], np.ones(31, bool))
 
 
 def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Convention:
@@ -108,10 +110,10 @@ def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Conve
     return Convention(doubt="It failed on made-up rows, so the labels that it expects are not known.")
 
 
-def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
+def _best_for_two(adapt: Adapt, rows: _Sample) -> _ProbeFit:
     """Try 0/1 and -1/+1, since code can run on both and be right on one, and other forms if need be."""
     for budget in BUDGETS:
-        best, is_cut_short = _Trial(Convention()), False
+        best, is_cut_short = _ProbeFit(Convention()), False
         for column, signed in itertools.product((False, True), repeat=2):
             if column > signed and best.error <= USABLE:
                 break
@@ -126,7 +128,7 @@ def _best_for_two(adapt: Adapt, rows: _Rows) -> _Trial:
     return best
 
 
-def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: float) -> bool:
+def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, budget: float) -> bool:
     """Judge by error, then by fairness to the two classes. A tie goes to the earlier trial."""
     is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
     answers_signs = best.answers_signs or trial.answers_signs
@@ -155,7 +157,7 @@ def _is_better(adapt: Adapt, trial: _Trial, best: _Trial, rows: _Rows, budget: f
     return lead > 0.05
 
 
-def _try(adapt: Adapt, convention: Convention, rows: _Rows, budget: float) -> _Trial:
+def _try(adapt: Adapt, convention: Convention, rows: _Sample, budget: float) -> _ProbeFit:
     try:
         with _quietly(budget) as lines:
             model = adapt(convention).fit(rows.X.copy(), rows.y.copy())
@@ -164,13 +166,13 @@ def _try(adapt: Adapt, convention: Convention, rows: _Rows, budget: float) -> _T
             labels = output.labels(values)
             outputs = {"predict": output} | _score_outputs(model, output, labels, rows.X_new)
     except _OverBudget:
-        return _Trial(convention, lines=math.inf)
+        return _ProbeFit(convention, lines=math.inf)
     except (Exception, SystemExit):
-        return _Trial(convention)
+        return _ProbeFit(convention)
     error = float(np.mean((labels != rows.y_new)[rows.clear]))
     if not np.isfinite(values).all() or (output.kind in ("scores", "probabilities") and error > USABLE):
-        return _Trial(convention)
-    return _Trial(replace(convention, outputs=outputs), error, labels, lines())
+        return _ProbeFit(convention)
+    return _ProbeFit(replace(convention, outputs=outputs), error, labels, lines())
 
 
 def _read(model: Adapted, method: str, X: np.ndarray) -> tuple[Output, np.ndarray]:
@@ -221,7 +223,21 @@ def _score_outputs(model: Adapted, predict: Output, labels: np.ndarray, X: np.nd
 @contextlib.contextmanager
 def _quietly(budget: float) -> Iterator[Callable[[], int]]:
     """Hide what the learner prints, and stop it after so many lines. Gives a way to read the count."""
-    count, previous = 0, sys.gettrace()
+    count, is_importing, previous = 0, False, sys.gettrace()
+
+    def on_call(frame: FrameType, *_: Any) -> Any:
+        nonlocal is_importing
+        if is_importing:
+            return None
+        # An import that was cut short would leave its package broken for the real fit.
+        if is_importing := frame.f_code.co_name == "<module>":
+            return until_return
+        return None if frame.f_code.co_filename.startswith(_NOT_THE_LEARNER) else on_line
+
+    def until_return(_: FrameType, event: str, __: Any) -> Any:
+        nonlocal is_importing
+        is_importing = event != "return"
+        return until_return
 
     def on_line(*_: Any) -> Any:
         nonlocal count
@@ -235,12 +251,10 @@ def _quietly(budget: float) -> Iterator[Callable[[], int]]:
         contextlib.redirect_stderr(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):
-        sys.settrace(
-            lambda frame, *_: None if frame.f_code.co_filename.startswith(_NOT_THE_LEARNER) else on_line
-        )
         # Under --executor inline, a debugger would otherwise wait here at a prompt that nobody sees.
         stdin, hook = sys.stdin, sys.breakpointhook
         sys.stdin, sys.breakpointhook = io.StringIO(), lambda *_, **__: None
+        sys.settrace(on_call)
         try:
             yield lambda: count
         finally:

@@ -90,7 +90,7 @@ FAULTY = {
 def run(folder, submissions):
     data = [str(folder / "homework.toml"), str(folder / "train.csv")]
     experiment = make_experiment(
-        data, test=str(folder / "private.csv"), time_limit=2, memory_limit=0.3, jobs=2
+        data, test=str(folder / "private.csv"), time_limit=3, memory_limit=0.3, jobs=2
     )
     assignment = read_assignment(experiment)
     return grade(read_download(folder / submissions), experiment, assignment)

@@ -195,6 +195,12 @@ def test_a_neighbours_demo_is_passed_over_too(load, tmp_path):
     assert (predictions(make) == EXPECTED).all()
 
 
+def test_a_long_import_inside_fit_is_never_cut_short(load, tmp_path):
+    slow = "import os\nassert not hasattr(os, 'on')\nos.on = 1\nfor _ in range(10**5): pass\ndel os.on"
+    (tmp_path / "slow_to_import.py").write_text(slow, encoding="utf-8")
+    assert (predictions(load(edited({FIT: f"{FIT}\n        import slow_to_import"}))) == EXPECTED).all()
+
+
 def test_a_missing_package_that_the_learner_uses_is_named(load):
     make = load("import absent_solver\n" + edited({"np.zeros": "absent_solver.zeros"}))
     with pytest.raises(ModuleNotFoundError, match="absent_solver"):
