@@ -12,10 +12,10 @@ from benchmarks.harness import Row, race
 from marginlab.data.load import load
 
 
-def table(mixed: bool, size: int = 100_000) -> pd.DataFrame:
-    """49 features and a label. Mixed: ten of them are categories, and 2% of the numbers are missing."""
+def table(mixed: bool, size: int = 100_000, width: int = 50) -> pd.DataFrame:
+    """Features and a label. Mixed: ten features are categories, and 2% of the numbers are missing."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(size, 49)).round(4)).add_prefix("x")
+    frame = pd.DataFrame(rng.normal(size=(size, width - 1)).round(4)).add_prefix("x")
     if mixed:
         frame = frame.mask(rng.random(frame.shape) < 0.02)
         for name in frame.columns[:10]:
@@ -57,6 +57,8 @@ def rows() -> Iterator[Row]:
         yield added_checks(path)
         table(mixed=True).to_csv(path, index=False)
         yield against_pandas("read 100,000 x 50, quotes and gaps", path, 5)
+        table(mixed=False, size=100, width=20_000).to_csv(path, index=False)
+        yield against_pandas("read 100 x 20,000, numbers", path, 3)
         table(mixed=False).to_csv(path, index=False)
         yield (small := against_pandas("read 100,000 x 50, numbers", path, 5))
         body = path.read_bytes().partition(b"\n")[2]

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from typing import Any
 
 SHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!"}
 # In lower case. The first mean "missing" anywhere, the next in a feature, the last only among numbers.
@@ -49,8 +50,8 @@ def quote(text: str) -> str:
     return f"'{text if len(text) <= 40 else text[:37] + '...'}'"
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(map(quote, names[:most])) + f" and {len(names) - most} more" * (len(names) > most)
+def listed(items: Sequence[Any], most: int = 8, show: Callable[[Any], str] = quote) -> str:
+    return ", ".join(map(show, items[:most])) + f" and {len(items) - most:,} more" * (len(items) > most)
 
 
 def counted(count: int, noun: str) -> str:

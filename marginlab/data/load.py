@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from dataclasses import replace
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,7 @@ from marginlab.options import require
 def load(source: Any, reading: Reading = Reading(), name: str | None = None) -> Dataset:  # noqa: B008
     """Read a path, a DataFrame, an (X, y) pair or a Dataset. Whatever is wrong with it is an InputError."""
     table, key = _table(source, name or "data", reading.encoding, reading.sheet), reading.target
-    if (
-        not isinstance(key, int | None)
-        and key not in table.names
-        and os.path.isfile(os.path.expanduser(str(key)))
-    ):
+    if isinstance(key, str | os.PathLike) and key not in table.names and os.path.isfile(expanduser(key)):
         table = join_labels(table, _table(key, "", reading.encoding, expected=table.names * table.named))
         reading = replace(reading, target=None)
     test = None
@@ -69,7 +66,7 @@ def _table(
 ) -> RawTable:
     if isinstance(source, str | os.PathLike):
         expected = None if expected is None else {each.lower() for each in expected}
-        return files.read_file(Path(os.path.expanduser(source)), sheet, encoding, expected)
+        return files.read_file(Path(expanduser(source)), sheet, encoding, expected)
     require(sheet is None, f"--sheet: {name} is not a workbook, so it has no sheets. Leave the option out.")
     if isinstance(source, Dataset):
         return frames.dataset_table(source)

@@ -35,10 +35,8 @@ def read_arff(name: str, lines: list[str]) -> RawTable:
     cells, words = _cells(name, body, len(attributes))
     numbers = pd.to_numeric(np.array(["0", *words[1:]], dtype=object), errors="coerce").astype(float)
     is_stray = np.isnan(numbers) & np.array([bool(word) for word in words])
-    target, is_sparse = (
-        _target(attributes, roles.get("@output")),
-        2 * cells.nnz <= len(body) * len(attributes),
-    )
+    target = _target(attributes, roles.get("@output"))
+    is_sparse = 2 * cells.nnz <= len(body) * len(attributes)
     table = RawTable(name, [], {}, np.array(list(body)))
     columns: list[Column | str] = []
     indicators: list[Column] = []
@@ -49,6 +47,7 @@ def read_arff(name: str, lines: list[str]) -> RawTable:
         if is_number and is_sparse:
             columns.append(title)
             continue
+        # The column moves out of the matrix, and word 0 becomes what an omitted cell means in it.
         codes = np.zeros(len(body), dtype=int)
         codes[cells.indices[span]], cells.data[span] = cells.data[span], 0
         words[0] = levels[0] if levels else "" if kind in _KINDS else "0"

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ from marginlab.errors import InputError
 
 # The commonest words for a missing number, so that a long column with some stays on pandas' fast path.
 FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]
-BLOCK_ROWS = 10_000
+BLOCK_ROWS = 12_500
 # pandas pads a short row and cuts a long one without a word. An added last cell shows where a row ended.
 _END = -918273
 
@@ -102,23 +104,26 @@ class _Parser:
         with ThreadPoolExecutor(4) as pool:  # pandas' parser lets other threads run.
             parsed = list(pool.map(partial(self._block, wanted, set(texts)), blocks))
         for at, *parts in zip(wanted, *parsed, strict=False):
-            values, title = np.concatenate(parts), self.names[at]
-            if at in texts:
-                columns[at] = word_column(title, *pd.factorize(values), decimal=self.decimal)
-            elif values.dtype.kind in "iuf" and not (np.abs(values) >= 2**53).any():
+            if at in texts:  # Each block has words of its own, which `word_column` merges.
+                codes, words = zip(*parts, strict=True)
+                starts = accumulate(map(len, words), initial=0)
+                joined = np.concatenate([each + start for each, start in zip(codes, starts, strict=False)])
+                columns[at] = word_column(self.names[at], joined, chain(*words), decimal=self.decimal)
+            elif (values := np.concatenate(parts)).dtype.kind in "iuf" and not (abs(values) >= 2**53).any():
                 mark = self.mark if values.dtype.kind == "f" else None
-                columns[at] = Column(title, values.astype(float, copy=False), decimal=mark)
+                columns[at] = Column(self.names[at], values.astype(float, copy=False), decimal=mark)
         return columns
 
-    def _block(self, wanted: Collection[int], texts: set[int], places: np.ndarray) -> list[np.ndarray]:
+    def _block(self, wanted: Collection[int], texts: set[int], places: np.ndarray) -> list[Any]:
+        """Give each column of some rows as an array, or for `texts` as codes and their words."""
         width, rows = len(self.names), [self.lines[number - 1] for number in places.tolist()]
         header = self.separator.join(map(str, range(width)))
-        text = f"{self.separator}{_END}\n".join([header, *rows, ""]).replace("\0", "")
+        text = f"{self.separator}{_END}\n".join([header, *rows, ""])
         # pandas prepares each column's words apart, so a wide table is given only those that it holds.
         gaps = [gap for gap in FAST_GAPS if width < len(rows) or gap in text]
         try:
             frame = pd.read_csv(
-                io.BytesIO(text.encode()),
+                io.BytesIO(text.encode().replace(b"\0", b"")),
                 sep=self.separator,
                 header=0,
                 names=range(width + 1),
@@ -143,4 +148,4 @@ class _Parser:
                     f"{self.name}, line {places[row]}: {counted(len(cells), 'cell')} where {width} are "
                     f"expected, in {quote(clean(rows[row][:80]))}. {advice}, or remove the line."
                 )
-        return [column.to_numpy() for _, column in frame.items()]
+        return [pd.factorize(each.values) if at in texts else each.values for at, each in frame.items()]

@@ -99,10 +99,9 @@ def with_labels(table: RawTable, labels: Column) -> RawTable:
 def dataset_table(data: Dataset) -> RawTable:
     """Make a table of a Dataset's features, then its label, its groups and its times."""
 
-    def words(title: str, codes: np.ndarray, levels: tuple[str, ...], kind: str = "category") -> Column:
-        return word_column(title, np.nan_to_num(codes, nan=-1).astype(int), levels, kind=kind).take(
-            slice(None)
-        )
+    def words(title: str, values: np.ndarray, levels: tuple[str, ...], kind: str = "category") -> Column:
+        codes, used = pd.factorize(values)
+        return word_column(title, codes, (levels[int(code)] for code in used), kind=kind)
 
     columns: list[Column | str] = [feature.name for feature in data.features]
     for at, each in enumerate(() if data.schema.sparse else data.features):

@@ -17,7 +17,7 @@ RUNS = {
     "spaces": re.compile(r'"[^"]*"|\S+'),
     "aligned": re.compile(r'"[^"]*"(?! ?\S)|\S+(?: \S+)*'),
 }
-_COMMENT = re.compile(r"(?:#+|%+|//|```) *")
+_COMMENT = re.compile(rf"(?!{'|'.join(map(re.escape, SHEET_ERRORS))})(?:#+|%+|//|```) *", re.I)
 
 
 def make_records(name: str, lines: list[str], known: Collection[str]) -> tuple[str, dict[int, str]]:
@@ -80,10 +80,9 @@ def _score(lines: list[str], separator: str) -> tuple[int, int]:
 
 def _remove_comments(lines: list[str], separator: str) -> dict[int, str]:
     """Blank the comments and return them by line. The last may be a header, and a cell may start with #."""
-    marked = [at for at, line in enumerate(lines) if line.startswith(("#", "%", "//", "```"))]
-    marked = [at for at in marked if not lines[at].lower().startswith(tuple(SHEET_ERRORS))]
-    plain = sorted({at for at, line in enumerate(lines[: len(marked) + 100]) if line.strip()} - {*marked})
-    if not marked or len(plain) < 2:
+    marked = [at for at, line in enumerate(lines) if line[:1] in "#%/`" and _COMMENT.match(line)]
+    plain = [at for at, line in enumerate(lines[: len(marked) + 100]) if line.strip()]
+    if not marked or len(plain := [at for at in plain if not _COMMENT.match(lines[at])]) < 2:
         return {}
 
     def cells(line: str) -> list[str]:
@@ -107,7 +106,7 @@ def _remove_comments(lines: list[str], separator: str) -> dict[int, str]:
 
 def _join_records(name: str, lines: list[str], separator: str) -> None:
     """Join the lines of a cell with line breaks onto its first, and blank the others."""
-    odd = [at for at, line in enumerate(lines) if line.count('"') % 2 and line[0] != "#"]
+    odd = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2 and line[0] != "#"]
     if odd and separator == "\t" and len({line.count("\t") for line in lines if line}) == 1:
         for at in odd:  # Each line is a whole row, so the marks are part of its text.
             lines[at] = '"' + lines[at].replace('"', '""').replace("\t", '"\t"') + '"'

@@ -64,9 +64,8 @@ def unseen(
     hidden = [range(min(span) - 1, max(span)) for tag, span in spans if tag == b"col"]
     names = [column.name for at, column in columns.items() if any(at in span for span in hidden)]
     notes = [f"Read {counted(rows, 'hidden row')} with the rest. Delete any not wanted."] if rows else []
-    notes += (
-        [f"Read the hidden column {listed(names)} with the rest; --drop leaves one out."] if names else []
-    )
+    if names:
+        notes.append(f"Read the hidden column {listed(names)} with the rest; --drop leaves one out.")
     return columns | unsaved, tuple(notes)
 
 

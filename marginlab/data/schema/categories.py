@@ -16,7 +16,7 @@ ANSWERS = {"yes", "no", "true", "false", "male", "female"}  # Their case never c
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    """codes: a position among `levels` for each row, or -1. respelt: words read as another level."""
+    """Each row's position among `levels`, or -1; and the words that were read as another level."""
 
     levels: tuple[str, ...]
     codes: np.ndarray
@@ -52,12 +52,9 @@ def learn_levels(column: Column, missing: Collection[str]) -> Coding:
 
 def apply_levels(column: Column, known: Sequence[str], missing: Collection[str] = MARKERS) -> Coding:
     """Code other rows, each by its own cell. New levels follow the `known`; `missing` is in lower case."""
-    levels, by_key = set(known), _by_key(known)
-    new, respelt = (
-        [word for word in column.counts() if word not in levels and word.lower() not in missing],
-        {},
-    )
-    for word in new:
+    new = [word for word in column.counts().keys() - set(known) if word.lower() not in missing]
+    by_key, respelt = _by_key(known), {}
+    for word in sorted(new):
         same = by_key.get(_key(word), [])
         if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1:
             respelt[word] = same[0]

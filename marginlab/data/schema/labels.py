@@ -28,9 +28,7 @@ def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -
         column = Column(column.name, role.values)  # So that amounts such as $20 are seen to be continuous.
 
     # NA or None can be a class. It is missing where the labels are numbers, or the features use it so.
-    doubtful = {word for word in column.words or () if word.lower() in GAPS} - (
-        {"-"} if "+" in words else set()
-    )
+    doubtful = set(column.words or ()) - words - ({"-"} if "+" in words else set())
     if len(words) < 2 or not all(map(is_number, words)):
         others = [each for at, each in table.columns.items() if at != target and doubtful]
         used = markers.union(*(missing_words(each, markers) for each in others))
@@ -48,9 +46,8 @@ def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -
 def label_notes(table: RawTable, coding: Coding) -> list[str]:
     """Say which labels were respelt, and which rows have none."""
     notes = []
-    if respelt := [f"{quote(a)} as {quote(b)}" for a, b in coding.respelt.items()]:
-        more = ", ..." if len(respelt) > 4 else ""
-        notes.append(f"Read the label {', '.join(respelt[:4])}{more} in {table.name}.")
+    if respelt := [f"{quote(word)} as {quote(label)}" for word, label in coding.respelt.items()]:
+        notes.append(f"Read the label {listed(respelt, 4, str)} in {table.name}.")
     if len(missing := table.lines[coding.codes < 0]):
         rows = f"{counted(len(missing), 'row')} of {table.name}"
         notes.append(f"Left out {rows} with no label (the first is {table.unit} {missing[0]}).")

@@ -9,10 +9,9 @@ from marginlab.data.schema.roles import DROPPED
 
 def column_notes(data: Dataset) -> list[str]:
     """Name the columns that were left out, read as text, or have missing values."""
-    unfit = [(name, why) for name, why in data.ignored.items() if why != DROPPED and name != data.group_name]
-    more = f" and {len(unfit) - 6} more" * (len(unfit) > 6)
-    shown = ", ".join(f"{quote(name)} ({why})" for name, why in unfit[:6])
-    notes = [f"Left out {shown}{more}; --keep COLUMN uses one."] if unfit else []
+    unfit = [name for name, why in data.ignored.items() if why != DROPPED and name != data.group_name]
+    shown = listed(unfit, 6, lambda name: f"{quote(name)} ({data.ignored[name]})")
+    notes = [f"Left out {shown}; --keep COLUMN uses one."] if unfit else []
     if texts := [feature.name for feature in data.features if feature.is_text]:
         notes.append(f"Read {listed(texts, 3)} as text, whose words are the features; --drop leaves it out.")
     if data.schema.sparse:
@@ -23,10 +22,8 @@ def column_notes(data: Dataset) -> list[str]:
         count = counted(int(gaps.sum()), "missing value")
         notes.append(f"{count} in {where}, filled in from each fold's training rows.")
     # Surveys write -999 for no answer. It may also be a measurement, so it is read as it stands.
-    suspects = np.flatnonzero(np.isin(least, (-99, -999, -9999)))
-    if coded := [
-        a for a in suspects if not ((data.X[:, a] < least[a] / 2) & (data.X[:, a] > least[a])).any()
-    ]:
+    lowest = {at: data.X[:, at] / least[at] for at in np.flatnonzero(np.isin(least, (-99, -999, -9999)))}
+    if coded := [at for at, shares in lowest.items() if not ((shares > 0.5) & (shares < 1)).any()]:
         where = f"{least[coded[0]]:g} in {listed([data.features[at].name for at in coded], 3)}"
         notes.append(f"{where} was read as a number. If it means missing, empty those cells.")
     return notes

@@ -64,6 +64,5 @@ def _as_times(column: Column, role: Role) -> np.ndarray:
         guesses = [guess_datetime_format(w, dayfirst=first) for w in sample[:5] for first in (False, True)]
         forms = ["ISO8601", *(each for each in guesses if each and not re.match("%Y.%d", each))]
         form = min(dict.fromkeys(forms), key=misfit)
-        return seconds(words, form if misfit(form)[0] < len(sample) / 2 or len(words) > 5000 else "mixed")[
-            codes
-        ]
+        is_mixed = misfit(form)[0] >= len(sample) / 2 and len(words) <= 5000  # Each date is parsed apart.
+        return seconds(words, "mixed" if is_mixed else form)[codes]
