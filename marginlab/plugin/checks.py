@@ -74,7 +74,8 @@ def _answers(model: Any, X: np.ndarray) -> Iterator[tuple[str, Any]]:
 
 
 def loads(make: Maker) -> None:
-    make()
+    # A registered learner is not probed, so a fit that hangs or crashes is left for the next check to name.
+    replace(make, learner=replace(make.learner, registered=True), conventions={})()
 
 
 def two_classes(make: Maker) -> None:
@@ -381,7 +382,7 @@ def _run(name: str, make: Maker) -> Passed:
         CHECKS[name].run(make)
     except NotApplicable as reason:
         return Passed(str(reason))
-    return Passed(notes=list(make.notes))
+    return Passed(notes=list(make.loading_notes if name == "loads" else make.notes))
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ SLIPS = [
     for description, edits in {
         # The first six are the nearest to the right answer, and the exercises are chosen to show them.
         "with twice this C": {_C: "self.K(X, X), 2 * self.C,"},
-        "with a smaller C, such as half of it, or C / n": {_C: "self.K(X, X), self.C / 2,"},
+        "with a smaller C, about half of this one": {_C: "self.K(X, X), self.C / 2,"},
         "whose b is a mean over all its support vectors, even those at C": {_B: "-E[alpha > 1e-9].mean()"},
         "whose scores leave out b": {_B: "0.0"},
         "that penalises b as it does w, by taking it for the weight of a constant feature": {

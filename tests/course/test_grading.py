@@ -62,7 +62,7 @@ SOUND = {
 FAULTY = {
     "syntax": ("class Mine(:\n", "SyntaxError"),
     "hangs-on-import": (student(top="while True: pass"), "loads: ran past the"),
-    "hangs": (student("while True: pass"), "ran past the"),
+    "hangs": (student("while True: pass"), "two classes: ran past the"),
     "segfaults": (student("ctypes.string_at(0)"), "segmentation fault"),
     "exits": (student("sys.exit(0)"), "called sys.exit(0)"),
     "fills-memory": (student("[np.ones(2**24) for _ in range(99)]"), "ran out of memory"),
