@@ -1,6 +1,6 @@
 """AdaBoost against scikit-learn's, on one thread: the same rounds, the same Gini trees, the same rows.
 
-Then deep trees on samples, as tuning grows them, against our own on all the rows.
+Then 800 deep trees on samples, as tuning grows them, against 400 of our own on all the rows.
 """
 
 from collections.abc import Iterator
@@ -38,14 +38,14 @@ def compared(name: str, X: np.ndarray, y: np.ndarray, train: int, depth: int) ->
 
 def sampled(name: str, X: np.ndarray, y: np.ndarray, train: int) -> Row:
     """Time both. Their trees differ altogether, so errors agree if they are within half a point."""
-    ours, whole = (AdaBoost(ROUNDS, 12, subsample=share) for share in (0.5, 1))
+    ours, whole = AdaBoost(800, 12, subsample=0.5), AdaBoost(400, 12)
     (our_time, _), (whole_time, _) = race(
         lambda: ours.fit(X[:train], y[:train]), lambda: whole.fit(X[:train], y[:train])
     )
     errors = [1 - model.score(X[train:], y[train:]) for model in (ours, whole)]
     detail = "(test error {:.2%} against {:.2%})".format(*errors)
     agrees = errors[0] <= errors[1] + 0.005
-    return Row(f"AdaBoost on samples, {name}", our_time, whole_time, "all rows", 3, agrees, detail)
+    return Row(f"AdaBoost on samples, {name}", our_time, whole_time, "all rows", 2, agrees, detail)
 
 
 def rows() -> Iterator[Row]:

@@ -13,7 +13,7 @@ FEW_ROWS = 250
 
 
 def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float]]:
-    """List the values to tune over. Samples make tuning several times faster, and no less accurate.
+    """List the values to tune over. Samples make tuning several times faster, and about as accurate.
 
     More rows want more rounds. A short run that wins on the inner folds of large data has won by chance.
     """
