@@ -19,6 +19,7 @@ from marginlab.data.schema.learn import learn
 from marginlab.data.schema.notes import column_notes
 from marginlab.data.schema.subjects import number_groups
 from marginlab.data.table import RawTable
+from marginlab.errors import InputError
 from marginlab.options import require
 
 
@@ -58,6 +59,9 @@ def read_rows(schema: Schema, source: Any, name: str = "X") -> Rows:
     if schema.target not in places:
         return rows
     labels = apply_levels(table[places[schema.target]], schema.classes, GAPS)
+    is_by_position = not table.named and table.target is None
+    if is_by_position and labels.are_all_new(len(schema.classes)):
+        raise InputError(f"{table.name} has no known label. It needs the same columns as the training data.")
     return replace(rows, y=labels.codes, classes=labels.levels) if (labels.codes >= 0).any() else rows
 
 

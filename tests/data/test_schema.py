@@ -108,3 +108,15 @@ def test_new_texts_may_be_one_column_of_a_file_or_a_list(save):
     new = ["a dog, at last", texts[3], "hi"]
     for source in (new, save(pd.DataFrame({"text": new}).to_csv(index=False))):
         assert cells(read_rows(schema, source)) == [[text] for text in new]
+
+
+def test_a_last_new_row_with_one_value_is_kept_and_a_footnote_is_not(save):
+    schema = load((FRAME, LABELS)).schema
+    rows = read_rows(schema, save("x,town,on\n1,Rome,True\n2,Oslo,True\n,Bern,\nSource: us,,\n"))
+    assert cells(rows)[2:] == [[None, "Bern", None]]
+
+
+def test_an_extra_first_column_of_new_rows_with_no_header_does_not_shift_the_others(read, save):
+    schema = read("x,town,class\n1.5,Rome,a\n2.5,Oslo,b\n3.5,Rome,b\n").schema
+    with pytest.raises(InputError, match="same columns"):
+        read_rows(schema, save("7,1.5,Rome\n8,2.5,Oslo\n", "new.csv"))

@@ -22,6 +22,10 @@ class Coding:
     codes: np.ndarray
     respelt: dict[str, str]
 
+    def are_all_new(self, known: int) -> bool:
+        """Tell whether the rows have several levels, and none of the first `known`."""
+        return len(self.levels) > known + 1 and self.codes[self.codes >= 0].min() >= known
+
 
 def missing_words(column: Column, markers: Collection[str] = ()) -> set[str]:
     """Find a training feature's words for a missing value. The file's numbers use `markers` for one."""

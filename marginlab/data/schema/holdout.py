@@ -24,7 +24,7 @@ def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Datas
     y, new = labels.codes[labels.codes >= 0], labels.levels[len(data.classes) :]
     if not len(y):
         raise InputError(f"{test.name} has no labels in {quote(data.target)}. A test file needs the classes.")
-    if len(new) > 1 and y.min() >= len(data.classes):
+    if labels.are_all_new(len(data.classes)):
         raise InputError(
             f"{test.name} has the labels {listed(new, 4)}, but {data.name} has {listed(data.classes, 4)}. "
             "Use the same labels in both."
