@@ -71,6 +71,7 @@ def _two_classes(width: int) -> _Sample:
     signs = rng.permutation(np.arange(30) % 2) * 2 - 1
     across = np.concatenate([signs * rng.uniform(0.7, 1.5, 30), np.linspace(-1.5, 1.5, 70)])
     along, X = rng.uniform(-0.3, 2.3, 100), rng.normal(0, 0.3, (100, width))
+    along[:2], across[:2] = (2.3, 2.0), (0.7, -0.7)  # So that a perceptron must learn from both classes.
     along[62:68] = -20  # Far away, where even a faulty learner shows what it answers for the other class.
     X[:, 0], X[:, 1] = along + across, along - across
     y = (across > 0).astype(int)
@@ -129,7 +130,7 @@ def _best_for_two(adapt: Adapt, rows: _Sample) -> _ProbeFit:
 
 
 def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, budget: float) -> bool:
-    """Judge by error, then by fairness to the two classes. A tie goes to the earlier trial."""
+    """Judge by error, then by fairness to the two classes. A tie usually goes to the earlier trial."""
     is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
     answers_signs = best.answers_signs or trial.answers_signs
     if is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE):
@@ -147,14 +148,15 @@ def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, b
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     lead = 0.0
-    if (trial.labels != best.labels).any():
+    if (trial.labels != best.labels).any() or (is_first_signed and best.answers_signs):
         swapped = replace(rows, y=1 - rows.y, y_new=1 - rows.y_new)
         for sign, each in (1, best), (-1, trial):
             again = _try(adapt, each.convention, swapped, 3 * budget)
-            # Under the wrong labels, the same class is favoured even when the classes change places.
-            bias = 1 if again.labels is None else abs(np.mean(each.labels) + np.mean(again.labels) - 1)  # type: ignore[arg-type]
-            lead += sign * (bias + (each.error + min(again.error, 1)) / 2)
-    return lead > 0.05
+            # Under the right labels, every prediction changes sides when the classes do.
+            unchanged = 1 if again.labels is None else np.mean(again.labels == each.labels)
+            lead += sign * (unchanged + (each.error + min(again.error, 1)) / 2)
+    # Code that answers -1 and +1 nearly always expects them, so it takes evidence to give it 0 and 1.
+    return lead > (-0.005 if is_first_signed and best.answers_signs else 0.05)
 
 
 def _try(adapt: Adapt, convention: Convention, rows: _Sample, budget: float) -> _ProbeFit:

@@ -155,6 +155,14 @@ def test_labels_are_chosen_rightly_where_both_kinds_run(load, fit, score, signed
     assert load(source).convention.signed == signed
 
 
+@pytest.mark.parametrize("test", [">", ">="])
+@pytest.mark.parametrize("low", [0, -1])
+def test_rosenblatts_rule_gets_the_labels_that_its_step_function_gives(load, test, low):
+    update = {"t * (x @ self.w + self.b) <= 0": "t := t - self.predict(x)"}
+    make = load(edited(update | {LABELS: f"np.where({SCORES} {test} 0, 1, {low})"}))
+    assert make.convention.signed == (low == -1)
+
+
 def test_two_class_code_on_four_classes_is_one_against_one(load):
     source = (
         "from sklearn.svm import SVC\nclass Mine(SVC):\n def fit(self, X, y): return super().fit(X, y > 0)"
