@@ -147,6 +147,8 @@ def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, b
         return is_first_signed and best.error > USABLE and answers_signs
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
+    if is_first_signed and best.answers_signs and trial.error < best.error - 0.05:
+        return True
     lead = 0.0
     if (trial.labels != best.labels).any() or (is_first_signed and best.answers_signs):
         swapped = replace(rows, y=1 - rows.y, y_new=1 - rows.y_new)
