@@ -80,6 +80,8 @@ class ProcessTree:
         """End every member, and return the worker's exit code."""
         self._kill_members()
         exit_code = int(self.worker.wait())
+        if sys.platform == "win32":
+            exit_code %= 2**32  # psutil gives it a sign, and it would then be taken for a signal.
         if sys.platform == "linux":
             with contextlib.suppress(ChildProcessError):  # Raised when no orphan is left.
                 while True:
