@@ -17,7 +17,7 @@ from marginlab.plugin.learners import Learner
 # A job's data, with the copies that preprocessing and tuning make, is allowed for on top of the limit.
 DATA_COPIES = 4
 
-_WINDOWS_EXCEPTIONS = 0xC0000000  # From here up, an exit code is the exception that ended the process.
+_WINDOWS_EXCEPTIONS = 0x80000000  # From here up, an exit code is the exception that ended the process.
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ FAULTS = {
     "segfaults": ({"fit": SEGFAULT}, CRASH),
     "exits": ({"fit": "sys.exit(0)"}, "called sys.exit(0) (exits.py line 5)"),
     "vanishes": ({"fit": "os._exit(0)"}, "exited with status 0"),
-    "kills_parent": ({"fit": "os.kill(os.getppid(), 9); time.sleep(600)"}, KILLED),
+    "kills_parent": ({"fit": "import psutil; os.kill(psutil.Process().ppid(), 9); time.sleep(600)"}, KILLED),
     "fills": ({"fit": "[np.ones(2**22) for _ in range(99)]"}, "0.1 GB; raise it with --memory-limit"),
     "forges": ({"more": FORGER}, "an answer that cannot be read"),
     "short": ({"predict": "labels = labels[:7]"}, "shape (7,), not (4"),
