@@ -221,7 +221,7 @@ def run_on_workers(
         for module in ("scipy.special", "plotext"):  # For the report, while the workers load their own.
             importlib.import_module(module)
         run = work(data, pool, checkpoint)
-    run.inputs = experiment.inputs()
+    run.inputs, run.typed = experiment.inputs(), experiment.typed
     run.record.unreadable.update(experiment.unreadable)
     if run_file and beside(run_file).exists():
         run.save(run_file)

@@ -44,6 +44,7 @@ class Experiment:
         unreadable: After `load`, the message for each file of a folder that could not be read.
         arguments: The data and the options that bear on results, as typed. None if they are Python objects.
         named: The learners that were asked for, likewise.
+        typed: Each command that `command` has given, and its form with whole paths.
     """
 
     sources: list[Source]
@@ -56,13 +57,21 @@ class Experiment:
     unreadable: dict[str, str] = field(default_factory=dict)
     arguments: list[str] | None = None
     named: list[str] | None = None
+    typed: dict[str, str] = field(default_factory=dict)
 
     def command(self, name: str, learners: list[str] | None, *more: str) -> str:
-        """Write a command that runs these learners on the same data, or "" if that cannot be typed."""
+        """Write a command that runs these learners on the same data, or "" if that cannot be typed.
+
+        It goes into reports, which are shared, so an absolute path is cut down to its last part.
+        """
         if self.arguments is None or learners is None or not all(learners):
             return ""
-        options = [word for learner in learners for word in ("-l", learner)]
-        return command_line("marginlab", name, *self.arguments, *options, *more)
+        words = [name, *self.arguments, *(word for learner in learners for word in ("-l", learner)), *more]
+        shared = command_line(
+            "marginlab", *(Path(word).name if os.path.isabs(word) else word for word in words)
+        )
+        self.typed[shared] = command_line("marginlab", *words)
+        return shared
 
     def load(self) -> list["Dataset"]:
         """Read the datasets. A folder's unreadable file is passed over, unless nothing else can be read."""

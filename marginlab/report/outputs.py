@@ -1,12 +1,14 @@
 """Saving anything that can be reported. The file's ending picks the format."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, ClassVar
 
 from marginlab.errors import InputError, suggest
-from marginlab.report.document import Document
+from marginlab.report.document import Block, Document, Text, flatten
 from marginlab.storage import check_writable, write_whole
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ class Reportable:
 
     endings: ClassVar[tuple[str, ...]] = (".json", ".html", ".md", ".tex", ".csv", *PICTURES)
     inputs: Sequence[Path] = ()
+    # The commands that it suggests, each with the whole paths that only the user's own terminal gets.
+    typed: Mapping[str, str] = MappingProxyType({})
 
     def document(self, details: bool = False) -> Document:
         """Give the report's content, with each learner's details if they are asked for."""
@@ -38,7 +42,7 @@ class Reportable:
         """Print the report."""
         from marginlab.report.terminal import show
 
-        show(self.document(details))
+        show(self._for_terminal(details))
 
     def figure(self) -> "Figure":
         """Draw the report's pictures as one matplotlib figure."""
@@ -92,10 +96,20 @@ class Reportable:
         if len({os.path.realpath(path) for path in paths}) < len(paths):
             raise InputError("Two outputs are the same file. Give each its own name.")
 
+    def _for_terminal(self, details: bool) -> Document:
+        def as_typed(block: Block) -> Block:
+            if not (isinstance(block, Text) and block.style == "command"):
+                return block
+            lead, _, command = block.text.partition(": ")
+            return replace(block, text=f"{lead}: {self.typed.get(command, command)}")
+
+        document = self.document(details)
+        return replace(document, blocks=[as_typed(block) for block in flatten(document.blocks)])
+
     def __str__(self) -> str:
         from marginlab.report.terminal import plain_text
 
-        return plain_text(self.document())
+        return plain_text(self._for_terminal(False))
 
     __repr__ = __str__
 

@@ -196,7 +196,8 @@ def test_figures_are_saved_in_each_format(two_datasets, ending, start):
 
 
 def test_curves_differ_in_more_than_colour_and_units_never_share_a_panel(two_datasets, hostile):
-    assert to_bytes(drawn := hostile.figure(), "svg")
+    drawn = hostile.figure()
+    assert to_bytes(drawn, "svg")
     curves = [line for line in drawn.axes[1].lines if len(line.get_xdata()) > 2]
     assert len({(line.get_linestyle(), line.get_marker()) for line in curves}) == len(curves) == 6
     labels = [axes.get_xlabel() for axes in two_datasets.figures()["iris"].axes]
@@ -255,3 +256,14 @@ def test_bars_share_one_scale_and_become_a_table_in_latex():
     _, a, b = plain_text(document).splitlines()
     assert [len(bar) for bar in re.findall("█+", a)] == [27, 14] and b.split() == ["b", "0.00"]
     assert r"a & 0.40 & 0.20 \\" in to_latex(document)
+
+
+def test_only_the_terminal_gets_the_folders_of_a_suggested_command(tmp_path, two_blobs):
+    X, y = two_blobs
+    path = tmp_path / "private" / "blobs.csv"
+    path.parent.mkdir()
+    pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(path, index=False)
+    run = marginlab.compare(str(path), ["lda", "nearest-mean"], folds=2, executor="inline")
+    assert str(path) in "".join(str(run).split("\n"))
+    for name in ("run.json", "run.md"):
+        assert b"explain blobs.csv" in run.render(name) and b"private" not in run.render(name)
