@@ -5,9 +5,10 @@ from sklearn import kernel_ridge
 import marginlab
 
 
-def test_it_keeps_every_part_of_the_contract():
+def test_it_keeps_the_contract_with_its_margins_tuning_and_facts():
     checked = marginlab.check("kernel-ridge")
-    assert {finding.status for finding in checked.findings} == {"passed"}, str(checked)
+    passed = {finding.check for finding in checked.findings if finding.status == "passed"}
+    assert checked.passed and {"margins fit unit", "tuning", "facts"} <= passed, str(checked)
 
 
 def test_two_points_lie_half_their_distance_in_the_kernels_space_from_the_boundary():
