@@ -6,6 +6,7 @@ Python blocks are executed, and so is each `marginlab` line of an `sh` block.
 
 import re
 import shlex
+import sys
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -50,9 +51,10 @@ def test_the_examples_run(page, warm_workers, tmp_path, monkeypatch):
         elif kind == "sh":
             for line in text.replace("\\\n", " ").splitlines():
                 if line.startswith("marginlab "):
-                    done = CliRunner().invoke(
-                        app, shlex.split(line, comments=True)[1:], catch_exceptions=False
-                    )
+                    words = shlex.split(line, comments=True)[1:]
+                    if words[0] == "grade" and sys.platform != "linux":
+                        words.append("--trust")
+                    done = CliRunner().invoke(app, words, catch_exceptions=False)
                     assert done.exit_code == 0, f"{line}\n{done.output}"
                     assert not re.search(r"  (failed|timeout): ", done.stdout), f"{line}\n{done.stdout}"
 

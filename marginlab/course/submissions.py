@@ -80,7 +80,7 @@ def read_download(folder: Path, file: str | None = None, single: bool = False) -
         uploads[student].append((folder.resolve(), name))
     else:
         try:
-            entries = sorted(entry for entry in folder.iterdir() if not _is_clutter(entry.name))
+            entries = sorted((entry for entry in folder.iterdir() if not _is_clutter(entry.name)), key=str)
         except OSError as error:
             raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
         for entry in entries:

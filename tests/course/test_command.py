@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -26,7 +27,7 @@ QUICK = ["iris", "-l", "sklearn.naive_bayes.GaussianNB", "--folds", "2"]
 def test_a_canvas_download_becomes_feedback_results_and_a_filled_export(grade_command, write, tmp_path):
     write(tmp_path, CLASS | {"lab.toml": "[assignment.rubric]\nchecks = 5\n"})
     files = ["--feedback", "back/text", "--gradescope", "results", "--gradebook", "export.csv", "--json"]
-    ran = grade_command("class", "lab.toml", *QUICK, *files)
+    ran = grade_command("class", "lab.toml", *QUICK, *files, *["--trust"] * (sys.platform != "linux"))
     assert ran.status == 0
     assert {each["name"]: each["points"] for each in json.loads(ran.out)["submissions"]} == {
         "first": 5,
@@ -44,6 +45,7 @@ def test_a_canvas_download_becomes_feedback_results_and_a_filled_export(grade_co
     assert json.loads((tmp_path / "results/first/results.json").read_text())["score"] == 5
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 def test_where_confinement_fails_nothing_runs_unless_it_is_trusted(
     grade_command, write, tmp_path, monkeypatch
 ):

@@ -1,5 +1,4 @@
 import json
-import os
 import shlex
 from dataclasses import replace
 from unittest.mock import Mock
@@ -21,6 +20,10 @@ QUICK = {"tune": False, "folds": 5, "executor": "inline"}
 
 def words(result):
     return " ".join(str(result).split())
+
+
+def arguments(command):
+    return shlex.split(command.replace("\\", "/"))
 
 
 def useless_columns(rows=300, noise=30):
@@ -58,9 +61,8 @@ def test_the_planted_cause_leads_and_the_planted_columns_matter_most(explanation
 
 def test_the_command_to_try_gives_the_promised_error(explanation):
     (found,) = explanation.datasets
-    done = CliRunner().invoke(
-        app, [*shlex.split(found.next_command, posix=os.name != "nt")[1:], "--json", "--executor", "inline"]
-    )
+    command = arguments(explanation.typed[found.next_command])
+    done = CliRunner().invoke(app, [*command[1:], "--json", "--executor", "inline"])
     stepped = json.loads(done.stdout)["datasets"][0]["results"][0]
     assert stepped["learner"] == "relevant+knn"
     assert stepped["error"] == pytest.approx(found.causes[0].after)
@@ -70,10 +72,10 @@ def test_measuring_more_in_a_job_changes_no_result(explanation, table):
     plain = marginlab.compare(table, ["near=knn", "naive-bayes"], target="kind", **QUICK)
     assert plain.predictions().equals(explanation.predictions())
     options = ["--target", "kind", "--folds", "5", "--no-tune", "-l", "near=knn", "-l", "naive-bayes"]
-    assert shlex.split(words(plain).split("To see why: ")[1], posix=os.name != "nt") == [
+    assert arguments(plain.typed[plain.record.explain_command]) == [
         "marginlab",
         "explain",
-        str(table),
+        table.as_posix(),
         *options,
     ]
 
@@ -82,7 +84,7 @@ def test_a_saved_explanation_redraws_in_every_format(explanation, tmp_path):
     explanation.save(tmp_path / "why.json")
     outputs = [tmp_path / f"why.{ending}" for ending in ("html", "md", "tex", "csv", "svg")]
     done = CliRunner().invoke(app, ["report", str(tmp_path / "why.json"), *(f"-o{path}" for path in outputs)])
-    assert " ".join(done.stdout.split()).startswith(words(explanation)[:400])
+    assert " ".join(done.stdout.split()).startswith(words(explanation).partition("Try: ")[0])
     assert all("relevant" in path.read_text(encoding="utf-8") for path in outputs)
     assert type(explanation).load(tmp_path / "why.json").to_json() == explanation.to_json()
 

@@ -264,6 +264,6 @@ def test_only_the_terminal_gets_the_folders_of_a_suggested_command(tmp_path, two
     path.parent.mkdir()
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(path, index=False)
     run = marginlab.compare(str(path), ["lda", "nearest-mean"], folds=2, executor="inline")
-    assert str(path) in "".join(str(run).split("\n"))
+    assert "private" in "".join(str(run).split())
     for name in ("run.json", "run.md"):
         assert b"explain blobs.csv" in run.render(name) and b"private" not in run.render(name)
