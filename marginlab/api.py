@@ -123,9 +123,10 @@ class Run(Reportable):
             except InputError:
                 raise InputError(f"A saved run holds no code. Pass the learner {learner} itself.") from None
         data = self._dataset(dataset)
-        kind = next(each.split for each in self.record.datasets if each.digest == data_digest(data))
         settings = self.record.protocol
         if settings.split not in SPLITS:  # Of a splitter, only the name was stored.
+            digest = data_digest(data)
+            kind = next(each.split for each in self.record.datasets if each.digest == digest)
             settings = replace(settings, split=kind if kind in SPLITS else "auto")
         return refit(known or resolve_learner(learner), data, settings)
 

@@ -121,10 +121,11 @@ def run_prediction(experiment: Experiment, new: Any, outputs: Sequence[Path]) ->
         if others:
             raise InputError("predict trains on one dataset. Name a single file.")
         rows, learner, splits = read_rows(data.schema, new), learners[0], make_splits(data, settings)
-        record = describe_dataset(data, splits, [], settings)
         if sum(not each.baseline for each in learners) > 1:
             comparison = Run(run_comparison([data], learners, settings, pool), [data], learners)
             record, learner = comparison.record.datasets[0], _best(comparison, learners)
+        else:
+            record = describe_dataset(data, splits, [], settings)
         training = training_rows(data, splits, np.arange(len(data.y)), settings)
         fold = _train_and_label(learner, training, rows, settings, pool)
     summary = comparison.datasets[0] if comparison else None

@@ -10,7 +10,7 @@ import numpy as np
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
 from marginlab.evaluation.folds import inner_splits
-from marginlab.evaluation.model import Model, Transform, with_margins
+from marginlab.evaluation.model import Model, Transform, apply_steps, with_margins
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
 from marginlab.evaluation.text import raw_text
 from marginlab.evaluation.training import Training
@@ -36,12 +36,6 @@ class Prepared:
     X: Any
     y: np.ndarray
     steps: tuple[Transform, ...] = ()
-
-    def transform(self, X: Any) -> Any:
-        """Take other rows through the same steps."""
-        for step in self.steps:
-            X = step(X)
-        return X
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +64,8 @@ class Preparation:
             train, test = sample[train], sample[test]
             if len(np.unique(training.y[train])) > 1:
                 rows = self.finish(Prepared(self.shared.X[train], training.y[train]))
-                yield InnerFold(rows.X, rows.y, rows.transform(self.shared.X[test]), training.y[test])
+                X_test = apply_steps(rows.steps, self.shared.X[test])
+                yield InnerFold(rows.X, rows.y, X_test, training.y[test])
 
     def inner_loop(self) -> InnerLoop:
         """Give the means of trying parameters on inner folds."""
@@ -125,7 +120,7 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
         if offers(estimator, Settle):
             estimator.settle(rows.X.copy())
         X = preprocessor(training.X, training.texts) if preprocessor else raw_text(training.X, training.texts)
-        X = rows.transform(X)
+        X = apply_steps(rows.steps, X)
     given, limit = len(y), make.learner.max_rows
     if callable(limit):
         limit = limit(X, {**make.learner.defaults, **params, **make.learner.params})

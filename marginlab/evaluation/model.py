@@ -1,8 +1,7 @@
 """A fitted model: from a dataset's rows, through preprocessing, steps and an estimator, to predictions."""
 
 import contextlib
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +17,13 @@ from marginlab.plugin.capabilities import PredictsLargestMargin, Probabilities, 
 from marginlab.plugin.contract import Plain, Scorer
 
 Transform = Callable[[Any], Any]
+
+
+def apply_steps(steps: Iterable[Transform], X: Any) -> Any:
+    """Take rows through fitted steps, in order."""
+    for step in steps:
+        X = step(X)
+    return X
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +124,7 @@ class Model:
 
     def through_steps(self, X: Any) -> Any:
         """Take preprocessed rows through the steps."""
-        return functools.reduce(lambda rows, step: step(rows), self.steps, X)
+        return apply_steps(self.steps, X)
 
     def transform(self, X: Any, texts: Texts | None = None) -> Any:
         """Give rows as the estimator takes them."""

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from marginlab.analysis.margins import QUANTILE_LEVELS, UNITS, own
+from marginlab.analysis.margins import QUANTILE_LEVELS, UNITS
 from marginlab.analysis.metric import Task
 from marginlab.analysis.predictions import Predictions, concatenate
 from marginlab.errors import FailureKind
@@ -185,14 +185,6 @@ class DatasetRecord:
             concatenate(parts[at : at + count]).take(np.argsort(np.concatenate(held_out[at : at + count])))
             for at in range(0, len(parts), count)
         ]
-
-    def by_row(self, learner: LearnerRecord) -> tuple[np.ndarray, np.ndarray]:
-        """Give predicted labels, and the true class's margins or NaN, each as (repeats, tested rows)."""
-        y, repeats = np.array(self.y)[self.tested()], self.predictions(learner)
-        margins = [
-            np.full(len(y), np.nan) if each.margins is None else own(each.margins, y) for each in repeats
-        ]
-        return np.array([each.labels for each in repeats]), np.array(margins)
 
 
 @dataclass(frozen=True)

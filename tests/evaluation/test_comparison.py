@@ -28,7 +28,7 @@ def test_predictions_are_those_of_a_scikit_learn_pipeline_on_the_same_folds(run_
     record = run.record.datasets[0]
     peer = make_pipeline(StandardScaler(), KNeighborsClassifier(3))
     expected = cross_val_predict(peer, data.X, data.y, cv=PredefinedSplit(record.folds[0]))
-    assert record.by_row(record.learners[0])[0][0].tolist() == expected.tolist()
+    assert record.predictions(record.learners[0])[0].labels.tolist() == expected.tolist()
     assert run.datasets[0].results[0].error == np.mean(expected != data.y)
     assert run.datasets[0].results[0].confusion == pd.crosstab(data.y, expected).to_numpy().tolist()
 
