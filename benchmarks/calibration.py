@@ -17,13 +17,16 @@ from marginlab.analysis.margins import gaps, two_sided
 from marginlab.analysis.predictions import concatenate
 from marginlab.analysis.scoring import HeldOut, Scored, measure, score, with_flat_scores
 from marginlab.analysis.verdict import judge
+from marginlab.data.dataset import Dataset, Feature
+from marginlab.engine.splits import Splits
+from marginlab.engine.splitting import make_splits
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
-from marginlab.evaluation.folds import assign_folds
+from marginlab.evaluation.folds import inner_splits
 from marginlab.plugin.metrics import make_metric
+from marginlab.settings import Settings
 
 COLUMNS = 5
 FRESH_ROWS = 2000
-INNER_FOLDS = 3
 RUN = 20  # Rows in a group, or in a stretch of time, that share a quirk.
 
 # (training rows by learner, their labels, new rows by learner, classes) -> scores (learners, rows, classes)
@@ -201,17 +204,16 @@ def draw(scenario: Scenario, rng: np.random.Generator) -> Iterator[tuple[str, li
     count = scenario.classes
     task = Task(tuple(map(str, range(count))), 1 if count == 2 else None, (*[1.0] * (count - 1), 5.0))
     metrics = {name: make_metric(name, task) for name in scenario.metrics}
-    X, y, units = _sample(scenario, scenario.rows, rng)
+    X, y, runs = _sample(scenario, scenario.rows, rng)
     fresh, fresh_y, _ = _sample(scenario, FRESH_ROWS, rng)
-    folds = _folds(scenario, y, units, rng)
-    probed, tested = rng.integers(folds.max() + 1), folds[0] >= 0
+    splits = _splits(scenario, y, runs, X[0], int(rng.integers(2**31)))
+    probed = rng.integers(splits.fold_count)
     parts, truths = defaultdict(list), {}
-    for repeat, fold in np.ndindex(len(folds), folds.max() + 1):
-        test = folds[repeat] == fold
-        train = folds[repeat] < fold if scenario.split == "time" else ~test
-        is_probed, size = (repeat, fold) == (0, probed), test.sum()
+    for split in range(len(splits)):
+        (train, test), repeat = splits.rows(split), split // splits.fold_count
+        is_probed, size = split == probed, len(test)
         new = np.concatenate([X[:, test], fresh], axis=1) if is_probed else X[:, test]
-        answers = _fit(scenario, metrics, X[:, train], y[train], units[train], new)
+        answers = _fit(scenario, metrics, X[:, train], y[train], splits, train, new)
         for name, said in answers.items():
             parts[name, repeat].append([each.take(slice(size)) for each in said] if is_probed else said)
             if is_probed:
@@ -224,7 +226,7 @@ def draw(scenario: Scenario, rng: np.random.Generator) -> Iterator[tuple[str, li
                     )
                     for each in said[:2]
                 ]
-    held = HeldOut(y[tested], folds[:, tested], (folds[0] if scenario.split == "time" else units)[tested])
+    held = splits.held_out(y)
     places = np.argsort(np.argsort(held.folds, kind="stable"))
     for name, metric in metrics.items():
         by_learner = [
@@ -247,7 +249,8 @@ def _fit(
     metrics: dict[str, Metric],
     X: np.ndarray,
     y: np.ndarray,
-    units: np.ndarray,
+    splits: Splits,
+    train: np.ndarray,
     new: np.ndarray,
 ) -> dict[str, list[Predictions]]:
     """Predict new rows with each learner and the baseline, under each metric's decision."""
@@ -256,9 +259,9 @@ def _fit(
     commonest = np.bincount(y).argmax()
     answers = dict.fromkeys(metrics, (*raw, Predictions(np.full(rows, commonest))))
     if deciding := [name for name, metric in metrics.items() if needs_decision(metric)]:
-        scores = np.empty((len(X), len(y), count))
-        for held in np.arange(INNER_FOLDS)[:, None] == units % INNER_FOLDS:
-            scores[:, held] = scenario.rule(X[:, ~held], y[~held], X[:, held], count)
+        pairs = list(inner_splits(y, splits.units[train], splits.kind == "time", np.random.default_rng(0)))
+        scores = np.concatenate([scenario.rule(X[:, a], y[a], X[:, b], count) for a, b in pairs], axis=1)
+        y = y[np.concatenate([b for _, b in pairs])]
         inner = [*map(_predictions, scores), Predictions(np.full(len(y), commonest))]
         for name in deciding:
             decisions = [fit_decision(metrics[name], metrics[name].task, y, each) for each in inner]
@@ -271,7 +274,7 @@ def _predictions(scores: np.ndarray) -> Predictions:
 
 
 def _sample(scenario: Scenario, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """Draw features, labels and units. Dependent rows come in runs, which share a shift and most labels."""
+    """Draw features, labels and runs. Dependent rows come in runs, which share a shift and most labels."""
     count, shape = scenario.classes, (scenario.learners, rows, COLUMNS)
     last = scenario.minority or 1 / count
     shares = [*[(1 - last) / (count - 1)] * (count - 1), last]
@@ -294,18 +297,18 @@ def _sample(scenario: Scenario, rows: int, rng: np.random.Generator) -> tuple[np
     means = np.eye(count, COLUMNS, -1)[y]
     X += scenario.signal * means
     X[0] += scenario.lead * means
-    if scenario.split == "blocks":
-        runs = np.arange(rows) * scenario.folds // rows
-    return X, y, np.arange(rows) // RUN if scenario.split == "time" else runs
+    return X, y, runs
 
 
-def _folds(scenario: Scenario, y: np.ndarray, units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each row's fold in each repeat, or -1 for a row that is only trained on."""
+def _splits(scenario: Scenario, y: np.ndarray, runs: np.ndarray, X: np.ndarray, seed: int) -> Splits:
+    """Split the rows as the product does, when it is told their kind."""
+    features = tuple(Feature(str(column)) for column in range(COLUMNS))
+    data = Dataset("", X, y, tuple(map(str, range(scenario.classes))), features)
     if scenario.split == "test":
-        return np.where(np.arange(len(y)) < len(y) * 2 // 3, -1, 0)[None]
-    if scenario.split == "time":
-        return (np.arange(len(y)) * (scenario.folds + 1) // len(y) - 1)[None]
-    return np.array([assign_folds(y, units, scenario.folds, rng) for _ in range(scenario.repeats)])
+        return make_splits(replace(data, test_rows=len(y) // 3), Settings())
+    data = replace(data, groups=runs if scenario.split == "groups" else None)
+    kind = "shuffled" if scenario.split == "groups" else scenario.split
+    return make_splits(data, Settings(min(scenario.folds, len(set(runs))), scenario.repeats, seed, kind))
 
 
 def main(draws: int = 1000) -> bool:

@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 
 from benchmarks.variants import CORRECT, FAULTY
-from marginlab.authoring.judging import Judge
+from marginlab.commands.check.judging import Judge
 from marginlab.errors import LearnerFault
 from marginlab.plugin.learners import resolve_learner
 

@@ -13,13 +13,15 @@ import numpy as np
 from scipy.stats import binom
 
 from marginlab import Dataset
+from marginlab.engine.cache import Cache
+from marginlab.engine.trials import run_trials
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.execution.resources import Resources
 from marginlab.plugin.learners import modules_to_preload, resolve_learner
 from marginlab.settings import Settings
-from marginlab.studies.parts import divide
-from marginlab.studies.trial import TEST_SET, on_test_rows, trial_job
 from marginlab_datasets import load
+from marginlab_theory.parts import divide
+from marginlab_theory.trial import TEST_SET, bounds_trial, on_test_rows
 
 # Between them, these meet the conditions of every guarantee.
 LEARNERS = {
@@ -103,18 +105,20 @@ def simulate(
             listed = np.random.default_rng(seed).permutation(listed)
             sample = replace(data, X=data.X[listed], y=data.y[listed])
             data = replace(data, X=np.vstack([sample.X, data.X[rows:]]), y=np.r_[sample.y, data.y[rows:]])
-            parts = divide(sample, settings)
-            tested, fresh = len(parts.test), np.arange(len(listed), len(data.y))
-            both = replace(parts, test=np.concatenate([parts.test, fresh]))
-            jobs = [trial_job(resolve_learner(name), data, both, settings, delta) for name in names]
-            for name, outcome in zip(names, pool.map(jobs), strict=True):
+            case = divide(sample, settings)
+            tested, fresh = len(case.test), np.arange(len(listed), len(data.y))
+            both = replace(case, data=data, test=np.concatenate([case.test, fresh]))
+            trials = [bounds_trial(resolve_learner(name), both, delta) for name in names]
+            for name, outcome in zip(
+                names, run_trials(trials, pool, Cache(Resources(cache=False))), strict=True
+            ):
                 if outcome.value is None:
                     raise RuntimeError(f"{name} on {source}, seed {seed}: {outcome.message}")
-                answer = outcome.value.answer
+                answer = outcome.value
                 truth = float(np.mean(data.y[fresh] != answer.predictions[tested:]))
                 for bound in (
-                    on_test_rows(answer.predictions[:tested], data, parts, delta),
-                    *outcome.value.bounds,
+                    on_test_rows(answer.predictions[:tested], case, delta),
+                    *answer.extra,
                 ):
                     if bound.kind == "guarantee" and bound.value is not None:
                         seen[source, name, bound.name].append((bound.value, truth))
@@ -127,7 +131,7 @@ def simulate(
 
 def main(draws: int = 200, delta: float = 0.05) -> bool:
     learners = [resolve_learner(name) for names in LEARNERS.values() for name in names]
-    with open_pool(Resources(), modules_to_preload(learners, trial_job.__module__), quiet=True) as pool:
+    with open_pool(Resources(), modules_to_preload(learners, bounds_trial.__module__), quiet=True) as pool:
         tallies = simulate(pool, LEARNERS, draws, delta)
     print(f"{'data':<35}{'learner':<37}{'bound':<25}{'broken':>9}{'median':>9}{'truth':>7}")
     for each in tallies:

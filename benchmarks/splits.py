@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import marginlab
-from marginlab.evaluation.splits import make_splits
+from marginlab.engine.splitting import make_splits
 from marginlab.settings import Settings
 
 DRAWS = 300

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 
-def resolve(path: str) -> Any:
-    """Import the object that `package.module:name`, or `package.module.name`, names."""
+def resolve(path: Any) -> Any:
+    """Import the object that `package.module:name` or `package.module.name` names, unless it is one."""
+    if not isinstance(path, str):
+        return path
     module, _, name = path.rpartition(":" if ":" in path else ".")
     return getattr(importlib.import_module(module), name)
 

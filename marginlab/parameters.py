@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from marginlab.errors import UsageError, suggest
+from marginlab.words import listed
 
 
 def check_number(name: str, value: Any, *, whole: bool = False, infinite: bool = False) -> None:
@@ -19,5 +20,5 @@ def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
     """Refuse all but one of the choices."""
     if value not in choices:
         names = [str(choice) for choice in choices]
-        listed = f"{', '.join(names[:-1])} or {names[-1]}"
-        raise UsageError(f"{name} must be {listed}, not {value!r}.{suggest(str(value), names)}")
+        allowed = listed(names, len(names), "or")
+        raise UsageError(f"{name} must be {allowed}, not {value!r}.{suggest(str(value), names)}")

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import subprocess
 import sys
@@ -7,12 +8,9 @@ import numpy as np
 import pytest
 
 import marginlab
-from marginlab.evaluation.comparison import run_comparison
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import Resources
 from marginlab.plugin.learners import modules_to_preload, resolve_learners
-from marginlab.results.runfile import Checkpoint
-from marginlab.settings import Settings
 
 
 @pytest.fixture(scope="session")
@@ -23,18 +21,32 @@ def shared_pool():
         yield pool
 
 
-@pytest.fixture(scope="session")
-def run_on(shared_pool):
-    """marginlab.compare, on the shared workers."""
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MARGINLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
-    def run(data, learners=None, *, pool=shared_pool, earlier=None, reading=None, **settings):
-        sources = data if isinstance(data, list) else [data]
-        datasets = [marginlab.load_dataset(each, **(reading or {})) for each in sources]
-        resolved = resolve_learners(learners)
-        checkpoint = Checkpoint()
-        checkpoint.earlier = [earlier] if earlier else []
-        record = run_comparison(datasets, resolved, Settings(**settings), pool, checkpoint)
-        return marginlab.Run(record, datasets, resolved)
+
+@pytest.fixture(scope="session")
+def on_shared_workers(shared_pool):
+    """Calls one of marginlab's functions, without starting workers for it."""
+
+    def call(function, *arguments, pool=shared_pool, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            shared = contextlib.nullcontext(pool)
+            patch.setattr("marginlab.engine.session.open_pool", lambda *_: shared)
+            return function(*arguments, **options)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def run_on(on_shared_workers):
+    """marginlab.compare, on the shared workers, with no cache unless it is asked for."""
+
+    def run(data, learners=None, *, reading=None, cache=False, **options):
+        return on_shared_workers(marginlab.compare, data, learners, cache=cache, **(reading or {}), **options)
 
     return run
 

@@ -37,20 +37,9 @@ def finite_class_bound(train_error: float, log_size: float, m: int, delta: float
     return train_error + a * (1 + math.sqrt(1 + 2 * train_error / a))
 
 
-def hoeffding_bound(train_error: float, log_size: float, m: int, delta: float = DELTA) -> float:
-    """Give the better-known finite-class bound, which is looser where the training error is small."""
-    return train_error + math.sqrt((log_size - math.log(delta)) / (2 * m))
-
-
 def ramp_loss(margins: np.ndarray, rho: float) -> float:
     """Average a cost that is 1 for an error, and falls evenly to 0 at a margin of rho."""
     return float(np.clip(1 - margins / rho, 0, 1).mean())
-
-
-def uniform_margin_bound(loss: float, complexity: float, rho: float, m: int, delta: float = DELTA) -> float:
-    """Bound the error for every rho in (0, 1] at once (Mohri, Theorem 5.9). `complexity` is Rademacher's."""
-    any_rho = math.sqrt(math.log(math.log2(2 / rho)) / m)
-    return loss + 4 * complexity / rho + any_rho + math.sqrt(math.log(2 / delta) / (2 * m))
 
 
 def grid_margin_bound(loss: float, complexity: float, rho: float, m: int, delta: float = DELTA) -> float:

@@ -31,16 +31,6 @@ def log_tree_growth(m: int, p: int, depth: int = 1) -> float:
     return min((leaves - 1) * math.log(p * m) + leaves * math.log(2), m * math.log(2))
 
 
-def stump_dimension(p: int) -> int:
-    """Bound the VC dimension of stumps, which label n rows in at most 2 p (n - 1) + 2 ways."""
-    return _largest(lambda n: 2**n <= 2 * p * (n - 1) + 2, 1)
-
-
-def vote_dimension(d: int, rounds: int) -> int:
-    """Bound the VC dimension of a weighted vote of classifiers of dimension d (Mohri, 7.9)."""
-    return math.floor(2 * (d + 1) * (rounds + 1) * math.log2(math.e * (rounds + 1)))
-
-
 def stump_vote_dimension(p: int, rounds: int) -> int:
     """Bound that of a vote of stumps more tightly: count choices of stumps, then labellings by weights."""
     return _largest(lambda n: n <= rounds * math.log2(2 * math.e * p * n**2 / rounds), rounds)

@@ -1,4 +1,4 @@
-"""The command line. Each command is one thin module, and imports the engine only when it runs."""
+"""The command line. It finds its commands through the plugins, and imports only the one that runs."""
 
 import gc
 import io
@@ -7,49 +7,16 @@ import sys
 
 import typer
 
-from marginlab.cli import (
-    bounds,
-    check,
-    compare,
-    explain,
-    grade,
-    inspect,
-    listings,
-    new_plugin,
-    predict,
-    report,
-    starter_kit,
-    study,
-)
 from marginlab.cli.console import say
-from marginlab.cli.help import Command
-from marginlab.errors import InputError
+from marginlab.cli.help import SETTINGS, Commands
+from marginlab.errors import Failure, InputError, LearnerFault
 
 app = typer.Typer(
+    cls=Commands,
     help="Which learner is better on this data, is the difference real, and why?",
     no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    **SETTINGS,
 )
-for command in (
-    compare.compare,
-    explain.explain,
-    predict.predict,
-    report.report,
-    inspect.inspect,
-    bounds.bounds,
-    study.study,
-    listings.learners,
-    listings.datasets,
-    listings.plugins,
-    check.check,
-    new_plugin.new_plugin,
-    grade.grade,
-    starter_kit.starter_kit,
-):
-    app.command(cls=Command)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -66,15 +33,15 @@ def main() -> None:
     gc.set_threshold(50_000)  # Most objects come from imports and last, so frequent collection is wasted.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A polite kill ends the run as Ctrl-C does: workers stopped, and the run file up to date.
+    # A polite kill ends the run as Ctrl-C does: workers stopped, and finished jobs kept.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         app()
-    except (InputError, OSError) as error:
+    except (Failure, OSError) as error:
         shows_code = isinstance(error, InputError) and error.kind == "no learner"
         for line in f"Error: {error}".split("\n", -1 if shows_code else 0):
             say(line, "red")
-        sys.exit(2)
+        sys.exit(1 if isinstance(error, LearnerFault) else 2)
     finally:
         gc.freeze()  # Python would collect once more on its way out.

@@ -1,11 +1,51 @@
-"""A command's help: the few options that a first run needs, and the rest by name under headings."""
+"""Finding the commands, and their help: the few options that a first run needs, and the rest by name."""
 
 import textwrap
 from typing import Any
 
-from typer.core import TyperCommand
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from marginlab.cli.console import name_broken_plugins
+from marginlab.errors import InputError, describe, suggest
+from marginlab.lazy import resolve
+from marginlab.plugin.registry import installed
 
 _EVERYTHING = "--help-all"
+SETTINGS: dict[str, Any] = {
+    "add_completion": False,
+    "pretty_exceptions_enable": False,
+    "rich_markup_mode": None,
+    "context_settings": {"help_option_names": ["-h", "--help"]},
+}
+_GROUPS = ("Everyday", "Results and listings", "Writing learners")
+
+
+class Commands(TyperGroup):
+    """The plugins' commands, listed in groups from their specs alone."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(installed().commands)
+
+    def get_command(self, ctx: Any, name: str) -> Any:
+        specs = installed().commands
+        if name not in specs:
+            name_broken_plugins()
+            hint = suggest(name, specs) or " `marginlab --help` lists them."
+            raise InputError(f"There is no command '{name}'.{hint}")
+        try:
+            single = typer.Typer(**SETTINGS)
+            single.command(name, cls=Command)(resolve(specs[name].factory))
+            return typer.main.get_command(single)
+        except Exception as error:
+            raise InputError(f"The command {name} failed to load: {describe(error)}") from error
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        specs = installed().commands.values()
+        for group in dict.fromkeys([*_GROUPS, *(spec.group for spec in specs)]):
+            if rows := [(spec.name.ljust(11), spec.summary) for spec in specs if spec.group == group]:
+                with formatter.section(group):
+                    formatter.write_dl(rows)
 
 
 class Command(TyperCommand):

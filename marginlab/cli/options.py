@@ -1,117 +1,113 @@
-"""The options that commands share, each written once."""
+"""Making a command of a function, with the options that commands share. Public, for any plugin."""
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
-from dataclasses import replace
+import sys
+import types
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from marginlab.cli.console import name_broken_plugins, say
+from marginlab.cli.prompt import ask_target
 from marginlab.data.options import Reading
 from marginlab.execution.resources import Resources
 from marginlab.options import declared, flag
+from marginlab.report.outputs import NotSaved, Reportable
 from marginlab.settings import Settings
-from marginlab.storage import reserve
+from marginlab.words import listed
 
-if TYPE_CHECKING:
-    from marginlab.evaluation.experiment import Experiment
-
-Command = Callable[..., None]
-
+SHARED = Reading, Settings, Resources
 _HEADINGS: dict[type, str] = {Reading: "Reading the data", Settings: "Method", Resources: "Running"}
 _MAIN = {"target", "metric"}
 
 
-def option(*names: str, help: str, heading: str | None = None, **more: Any) -> Any:
-    """Declare a command's own option. With a heading, only --help-all describes it."""
-    return typer.Option(*names, help=help, show_default=False, rich_help_panel=heading, **more)
+def option(names: str, metavar: str | None, help: str, heading: str | None = None) -> Any:
+    """Declare an option. With a heading, only --help-all describes it."""
+    shown: dict[str, Any] = {"metavar": metavar or None, "help": help, "rich_help_panel": heading}
+    return typer.Option(*names.split(), show_default=False, **shown)
 
 
-def reserve_outputs(context: typer.Context, paths: list[Path] | None) -> list[Path] | None:
-    """Keep other runs from writing these files until the command ends."""
-    context.with_resource(reserve(paths or []))
-    return paths
+def argument(metavar: str, help: str) -> Any:
+    """Declare an argument."""
+    return typer.Argument(metavar=metavar, help=help, show_default=False)
 
 
 Data = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="DATA", help="Files, folders, shipped datasets, or an experiment.toml.", show_default=False
-    ),
+    list[str] | None, argument("DATA", "Files, folders, shipped datasets, or an experiment.toml.")
 ]
 Learners = Annotated[
     list[str] | None,
     option(
-        "-l",
-        "--learner",
-        metavar="LEARNER",
-        help="svm, svm:C=2,gamma=2, rank+svm, mine.py or package.Class. Repeatable.",
-    ),
-]
-Json = Annotated[bool, option("--json", help="Print JSON instead of the report.", heading="Output")]
-Resume = Annotated[bool, option("--resume", help="Run only what the -o JSON file lacks.", heading="Output")]
-Details = Annotated[bool, option("-d", "--details", help="Show the detailed view.")]
-Outputs = Annotated[
-    list[Path] | None,
-    option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="Save as .json, .html, .md, .tex, .csv, .png, .svg or .pdf. Repeatable.",
-        callback=reserve_outputs,
+        "-l --learner", "LEARNER", "svm, svm:C=2,gamma=2, rank+svm, mine.py or package.Class. Repeatable."
     ),
 ]
 
 
-def shared_options(*groups: type, without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Give a command the options of these dataclasses. Those that the user sets arrive in its `options`."""
-    shared = [
-        (group, field, spec)
-        for group in groups
-        for field, spec in declared(group)
-        if field.name not in without
-    ]
+def command(
+    *groups: type, without: Collection[str] = (), endings: Collection[str] = Reportable.endings
+) -> Callable[[Callable[..., Reportable]], Callable[..., None]]:
+    """Make a command of a function that saves and returns a result, which is then shown.
 
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_options(**arguments: Any) -> None:
-            given = {}
-            for _, field, spec in shared:
-                if (value := arguments.pop(field.name)) is not None:
-                    given[field.name] = not field.default if spec.kind is bool else value
-            command(options=given, **arguments)
+    The function's first parameter, `options`, gets the keywords for `make_experiment`: `output`, `ask`, and
+    the options that the user set. Its other parameters are typer's.
 
-        parameters = [
-            each for each in inspect.signature(command).parameters.values() if each.name != "options"
+    Args:
+        groups: Dataclasses whose options it takes, but for those in `without`.
+        endings: The formats that its help names.
+    """
+    fields = [(group, *each) for group in groups for each in declared(group) if each[0].name not in without]
+
+    def parameters() -> Iterator[tuple[str, Any, Any]]:
+        yield "details", bool, option("-d --details", None, "Show the detailed view.")
+        yield "json", bool, option("--json", None, "Print JSON instead of the report.", "Output")
+        formats = listed(endings, len(endings), "or")
+        yield "output", list[Path], option("-o --output", "FILE", f"Save as {formats}. Repeatable.")
+        for group, field, spec in fields:
+            kind = types.GenericAlias(list, spec.kind) if spec.repeatable else spec.kind
+            help = f"{spec.help} Repeatable." if spec.repeatable else spec.help
+            heading = None if field.name in _MAIN else _HEADINGS.get(group)
+            yield field.name, kind, option(flag(field), spec.metavar, help, heading)
+
+    def decorate(function: Callable[..., Reportable]) -> Callable[..., None]:
+        @functools.wraps(function)
+        def run(details: bool, json: bool, output: list[Path] | None, **arguments: Any) -> None:
+            options = {"output": output or [], "ask": ask_target}
+            for _, field, spec in fields:
+                if (value := arguments.pop(field.name)) not in (None, []):
+                    options[field.name] = not field.default if spec.kind is bool else value
+            name_broken_plugins()
+            _deliver(functools.partial(function, options, **arguments), output or [], json, details)
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        own += [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, how]
+            )
+            for name, kind, how in parameters()
         ]
-        for group, field, spec in shared:
-            declaration = option(
-                flag(field),
-                metavar=spec.metavar or None,
-                help=spec.help + " Repeatable." * spec.repeatable,
-                heading=None if field.name in _MAIN else _HEADINGS[group],
-            )
-            kind: Any = list[spec.kind] if spec.repeatable else spec.kind  # type: ignore[name-defined]
-            annotation = Annotated[kind | None, declaration]
-            parameters.append(
-                inspect.Parameter(
-                    field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-                )
-            )
-        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
-        return with_options
+        run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in own}
+        return run
 
     return decorate
 
 
-def experiment(data: Any, learners: Any, options: dict[str, Any]) -> "Experiment":
-    """Make the Experiment that a command's arguments describe."""
-    from marginlab.cli.console import name_broken_plugins
-    from marginlab.cli.prompt import ask_target
-    from marginlab.evaluation.experiment import make_experiment
-
-    name_broken_plugins()
-    return replace(make_experiment(data, learners, **options), ask=ask_target)
+def _deliver(make: Callable[[], Reportable], outputs: list[Path], json: bool, details: bool) -> None:
+    """Show a result and exit. It is saved first, so neither a closed pipe nor a failed write loses it."""
+    problem = None
+    try:
+        result = make()
+    except NotSaved as error:
+        result, outputs, problem = error.result, error.written, error
+    if json:
+        sys.stdout.buffer.write(result.to_json().encode())  # As UTF-8, whatever the console's encoding.
+    else:
+        result.show(bool(details))
+    for path in outputs:
+        say(f"Wrote {path}", "dim")
+    if problem:
+        say(f"Error: {problem}", "red")
+    raise typer.Exit(1 if not result.succeeded else 2 if problem else 0)

@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
-from typing import Any
 
 SHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!"}
 # In lower case. The first mean "missing" anywhere, the next in a feature, the last only among numbers.
@@ -44,18 +43,6 @@ def clean(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
-
-
-def quote(text: str) -> str:
-    return f"'{text if len(text) <= 40 else text[:37] + '...'}'"
-
-
-def listed(items: Sequence[Any], most: int = 8, show: Callable[[Any], str] = quote) -> str:
-    return ", ".join(map(show, items[:most])) + f" and {len(items) - most:,} more" * (len(items) > most)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def number_text(number: float) -> str:

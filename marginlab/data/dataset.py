@@ -72,7 +72,8 @@ class Dataset:
         lines: Each row's line in its file, counted from 1. Test rows count in the test file.
         ignored: The reason for each column that was left out.
         notes: What the reader did or saw that a user should know, each with the option that changes it.
-        sources: The files that were read: the training file, then any test file, then any file of labels.
+        sources: The files that were read, the training file first.
+        test_name: The name of the data that the user gave for testing, if the test rows come from such.
         times: A number a row that puts the rows in time order, from the column `time_name`.
         inferred: Why "group" or "time" was taken from a column that the user did not name, by those keys.
         caveats: What limits any verdict on this data, such as a feature that nearly tells the class.
@@ -99,6 +100,7 @@ class Dataset:
     caveats: tuple[str, ...] = ()
     published: bool = False
     schema: Schema = Schema()
+    test_name: str | None = None
 
     def __post_init__(self) -> None:
         own: dict[str, Any] = {"features": self.features, "target": self.target, "classes": self.classes}

@@ -61,8 +61,7 @@ def _make(spec: DatasetSpec, given: dict[str, Any], seed: int) -> Any:
         raise InputError(f"The dataset {spec.name} has no parameter '{name}'.{hint}")
     seeded = {"seed": seed} if "seed" in spec.params else {}
     try:
-        factory = resolve(spec.factory) if isinstance(spec.factory, str) else spec.factory
-        return factory(**{**spec.params, **seeded, **given})
+        return resolve(spec.factory)(**{**spec.params, **seeded, **given})
     except InputError:
         raise
     except Exception as error:

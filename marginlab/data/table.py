@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from marginlab.data.cells import clean, listed, number_text, quote
+from marginlab.data.cells import clean, number_text
 from marginlab.errors import InputError, suggest
+from marginlab.words import distinct_names, quote, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,8 @@ class RawTable:
     @classmethod
     def of(cls, name: str, columns: Sequence[Column | str], lines: np.ndarray, **rest: Any) -> "RawTable":
         """Make a table in which each column has a name of its own. A bare name is a sparse column."""
-        names = _distinct([each if isinstance(each, str) else each.name for each in columns])
+        titles = (each if isinstance(each, str) else each.name for each in columns)
+        names = distinct_names(title or f"column {number}" for number, title in enumerate(titles, 1))
         dense = {
             at: replace(each, name=names[at], unnamed=each.unnamed or not each.name)
             for at, each in enumerate(columns)
@@ -123,7 +125,7 @@ class RawTable:
             return alike[0]
         if wanted.removeprefix("-").isdecimal() and 1 <= abs(number := int(wanted)) <= len(names):
             return (number - (number > 0)) % len(names)
-        hint = suggest(wanted, names) or f" Give a number from 1 to {len(names)}, or one of {listed(names)}."
+        hint = suggest(wanted, names) or f" Give a number from 1 to {len(names)}, or one of {quoted(names)}."
         if all(part.strip() in names for part in wanted.split(",")):
             hint = f" Give each column its own {option}."
         raise InputError(f"{option}: {self.name} has no column {quote(wanted)}.{hint}")
@@ -136,16 +138,3 @@ def word_column(name: str, codes: np.ndarray, texts: Iterable[str], **rest: Any)
     if (codes < 0).any():
         merged.append(positions.setdefault("", len(positions)))
     return Column(name, np.array(merged, dtype=np.intp)[codes], tuple(positions), **rest)
-
-
-def _distinct(titles: list[str]) -> list[str]:
-    """Give "column 3" for no name, and "age (2)" for a second "age"."""
-    given, copies, names = set(titles), dict[str, int](), []
-    for number, title in enumerate(titles, 1):
-        name = stem = title or f"column {number}"
-        while name in copies or (name != title and name in given):
-            copies[stem] = copies.get(stem, 1) + 1
-            name = f"{stem} ({copies[stem]})"
-        copies[name] = 1
-        names.append(name)
-    return names

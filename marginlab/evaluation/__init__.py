@@ -1,1 +1,1 @@
-"""Evaluating learners: splits, preprocessing, tuning, fitting and the comparison that joins them."""
+"""What runs in a job: preprocessing, tuning, fitting and the decision."""

@@ -7,6 +7,7 @@ import numpy as np
 from marginlab.analysis.margins import gaps
 from marginlab.analysis.metric import Metric, Task
 from marginlab.analysis.predictions import Predictions
+from marginlab.plugin.contract import Fact
 
 _LEAST_PROBABILITY = 1e-4  # Added before a logarithm, since a forest's probabilities are often exactly 0.
 _NEVER = 1e12  # How far behind a class is that the training rows lacked.
@@ -35,7 +36,7 @@ class Decision:
         if self.offsets is None:
             return {}
         is_single = len(self.offsets) == 2
-        return {"tuned threshold": -float(self.offsets[1]) if is_single else "an offset for each class"}
+        return {Fact.THRESHOLD: -float(self.offsets[1]) if is_single else "an offset for each class"}
 
     def __call__(self, predictions: Predictions) -> Predictions:
         """Apply the threshold to labels and margins, and calibrate the probabilities."""

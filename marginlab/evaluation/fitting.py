@@ -12,12 +12,14 @@ from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
 from marginlab.evaluation.folds import inner_splits
 from marginlab.evaluation.model import Model, Transform, apply_steps, with_margins
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
+from marginlab.evaluation.pretrained import refuse_trained
 from marginlab.evaluation.text import raw_text
 from marginlab.evaluation.training import Training
 from marginlab.evaluation.tuning import InnerFold, InnerLoop, tune
 from marginlab.lazy import resolve
 from marginlab.plugin import contract
 from marginlab.plugin.capabilities import IgnoresLabels, Resamples, Settle, offers
+from marginlab.plugin.contract import Fact
 from marginlab.plugin.foreign import input_kind, needs_non_negative
 from marginlab.plugin.models import Maker
 from marginlab.plugin.specs import StepSpec
@@ -107,8 +109,10 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
     preparation = prepare(make, aside or training, settings)
     make, preprocessor, inner = preparation.make, preparation.preprocessor, preparation.inner_loop()
     rows = preparation.finish(preparation.shared)
+    if make.is_ready_model:
+        refuse_trained(make, *_at_most(TUNING_ROWS, rows.X, rows.y, make.seed))
     grid = make.grid(rows.X) if settings.tune else {}
-    params, edges = tune(inner, grid, make.learner.climb)
+    params, edges = tune(inner, grid, make.learner.spec.climb)
     decide = Decision()
     if needs_decision(training.metric) and (held_out := inner.out_of_fold(params)):
         decide = fit_decision(training.metric, training.task, *held_out)
@@ -121,17 +125,19 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
             estimator.settle(rows.X.copy())
         X = preprocessor(training.X, training.texts) if preprocessor else raw_text(training.X, training.texts)
         X = apply_steps(rows.steps, X)
-    given, limit = len(y), make.learner.max_rows
+    given, limit = len(y), make.learner.spec.max_rows
     if callable(limit):
-        limit = limit(X, {**make.learner.defaults, **params, **make.learner.params})
+        limit = limit(X, {**make.learner.spec.params, **params, **make.learner.params})
     X, y = _at_most(limit or given, X, y, make.seed)
-    sampled = {"trained on": f"{len(y):,} of {given:,} rows"} if len(y) < given else {}
+    sampled = {Fact.TRAINED_ON: f"{len(y):,} of {given:,} rows"} if len(y) < given else {}
     converged = contract.fit_converges(estimator, X, y)
 
     X, y = _at_most(MEASURED_ROWS, X, y, make.seed)
     predictor = with_margins(estimator, X, present, len(training.task.classes))
     trained = present[y], decide(predictor.on_training(X))
-    facts = contract.facts(estimator) | decide.facts | sampled | ({} if converged else {"converged": False})
+    facts = (
+        contract.facts(estimator) | decide.facts | sampled | ({} if converged else {Fact.CONVERGED: False})
+    )
     notes = [*preparation.make.notes, *preparation.notes]
     return Model(
         preprocessor, training.texts, rows.steps, predictor, decide, trained, params, edges, facts, notes
@@ -144,7 +150,7 @@ def _at_most(size: int, X: Any, y: np.ndarray, seed: int) -> tuple[Any, np.ndarr
 
 
 def _make_step(spec: StepSpec, seed: int) -> Any:
-    factory = resolve(spec.factory) if isinstance(spec.factory, str) else spec.factory
+    factory = resolve(spec.factory)
     seeded = {"random_state": seed} if "random_state" in inspect.signature(factory).parameters else {}
     return factory(**(seeded | dict(spec.params)))
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from marginlab.results.record import TRAIN_ONLY
-
+TRAIN_ONLY = -1  # The fold of a row that is never tested.
 INNER_FOLDS = 5
 # This share of the rows, the earliest, is only ever trained on.
 PAST = 0.3

@@ -6,10 +6,10 @@ import numpy as np
 import psutil
 
 from marginlab.evaluation.fold import run_fold
-from marginlab.evaluation.training import Training
+from marginlab.evaluation.training import Problem, Training
 from marginlab.execution.jobs import Outcome
 from marginlab.execution.wire import encode
-from marginlab.plugin.learners import Learner
+from marginlab.plugin.learners import unregistered
 from marginlab.plugin.metrics import choose_metric, make_metric
 from marginlab.settings import Settings
 
@@ -33,5 +33,5 @@ _y = np.arange(10) // 5
 _name, _task = choose_metric(Settings(), ("a", "b"), _y)
 _training = Training(_X, _y, np.arange(10), np.zeros(2, bool), _task, make_metric(_name, _task))
 for _ in range(10):  # Python specialises a function's code after a few calls, and so writes to its pages.
-    encode(Outcome("ok", run_fold(Learner("", _Sign), _training, _X, Settings(), 0)))
+    encode(Outcome("ok", run_fold(unregistered("", _Sign), Problem(_training, _X, Settings(), 0))))
     psutil.Process().memory_info()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from marginlab.analysis.screening import dense
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.text import Texts, Words, fit_words
 from marginlab.settings import Scale
@@ -31,7 +32,7 @@ class Columns:
     is_sparse: bool = False
 
     def __call__(self, X: Any) -> Any:
-        X = X.toarray() if sparse.issparse(X) else X
+        X = dense(X)
         if self.is_sparse:
             step = 2**22 // len(self.source) + 1
             parts = [sparse.csr_array(self._dense(X[at : at + step])) for at in range(0, len(X), step)]
@@ -103,22 +104,20 @@ def fit_preprocessor(
         largest = np.zeros(X.shape[1])
         np.fmax.at(largest, X.indices, np.abs(X.data))
         return Preprocessor(SparseColumns(np.where((largest > 0) & (scale != "none"), largest, 1.0)))
-    X, texts = X.toarray() if sparse.issparse(X) else X, texts or {}
+    X, texts = dense(X), texts or {}
     words = {column: fit_words(X[:, column], levels) for column, levels in texts.items()}
     return Preprocessor(_fit_columns(X, categorical, scale, texts), words)
 
 
 def as_dense(X: Any) -> np.ndarray:
     """Give dense rows to a learner or a step that takes no others, if they fit."""
-    if not sparse.issparse(X):
-        return X
-    if (cells := X.shape[0] * X.shape[1]) > MOST_DENSE_CELLS:
+    if sparse.issparse(X) and (cells := X.shape[0] * X.shape[1]) > MOST_DENSE_CELLS:
         raise LearnerFault(
             f"it needs dense rows, and {X.shape[0]:,} x {X.shape[1]:,} would take {cells / 2**27:,.1f} GB. "
             "Put pca+ before its name, or set accepts_sparse = True if it takes SciPy's sparse arrays",
             "memory",
         )
-    return X.toarray()
+    return dense(X)
 
 
 def _stays_sparse(filled: float, width: int) -> bool:

@@ -19,11 +19,9 @@ from marginlab.errors import NoMargins
 from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.model import Model
 from marginlab.evaluation.preprocessing import fit_preprocessor
-from marginlab.evaluation.splits import make_splits
 from marginlab.evaluation.text import raw_text
-from marginlab.evaluation.training import Training, texts_of, training_rows
+from marginlab.evaluation.training import Training, texts_of
 from marginlab.plugin.capabilities import Probabilities, offers
-from marginlab.plugin.files import LearnerFile
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.metrics import choose_metric, make_metric
 from marginlab.plugin.models import load_learner
@@ -137,7 +135,7 @@ class Classify(ClassifierMixin, BaseEstimator):
 
     def __getstate__(self) -> bytes:
         """Pickle a learner from a file together with its code, which could not be imported elsewhere."""
-        if isinstance(file := self.learner.origin, LearnerFile):
+        if file := self.learner.file:
             paths = {str(file.path.parent / name) for name in file.sources}
             for module in list(sys.modules.values()):
                 if getattr(module, "__dict__", {}).get("__file__") in paths:
@@ -164,9 +162,8 @@ class MarginPipeline(Pipeline):
         return self[0].get_feature_names_out()
 
 
-def refit(learner: Learner, data: Dataset, settings: Settings) -> MarginPipeline:
+def refit(learner: Learner, data: Dataset, training: Training, settings: Settings) -> MarginPipeline:
     """Tune and train as in the comparison, but in this process, since the model has to end up here."""
-    training = training_rows(data, make_splits(data, settings), np.arange(len(data.y)), settings)
     model = _fit_here(learner, training, settings)
     first = Prepare(data.schema, settings.scale if model.preprocessor else None)
     first.preprocessor_ = model.preprocessor

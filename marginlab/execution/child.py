@@ -161,9 +161,12 @@ def explain(error: BaseException) -> str:
 
 
 def _frames(error: BaseException) -> list[traceback.FrameSummary]:
-    return [
-        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_CORE)
-    ]
+    """List an error's frames, less the core's and those of modules that set `__tracebackhide__`."""
+    return traceback.StackSummary.extract(
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not (frame.f_code.co_filename.startswith(_CORE) or frame.f_globals.get("__tracebackhide__"))
+    )
 
 
 def _print_traceback(error: BaseException) -> None:

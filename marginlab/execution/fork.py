@@ -14,7 +14,7 @@ from marginlab.execution.server import send_descriptors
 
 
 class ForkExecutor(LocalExecutor):
-    """Starts the fork server at once, so that it loads its libraries while the command reads the data."""
+    """Runs each job in a copy of the fork server, which has loaded the libraries."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

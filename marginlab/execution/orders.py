@@ -64,9 +64,9 @@ def make_order(job: Job[Any], resources: Resources) -> Order:
     memory = resources.memory_limit * 2**30 + DATA_COPIES * size
     limits = Limits(resources.time_limit, resources.processor_time, memory)
     owners = frozenset(
-        hashlib.sha256(cloudpickle.dumps((each.label, each.origin))).digest()
+        hashlib.sha256(cloudpickle.dumps((each.label, each.spec.factory))).digest()
         for each in pickler.learners
-        if not (each.stateless and all(step.stateless for step in each.steps))
+        if not all(spec.stateless for spec in each.specs)
     )
     is_guarded = any(each.guard for each in pickler.learners)  # What a guard does cannot be undone.
     return Order(frames, size, limits, job.reply_limit, None if is_guarded else owners)

@@ -21,12 +21,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Pool:
-    """An executor, with the limits and the progress bar's title for the jobs that are given to it."""
+    """An executor that starts on first use, with the limits and the progress bar's title for its jobs."""
 
-    executor: Executor
+    start: Callable[[], Executor]
     resources: Resources
     console: Console
     title: str = "Fitting"
+
+    @property
+    def executor(self) -> Executor:
+        return self.start()
 
     @property
     def slots(self) -> int:
@@ -39,14 +43,13 @@ class Pool:
         return [outcomes[index] for index in range(len(jobs))]
 
     def stream(
-        self, jobs: Iterable[tuple[Key, Job[T] | None]], total: int, tick: Callable[[], None] = lambda: None
+        self, jobs: Iterable[tuple[Key, Job[T] | None]], total: int
     ) -> Iterator[tuple[Key, Outcome[T]]]:
         """Run jobs, and yield each one's key and outcome as it ends.
 
         Args:
             jobs: Keys with their jobs. One is asked for only when there is room for it, and None skips it.
             total: How many there are.
-            tick: Called after each batch of outcomes, and several times a second while none arrives.
         """
         if not total:
             return
@@ -67,7 +70,6 @@ class Pool:
                 for done in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                     tally.finish(done.result().seconds)
                     yield running.pop(done), done.result()
-                tick()
 
 
 @contextlib.contextmanager
@@ -78,7 +80,7 @@ def open_pool(
     quiet: bool = False,
     environment: Mapping[str, str] | None = None,
 ) -> Iterator[Pool]:
-    """Start the executor that the resources ask for. Leaving the block ends every process.
+    """Give the executor that the resources ask for. Leaving the block ends every process.
 
     Args:
         preload: Modules that workers import ahead of any job.
@@ -87,8 +89,14 @@ def open_pool(
     """
     console = Console(stderr=True, quiet=quiet, force_jupyter=False, highlight=False)
     say_once = functools.cache(console.out)
-    with contextlib.closing(start_executor(resources, list(preload), say_once, environment)) as executor:
-        yield Pool(executor, resources, console)
+    with contextlib.ExitStack() as running:
+
+        @functools.cache
+        def start() -> Executor:
+            executor = start_executor(resources, list(preload), say_once, environment)
+            return running.enter_context(contextlib.closing(executor))
+
+        yield Pool(start, resources, console)
 
 
 def start_executor(

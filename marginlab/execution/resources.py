@@ -29,6 +29,8 @@ class Resources:
         DEFAULT_EXECUTOR, "HOW", "fork (Linux's default), spawn (elsewhere) or inline (for a debugger)."
     )
     scheduler: str | None = option(None, "ADDRESS", "Run the jobs on a Dask cluster.")
+    cache: bool = option(True, "", "Run every job, and keep none for later.", bool)
+    resume: bool = option(False, "", "Also reuse finished jobs whose inputs cannot all be seen.", bool)
     processor_time: bool = False
 
     def __post_init__(self) -> None:
@@ -37,6 +39,7 @@ class Resources:
             0 < self.time_limit <= 1e7, "--time-limit must be a number of seconds, above 0 and up to 1e7."
         )
         require(0 < self.memory_limit <= 1e5, "--memory-limit must be a number of GB, above 0 and up to 1e5.")
+        require(self.cache or not self.resume, "--resume carries on from the cache. Leave out --no-cache.")
         require(self.executor in ("fork", "spawn", "inline"), "--executor must be fork, spawn or inline.")
         require(
             self.executor != "fork" or sys.platform == "linux", "--executor fork needs Linux. Use spawn here."

@@ -15,7 +15,7 @@ from typing import Any
 from marginlab.execution.local import LocalExecutor, Supervisor, pipes_of
 from marginlab.execution.orders import Order, Reply
 
-# How many workers start while the data is being read, and how many may wait beyond one for each slot.
+# How many workers start at once, and how many may wait beyond one for each slot.
 _EARLY_WORKERS, _SPARE_WORKERS = 8, 8
 
 
@@ -36,7 +36,7 @@ class _Worker:
 
 
 class SpawnExecutor(LocalExecutor):
-    """Starts workers at once, so that they load their libraries while the command reads the data."""
+    """Starts several workers at once, so that they load their libraries side by side."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,15 @@ from marginlab.plugin.capabilities import (
 from marginlab.plugin.foreign import scikit_learn_margins, unwrap
 
 Plain = bool | int | float | str | None
+
+
+class Fact(StrEnum):
+    """The facts of a fit that reports act on. A learner's `fit_facts` may give them too."""
+
+    CONVERGED = "converged"
+    NOTE = "note"
+    THRESHOLD = "tuned threshold"
+    TRAINED_ON = "trained on"
 
 
 @dataclass(frozen=True)

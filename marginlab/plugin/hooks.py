@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, StepSpec
+from marginlab.plugin.specs import CommandSpec, DatasetSpec, LearnerSpec, MetricSpec, StepSpec
 
 hookspec = pluggy.HookspecMarker("marginlab")
 hookimpl = pluggy.HookimplMarker("marginlab")
@@ -31,4 +31,10 @@ def marginlab_metrics() -> Iterable[MetricSpec]:
 @hookspec
 def marginlab_steps() -> Iterable[StepSpec]:
     """List the steps that this plugin offers."""
+    raise NotImplementedError
+
+
+@hookspec
+def marginlab_commands() -> Iterable[CommandSpec]:
+    """List the commands that this plugin offers."""
     raise NotImplementedError

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from marginlab.errors import UsageError, suggest
+from marginlab.words import find_label
 
 # A dict of any other name is rewritten too, if all its keys are labels.
 _KEYED_BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
@@ -24,8 +25,8 @@ def _coded(name: str, value: Any, classes: Sequence[str], code: Mapping[int | No
         items = [_coded(name, each, classes, code) for each in value]
         return value if all(map(operator.is_, items, value)) else type(value)(items)
     if not isinstance(value, Mapping):
-        return code.get(_find(value, classes), value) if last in _ONE_LABEL else value
-    found = {key: _find(key, classes) for key in value}
+        return code.get(find_label(value, classes), value) if last in _ONE_LABEL else value
+    found = {key: find_label(key, classes) for key in value}
     if not (unknown := [key for key, label in found.items() if label is None]):
         return {code[label]: value[key] for key, label in found.items() if label in code}
     if last in _KEYED_BY_LABEL:
@@ -42,19 +43,3 @@ def code_model(model: Any, classes: Sequence[str], present: Iterable[int]) -> No
         coded = code_params(params, classes, present)
         if changed := {name: value for name, value in coded.items() if value is not params[name]}:
             model.set_params(**changed)
-
-
-def _find(label: Any, classes: Sequence[str]) -> int | None:
-    """Match a label as written, or else by its value, so that 1 finds "+1" and True finds "TRUE"."""
-    if str(label) in classes:
-        return classes.index(str(label))
-    same = [at for at, name in enumerate(classes) if _value(name) == _value(label)]
-    return same[0] if len(same) == 1 else None
-
-
-def _value(label: Any) -> float | str:
-    text = str(label).strip().lower()
-    try:
-        return float({"true": "1", "false": "0"}.get(text, text))
-    except ValueError:
-        return text

@@ -9,6 +9,7 @@ from marginlab.errors import InputError, describe, suggest
 from marginlab.lazy import resolve
 from marginlab.plugin.registry import installed
 from marginlab.settings import Settings
+from marginlab.words import find_label, listed
 
 RARE_SHARE = 0.1
 
@@ -47,9 +48,8 @@ def make_metric(name: str, task: Task) -> Metric:
     if name not in specs:
         hint = suggest(name, specs) or f" Choose from auto, {', '.join(specs)}."
         raise InputError(f"No installed plugin offers the metric '{name}'.{hint}")
-    factory = specs[name].factory
     try:
-        metric = (resolve(factory) if isinstance(factory, str) else factory)(task)
+        metric = resolve(specs[name].factory)(task)
     except InputError:
         raise
     except Exception as error:
@@ -61,8 +61,7 @@ def make_metric(name: str, task: Task) -> Metric:
 
 
 def _find_class(option: str, label: str, classes: Sequence[str]) -> int:
-    if label in classes:
-        return classes.index(label)
-    listed = ", ".join(classes[:10]) + ", ..." * (len(classes) > 10)
-    hint = suggest(label, classes) or f" The classes are {listed}."
-    raise InputError(f"{option} names '{label}', which is not a class.{hint}")
+    if (found := find_label(label, classes)) is None:
+        hint = suggest(label, classes) or f" The classes are {listed(classes, 10)}."
+        raise InputError(f"{option} names '{label}', which is not a class.{hint}")
+    return found

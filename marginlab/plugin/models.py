@@ -1,5 +1,6 @@
 """Making fresh models from a Learner. This runs the learner's code, so it belongs inside a job."""
 
+import contextlib
 import copy
 import inspect
 import random
@@ -16,8 +17,8 @@ from marginlab.errors import LearnerFault, UsageError, suggest
 from marginlab.lazy import resolve
 from marginlab.plugin.adapter import Adapted, Convention, OneAgainstOne, Output
 from marginlab.plugin.capabilities import TuningGrid, offers
+from marginlab.plugin.contract import Plain, plain
 from marginlab.plugin.definitions import load_learner_file
-from marginlab.plugin.files import LearnerFile
 from marginlab.plugin.foreign import input_kind
 from marginlab.plugin.labels import code_model, code_params
 from marginlab.plugin.learners import Learner
@@ -38,6 +39,7 @@ class Maker:
         classes, present: The user's labels, and which of them the next fit is given as 0..K-1.
         loading_notes: How its file was read.
         conventions: What the probes found, by whether there are more than two classes. Copies share it.
+        chosen: What an earlier tuning on the same rows chose, as it was recorded. The grid is cut down to it.
     """
 
     learner: Learner
@@ -48,6 +50,7 @@ class Maker:
     present: Iterable[int] = ()
     loading_notes: Sequence[str] = ()
     conventions: dict[bool, Convention] = field(default_factory=dict)
+    chosen: Mapping[str, Plain] = field(default_factory=dict)
 
     def __call__(self, **chosen: Any) -> Any:
         params, convention = self._params(chosen), self.convention
@@ -101,19 +104,22 @@ class Maker:
         """Give what is left to tune. A learner with no registered grid may carry one as `tuning_grid`."""
         grid = _declared_grid(self.learner, self.origin)
         if callable(grid):
-            grid = grid(X, {**self.learner.defaults, **self.learner.params})
+            grid = grid(X, {**self.learner.spec.params, **self.learner.params})
         if not isinstance(grid, Mapping):
             raise LearnerFault(f"its tuning_grid is a {type(grid).__name__}, not a dict of lists", "grid")
         for name, values in grid.items():
             if isinstance(values, str) or not isinstance(values, Iterable):
                 raise LearnerFault(f"its tuning_grid gives {name} one value, not a list of them", "grid")
-        return {name: list(values) for name, values in grid.items() if name not in self.learner.params}
+        left = {name: list(values) for name, values in grid.items() if name not in self.learner.params}
+        for name in left.keys() & self.chosen.keys():
+            left[name] = [each for each in left[name] if plain(each) == self.chosen[name]] or left[name]
+        return left
 
     def _params(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         named = self.interface.named
         seeds: list[str] = [name for name in ("random_state", "seed") if name in named]
         seeded = {name: self.seed for name in seeds if named[name].default in (None, named[name].empty)}
-        return {**seeded, **self.learner.defaults, **chosen, **self.learner.params}
+        return {**seeded, **self.learner.spec.params, **chosen, **self.learner.params}
 
     def _adapted(self, params: Mapping[str, Any], convention: Convention) -> Adapted:
         seed_everything(self.seed)
@@ -161,9 +167,9 @@ def load_learner(learner: Learner, seed: int = 0) -> Maker:
     if learner.guard:
         learner.guard()
     seed_everything(seed)
-    is_file = isinstance(learner.origin, LearnerFile)
-    origin, notes = load_learner_file(learner.origin) if is_file else (_load(learner), [])  # type: ignore[arg-type]
+    origin, notes = load_learner_file(learner.file) if learner.file else (_load(learner), [])
     if _is_model(origin):
+        origin = _untrained(origin)
         interface = read_interface(origin)
         defaults = origin.get_params() if hasattr(origin, "get_params") else {}
     elif callable(origin):
@@ -175,8 +181,8 @@ def load_learner(learner: Learner, seed: int = 0) -> Maker:
     grid = _declared_grid(learner, origin)
     for name in [
         *learner.params,
-        *(learner.grid if isinstance(learner.grid, Mapping) else ()),
-        learner.climb,
+        *(learner.spec.grid if isinstance(learner.spec.grid, Mapping) else ()),
+        learner.spec.climb,
     ]:
         if name and name not in defaults and not interface.takes_any:
             hint = suggest(name, defaults) or f" It takes {', '.join(defaults) or 'none'}."
@@ -185,11 +191,11 @@ def load_learner(learner: Learner, seed: int = 0) -> Maker:
     # A parameter with no default may be left to the grid, but the first model is made before any tuning.
     tuned = [
         name
-        for name in interface.missing({**learner.defaults, **params})
+        for name in interface.missing({**learner.spec.params, **params})
         if isinstance(grid, Mapping) and name in grid
     ]
     first = {name: next(iter(grid[name])) for name in tuned}
-    learner = replace(learner, params=params, defaults={**learner.defaults, **first})
+    learner = replace(learner, params=params).with_spec(params={**learner.spec.params, **first})
     return Maker(learner, origin, seed, interface, loading_notes=notes)
 
 
@@ -227,8 +233,22 @@ def _instance(cls: Any, arguments: Mapping[str, Any]) -> Any:
     return model
 
 
+def _untrained(model: Any) -> Any:
+    """Give a scikit-learn model without what it has learnt, which may include the rows to be tested."""
+    is_fitted = any(name.endswith("_") for name in getattr(model, "__dict__", ()))
+    if hasattr(model, "get_params") and (is_fitted or type(model).__module__.startswith("sklearn.")):
+        from sklearn.base import clone
+
+        with contextlib.suppress(TypeError, RuntimeError):  # It does not keep scikit-learn's conventions.
+            fresh = clone(model)
+            if offers(model, TuningGrid) and not offers(fresh, TuningGrid):
+                fresh.tuning_grid = model.tuning_grid
+            return fresh
+    return model
+
+
 def _declared_grid(learner: Learner, origin: Any) -> Any:
-    return learner.grid or (origin.tuning_grid if offers(origin, TuningGrid) else {})
+    return learner.spec.grid or (origin.tuning_grid if offers(origin, TuningGrid) else {})
 
 
 def _is_model(origin: Any) -> bool:
@@ -242,12 +262,12 @@ def _is_from_library(model: Any) -> bool:
 
 
 def _load(learner: Learner) -> Any:
-    if not isinstance(learner.origin, str):
-        return learner.origin
-    module, _, name = learner.origin.partition(":")
+    if not isinstance(learner.spec.factory, str):
+        return learner.spec.factory
+    module, _, name = learner.spec.factory.partition(":")
     typed_as_path = learner.label.startswith(f"{module}.{name}")
     try:
-        return resolve(learner.origin)
+        return resolve(learner.spec.factory)
     except ModuleNotFoundError as error:
         if typed_as_path and f"{module}.".startswith(f"{error.name}."):
             raise UsageError(f"Unknown learner '{module}.{name}': there is no module {error.name}.") from None

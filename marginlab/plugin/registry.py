@@ -10,15 +10,16 @@ from typing import Any
 
 import pluggy
 
+import marginlab.plugin.hooks as hooks
 from marginlab.errors import describe, suggest
-from marginlab.plugin import hooks
-from marginlab.plugin.specs import DatasetSpec, LearnerSpec, MetricSpec, Spec, StepSpec
+from marginlab.plugin.specs import CommandSpec, DatasetSpec, LearnerSpec, MetricSpec, Spec, StepSpec
 
 HOOKS = {
     "marginlab_learners": LearnerSpec,
     "marginlab_datasets": DatasetSpec,
     "marginlab_metrics": MetricSpec,
     "marginlab_steps": StepSpec,
+    "marginlab_commands": CommandSpec,
 }
 
 
@@ -43,6 +44,7 @@ class Registry:
     datasets: dict[str, DatasetSpec]
     metrics: dict[str, MetricSpec]
     steps: dict[str, StepSpec]
+    commands: dict[str, CommandSpec]
 
     @property
     def problems(self) -> list[str]:

@@ -9,9 +9,9 @@ from marginlab.errors import suggest
 from marginlab.plugin.specs import LearnerSpec, Spec
 
 
-def spec_problems(spec: Spec, learners: Collection[str], studies: Collection[str]) -> Iterator[str]:
-    """Say what is misspelt in a spec, given the names of all learners and studies."""
-    for field in ("factory", "preload", "family"):
+def spec_problems(spec: Spec, learners: Collection[str]) -> Iterator[str]:
+    """Say what is misspelt in a spec, given the names of all learners."""
+    for field in ("factory", "preload", "family", "python", "opens"):
         if isinstance(path := getattr(spec, field, None), str):
             module = path if field == "preload" else path.rpartition(":" if ":" in path else ".")[0]
             if module not in sys.modules and not _module_exists(module):
@@ -23,9 +23,7 @@ def spec_problems(spec: Spec, learners: Collection[str], studies: Collection[str
     if not (isinstance(spec.studies, Mapping) and all(isinstance(v, Mapping) for v in spec.studies.values())):
         yield 'studies must look like {"boundary": {"mine:depth=2": 5}}.'
         return
-    for study, placed in spec.studies.items():
-        if study not in studies:
-            yield f"studies names '{study}', which is not a study.{suggest(study, studies)}"
+    for placed in spec.studies.values():
         for name in (written.partition(":")[0].rpartition("+")[2] for written in placed):
             if name not in learners:
                 yield f"studies names '{name}', which is not a learner.{suggest(name, learners)}"

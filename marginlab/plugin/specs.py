@@ -8,7 +8,21 @@ Grid = Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
-class LearnerSpec:
+class Spec:
+    """What users type, and what listings show."""
+
+    name: str
+    summary: str
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and isinstance(self.summary, str)) or ":" in self.name:
+            raise TypeError("a spec starts with a name, which has no colon, and a summary, both text")
+        if not isinstance(getattr(self, "lineup", None), int | None):
+            raise TypeError("lineup must be a whole number or None")
+
+
+@dataclass(frozen=True)
+class LearnerSpec(Spec):
     """A learner that `-l NAME` can ask for.
 
     factory: `"package.module:Class"`, or any callable. It takes the parameters and returns an unfitted model.
@@ -29,8 +43,6 @@ class LearnerSpec:
         A user changes it like a parameter, as in `knn:max_rows=None`.
     """
 
-    name: str
-    summary: str
     factory: str | Callable[..., Any]
     params: Mapping[str, Any] = field(default_factory=dict)
     grid: Grid | Callable[[Any, Mapping[str, Any]], Grid] = field(default_factory=dict)
@@ -43,12 +55,9 @@ class LearnerSpec:
     stateless: bool = False
     max_rows: int | Callable[[Any, Mapping[str, Any]], int | None] | None = None
 
-    def __post_init__(self) -> None:
-        _check_text(self)
-
 
 @dataclass(frozen=True)
-class DatasetSpec:
+class DatasetSpec(Spec):
     """A dataset that can be asked for by name.
 
     factory: `"package.module:function"`, or any callable. It takes `params` and returns a `Dataset`, an
@@ -58,8 +67,6 @@ class DatasetSpec:
     lineup: its place among the datasets used when none is named.
     """
 
-    name: str
-    summary: str
     factory: str | Callable[..., Any]
     params: Mapping[str, Any] = field(default_factory=dict)
     source: str = ""
@@ -67,28 +74,20 @@ class DatasetSpec:
     licence: str = ""
     lineup: int | None = None
 
-    def __post_init__(self) -> None:
-        _check_text(self)
-
 
 @dataclass(frozen=True)
-class MetricSpec:
+class MetricSpec(Spec):
     """A measure that `--metric NAME` can ask for.
 
     factory: `"package.module:name"`, or any callable. It takes a `marginlab.Task` and returns a
         `marginlab.Metric`.
     """
 
-    name: str
-    summary: str
     factory: str | Callable[..., Any]
-
-    def __post_init__(self) -> None:
-        _check_text(self)
 
 
 @dataclass(frozen=True)
-class StepSpec:
+class StepSpec(Spec):
     """A step that can go before any learner, as in `-l NAME+svm`.
 
     summary: what it does, as a short phrase, such as "ranks in place of values".
@@ -99,23 +98,26 @@ class StepSpec:
     stateless: as for a learner.
     """
 
-    name: str
-    summary: str
     factory: str | Callable[..., Any]
     cause: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
     preload: str | None = None
     stateless: bool = False
 
-    def __post_init__(self) -> None:
-        _check_text(self)
 
+@dataclass(frozen=True)
+class CommandSpec(Spec):
+    """A command, as in `marginlab NAME`.
 
-Spec = LearnerSpec | DatasetSpec | MetricSpec | StepSpec
+    factory: `"package.module:function"`, or the function, whose parameters typer reads.
+    group: its heading in `--help`.
+    python: `"package.module:function"`, which is then also `marginlab.NAME`.
+    opens: `"package.module:Class"`, whose `load(path)` lets `marginlab report` redraw the command's JSON.
+    table: the name of a table in experiment files, which the command finds in `Experiment.tables`.
+    """
 
-
-def _check_text(spec: Spec) -> None:
-    if not (isinstance(spec.name, str) and isinstance(spec.summary, str)) or ":" in spec.name:
-        raise TypeError("a spec starts with a name, which has no colon, and a summary, both text")
-    if not isinstance(getattr(spec, "lineup", None), int | None):
-        raise TypeError("lineup must be a whole number or None")
+    factory: str | Callable[..., Any]
+    group: str = "More commands"
+    python: str | None = None
+    opens: str | None = None
+    table: str | None = None

@@ -74,14 +74,6 @@ class Table:
         """The rows, with every cell as a Text."""
         return [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in self.rows]
 
-    @property
-    def by_column(self) -> list[list[str]]:
-        """Each column's title and texts, which settle its width. A cell that spans belongs to none."""
-        rows = [row if len(row) == len(self.columns) else row[:-1] for row in self.cells]
-        return [
-            [title, *(row[at].text for row in rows if at < len(row))] for at, title in enumerate(self.columns)
-        ]
-
 
 @dataclass(frozen=True)
 class Series:
@@ -248,19 +240,14 @@ def flatten(blocks: Iterable[Block], folded: bool = True) -> Iterator[Block]:
             yield from flatten(block.blocks, folded)
 
 
-def column_parts(widths: Sequence[int], room: int, gap: int) -> list[list[int]]:
-    """Divide a table's columns into even runs that each fit, and that each start with the first column."""
-
-    def divide(room: int) -> list[list[int]]:
-        parts = [[0]]
-        for column in range(1, len(widths)):
-            if len(parts[-1]) > 1 and sum(widths[at] + gap for at in parts[-1]) + widths[column] > room:
-                parts.append([0])
-            parts[-1].append(column)
-        return parts
-
-    fewest = len(divide(room))
-    return next(parts for parts in map(divide, range(room + 1)) if len(parts) == fewest)
+def column_parts(widths: Sequence[int], room: int) -> list[list[int]]:
+    """Divide a table's columns into runs that each fit, and that each start with the first column."""
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        if len(parts[-1]) > 1 and sum(widths[at] for at in parts[-1]) + widths[column] > room:
+            parts.append([0])
+        parts[-1].append(column)
+    return parts
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,6 @@
 """How numbers and lists are written, in every format."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 
@@ -57,15 +56,3 @@ def value(item: Any) -> str:
     if isinstance(item, int) or (isinstance(item, float) and 100 <= abs(item) < 1e9):
         return f"{item:,.0f}"
     return f"{item:.3g}" if isinstance(item, float) else str(item)
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
-
-
-def listing(names: Iterable[str], most: int = 6) -> str:
-    """Write `a, b and c`, or the first few and how many more."""
-    items = list(names)
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -2,27 +2,56 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from marginlab.errors import InputError, suggest
-from marginlab.report.document import Block, Document, Text, flatten
+from marginlab.report.document import Block, Document, Notes, Text, flatten
 from marginlab.storage import check_writable, write_whole
+from marginlab.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+TEXTS = (".json", ".html", ".md", ".tex", ".csv")
 PICTURES = (".png", ".svg", ".pdf")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a result came from.
+
+    Attributes:
+        files: The names of the data files that were read.
+        unreadable: Why each of a folder's files that could not be read was left out, by its name.
+        jobs, reused: How many jobs it took, and how many of those came from the cache.
+    """
+
+    files: list[str] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    jobs: int = 0
+    reused: int = 0
+
+
+class NotSaved(InputError):
+    """Some outputs could not be written. The `result` is whole, and the others were `written`."""
+
+    def __init__(self, message: str, result: "Reportable", written: list[Path]) -> None:
+        super().__init__(message)
+        self.result, self.written = result, written
 
 
 class Reportable:
     """A result that has a document, JSON and a tidy table, and so has every format."""
 
-    endings: ClassVar[tuple[str, ...]] = (".json", ".html", ".md", ".tex", ".csv", *PICTURES)
+    endings: ClassVar[tuple[str, ...]] = (*TEXTS, *PICTURES)
+    command: ClassVar[str]
     inputs: Sequence[Path] = ()
+    input_names: Sequence[str] = ()  # A saved run knows its data only by name.
+    provenance = Provenance()
     # The commands that it suggests, each with the whole paths that only the user's own terminal gets.
     typed: Mapping[str, str] = MappingProxyType({})
 
@@ -30,56 +59,91 @@ class Reportable:
         """Give the report's content, with each learner's details if they are asked for."""
         raise NotImplementedError
 
-    def to_json(self) -> str:
-        """Give the text that `--json` prints."""
+    def members(self) -> dict[str, Any]:
+        """Give the members of its JSON."""
+        raise NotImplementedError
+
+    def records(self) -> Iterable[dict[str, Any]]:
+        """Give the rows of its tidy table."""
         raise NotImplementedError
 
     def to_frame(self) -> "pd.DataFrame":
         """Give the tidy table that a .csv file holds."""
-        raise NotImplementedError
+        import pandas as pd
+
+        return pd.DataFrame(self.records())
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the command's exit status is 0."""
+        return True
+
+    def report(self, details: bool = False) -> Document:
+        """Give the document, and after it what was left out or reused."""
+        document, done = self.document(details), self.provenance
+        blocks = list(document.blocks)
+        if unread := [why if name in why else f"{name}: {why}" for name, why in done.unreadable.items()]:
+            blocks.append(Notes([f"Left out: {why}" for why in unread]))
+        if done.reused:
+            reused = f"Reused {done.reused:,} of {counted(done.jobs, 'job')} from the cache"
+            blocks.append(Text(f"{reused}; --no-cache runs them all.", "faint"))
+        return replace(document, blocks=blocks)
+
+    def to_json(self) -> str:
+        """Give the text that `--json` prints."""
+        from marginlab.report.formats.saved import to_json
+
+        return to_json(command=self.command, provenance=self.provenance, **self.members())
 
     def show(self, details: bool = False) -> None:
         """Print the report."""
-        from marginlab.report.terminal import show
+        from marginlab.report.formats.terminal import show
 
         show(self._for_terminal(details))
 
     def figure(self) -> "Figure":
         """Draw the report's pictures as one matplotlib figure."""
-        from marginlab.report import figures
+        from marginlab.report.formats import figures
 
-        return figures.figure(self.document(details=True))
+        return figures.figure(self.report(details=True))
 
-    def save(self, path: str | Path) -> None:
-        """Write the result to a file, whose ending picks the format.
+    def save(self, *paths: str | Path) -> None:
+        """Write the result to each file, whose ending picks the format. One that fails stops no other.
 
         Raises:
-            InputError: If the ending is unknown, or the file is an input or cannot be written.
+            InputError: If an ending is unknown, or a file is an input or cannot be written.
         """
-        path = Path(path).expanduser()
-        self.check_outputs([path], self.inputs)
-        write_whole(path, self.render(path.name.lower()))
+        written, problems = [], []
+        for path in (Path(each).expanduser() for each in paths):
+            try:
+                self.check_outputs([path], [*self.inputs, *([path] if path.name in self.input_names else [])])
+                write_whole(path, self.render(path.name.lower()))
+                written.append(path)
+            except InputError as error:
+                problems.append(str(error))
+        if problems:
+            raise NotSaved(" ".join(problems), self, written)
 
     def render(self, name: str) -> bytes:
         """Give the content of a file with this name. A format's libraries are imported only when needed."""
         if name.endswith(PICTURES):
-            from marginlab.report import figures
+            from marginlab.report.formats import figures
 
             return figures.to_bytes(self.figure(), name.rpartition(".")[2])
         if name.endswith(".html"):
-            from marginlab.report.page import to_html
+            from marginlab.report.formats.page import to_html
 
-            return to_html(self.document(details=True)).encode()
+            return to_html(self.report(details=True)).encode()
         if name.endswith(".md"):
-            from marginlab.report.markdown import to_markdown
+            from marginlab.report.formats.markdown import to_markdown
 
-            return to_markdown(self.document(details=True)).encode()
+            return to_markdown(self.report(details=True)).encode()
         if name.endswith(".tex"):
-            from marginlab.report.latex import to_latex
+            from marginlab.report.formats.latex import to_latex
 
-            return to_latex(self.document()).encode()
+            return to_latex(self.report()).encode()
         if name.endswith(".csv"):
-            from marginlab.report.spreadsheet import to_csv
+            from marginlab.report.formats.spreadsheet import to_csv
 
             return to_csv(self.to_frame())
         return self.to_json().encode()
@@ -103,17 +167,17 @@ class Reportable:
             lead, _, command = block.text.partition(": ")
             return replace(block, text=f"{lead}: {self.typed.get(command, command)}")
 
-        document = self.document(details)
+        document = self.report(details)
         return replace(document, blocks=[as_typed(block) for block in flatten(document.blocks)])
 
     def __str__(self) -> str:
-        from marginlab.report.terminal import plain_text
+        from marginlab.report.formats.terminal import plain_text
 
         return plain_text(self._for_terminal(False))
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from marginlab.report.page import to_html
+        from marginlab.report.formats.page import to_html
 
-        return to_html(self.document(), whole_page=False)
+        return to_html(self.report(), whole_page=False)

@@ -22,9 +22,8 @@ def test_vapniks_bound_is_vacuous_once_the_dimension_is_over_a_third_of_the_rows
     assert bounds.vapnik_bound(0, 360_000, 10**6) < 1 < bounds.vapnik_bound(0, 380_000, 10**6)
 
 
-def test_the_finite_class_bound_beats_hoeffdings_at_a_small_training_error():
+def test_the_finite_class_bound_has_its_worked_value():
     assert bounds.finite_class_bound(0.05, math.log(1000), 1000) == worked(0.09289)
-    assert bounds.hoeffding_bound(0.05, math.log(1000), 1000) == worked(0.12037)
 
 
 def test_the_perceptrons_worked_mistake_bounds():
@@ -36,8 +35,7 @@ def test_the_perceptrons_worked_mistake_bounds():
 def test_a_grid_of_margins_is_tighter_than_the_bound_for_all_margins():
     stumps = bounds.massart_complexity(math.log(2 * 20 * 10_000), 10_000)
     assert stumps == worked(0.05079)
-    for complexity, uniform, grid in [(0.01, 0.23406, 0.14828), (stumps, 0.88674, 0.47462)]:
-        assert bounds.uniform_margin_bound(0.05, complexity, 0.25, 10_000) == worked(uniform)
+    for complexity, grid in [(0.01, 0.14828), (stumps, 0.47462)]:
         assert bounds.grid_margin_bound(0.05, complexity, 0.25, 10_000) == worked(grid)
 
 

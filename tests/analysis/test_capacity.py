@@ -24,9 +24,7 @@ def test_the_vc_dimensions_of_kernel_machines():
     assert capacity.kernel_dimension("rbf", 20) is None
 
 
-def test_the_vc_dimensions_of_stumps_and_their_votes():
-    assert capacity.stump_dimension(20) == 8
-    assert capacity.vote_dimension(8, 200) == 32901
+def test_the_vc_dimensions_of_votes():
     assert capacity.stump_vote_dimension(20, 200) == 4704
     by_depth = [capacity.tree_vote_dimension(20, 200, depth) for depth in (1, 2, 3, 12)]
     assert by_depth == sorted(set(by_depth))

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 import subprocess
@@ -46,7 +45,8 @@ main()
         ("compare one.csv -o link.csv", "is one of the inputs"),
         ("compare iris -o run.jsno", "Did you mean '.json'?"),
         ("compare iris -o nowhere/run.json", "no folder nowhere"),
-        ("compare iris --resume", "-o run.json"),
+        ("compare iris --resume --no-cache", "Leave out --no-cache"),
+        ("comprae iris", "Did you mean 'compare'?"),
         ("report one.csv", "damaged"),
     ],
 )
@@ -68,7 +68,7 @@ def test_a_mistyped_parameter_leaves_an_earlier_run_file_alone(command, tmp_path
 
 def test_status_is_1_when_only_the_baseline_ran(command, tmp_path):
     (tmp_path / "broken.py").write_text("1 / 0")
-    done = command("compare", "xor", "-l", "broken.py", "--json")
+    done = command("compare", "xor", "-l", "broken.py", "--json", "-o", "x.png")
     assert done.returncode == 1
     assert [result["status"] for result in json.loads(done.stdout)["datasets"][0]["results"]] == [
         "failed",
@@ -76,7 +76,10 @@ def test_status_is_1_when_only_the_baseline_ran(command, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("arguments", ["--help", "compare --help", "learners", "datasets", "plugins"])
+@pytest.mark.parametrize(
+    "arguments",
+    ["--help", "compare --help", "study --help", "grade --help", "learners", "datasets", "plugins"],
+)
 def test_help_and_listings_import_no_numerical_library(command, arguments):
     done = command(*arguments.split(), PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
@@ -84,21 +87,19 @@ def test_help_and_listings_import_no_numerical_library(command, arguments):
     assert imported.isdisjoint({"numpy", "numba", "sklearn", "pandas"})
 
 
-def saved_jobs(run_file):
-    with contextlib.suppress(OSError):  # It is not there yet, or Windows is replacing it.
-        return run_file.read_text(encoding="utf-8").count('"status":"ok"')
-
-
 @pytest.mark.parametrize("stop", ["Ctrl-C", "kill -9"])
-def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_numbers(command, run_on, tmp_path, stop):
+def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_numbers(
+    command, run_on, tmp_path, stop, monkeypatch
+):
     (tmp_path / "slow.py").write_text(SLOW)
     arguments = ["compare", "iris", "-l", "slow.py", "--folds", "6", "--jobs", "1", "-o", "run.json"]
+    monkeypatch.setenv("MARGINLAB_CACHE", str(cache := tmp_path / "cache"))
     process = psutil.Popen(
         [sys.executable, "-c", STOPPABLE, *arguments], cwd=tmp_path, stderr=subprocess.PIPE
     )
-    run_file, fits = tmp_path / "run.json", tmp_path / "fits"
+    fits = tmp_path / "fits"
     deadline = time.monotonic() + 200
-    while not (fits.exists() and len(fits.read_text()) == 4 and saved_jobs(run_file) == 6):
+    while not (fits.exists() and len(fits.read_text()) == 4 and len(list(cache.glob("*.job"))) == 6):
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.05)
     family = process.children(recursive=True)

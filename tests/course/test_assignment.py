@@ -80,7 +80,7 @@ def test_a_kit_is_written_and_its_trial_shows_the_slips_that_lose_no_marks(
     write(tmp_path, {"hw.toml": assignment, "hw-kit/README.md": "edited"})
     monkeypatch.setattr(sys, "argv", ["marginlab", "starter-kit", str(tmp_path / "hw.toml")])
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("marginlab.course.grading.CHECKS", ["loads", "two classes"])
+    monkeypatch.setattr("marginlab_course.grading.CHECKS", ["loads", "two classes"])
     with pytest.raises(SystemExit, match="1"):
         main()
     said = " ".join(capfd.readouterr().out.split())

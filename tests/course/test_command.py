@@ -52,7 +52,7 @@ def test_where_confinement_fails_nothing_runs_unless_it_is_trusted(
     def unavailable():
         raise OSError("it needs Linux")
 
-    monkeypatch.setattr("marginlab.course.grading.plan_confinement", lambda *_: unavailable)
+    monkeypatch.setattr("marginlab_course.grading.plan_confinement", lambda *_: unavailable)
     write(tmp_path, {"mine.py": f"open({str(tmp_path / 'ran')!r}, 'w')"})
     refused = grade_command("mine.py", *QUICK)
     assert refused.status == 2 and "it needs Linux" in refused.err and "--trust" in refused.err
@@ -82,7 +82,7 @@ def test_where_confinement_fails_nothing_runs_unless_it_is_trusted(
 def test_a_mistake_is_refused_before_any_work(
     grade_command, write, tmp_path, monkeypatch, arguments, table, said
 ):
-    monkeypatch.delattr("marginlab.course.grading.open_pool")
+    monkeypatch.delattr("marginlab_course.grading.open_pool")
     write(tmp_path, CLASS | {"lab.toml": f"datasets = ['iris']\n[assignment]\n{table}\n"})
     ran = grade_command("class", "lab.toml", *arguments)
     assert ran.status == 2 and said in ran.err and ran.err.count("\n") == 1

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pytest
 
-from marginlab.course.confinement import bare_environment, plan_confinement
-from marginlab.course.guard import Guard, try_guard
-from marginlab.course.imports import ImportRules
 from marginlab.execution.jobs import Job
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import Resources
+from marginlab_course.confinement import bare_environment, plan_confinement
+from marginlab_course.guard import Guard, try_guard
+from marginlab_course.imports import ImportRules
 
 if sys.platform != "linux":
     pytest.skip("confinement needs Linux", allow_module_level=True)
@@ -168,7 +168,7 @@ def test_an_old_kernel_is_named(scene):
     do, confinement = scene
 
     def on_an_old_kernel():
-        from marginlab.course import landlock
+        from marginlab_course import landlock
 
         landlock._call = lambda *_: 2
         raise RuntimeError(try_guard(Guard(ImportRules(), confinement)))

@@ -1,8 +1,8 @@
 import pytest
 
 from marginlab import InputError
-from marginlab.course.gradebook import check_class, fill, place_for_copy, read_gradebook
-from marginlab.course.submissions import Student, Submission
+from marginlab_course.gradebook import check_class, fill, place_for_copy, read_gradebook
+from marginlab_course.submissions import Student, Submission
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (900),Lab 2 (901),Current Score
 ,,,,,Manual Posting,,

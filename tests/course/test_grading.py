@@ -13,13 +13,14 @@ import numpy as np
 import psutil
 import pytest
 
-from marginlab.course.assignment import read_assignment
-from marginlab.course.feedback import feedback_text, gradescope_results
-from marginlab.course.grading import grade
-from marginlab.course.leaderboard import Leaderboard, fault
-from marginlab.course.submissions import read_download
-from marginlab.evaluation.experiment import make_experiment
-from marginlab.report.terminal import plain_text
+from marginlab.engine.experiment import make_experiment
+from marginlab.engine.session import conduct
+from marginlab.report.formats.terminal import plain_text
+from marginlab_course.assignment import read_assignment
+from marginlab_course.feedback import feedback_text, gradescope_results
+from marginlab_course.grading import grade
+from marginlab_course.leaderboard import Leaderboard, fault
+from marginlab_course.submissions import read_download
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
@@ -90,10 +91,10 @@ FAULTY = {
 def run(folder, submissions):
     data = [str(folder / "homework.toml"), str(folder / "train.csv")]
     experiment = make_experiment(
-        data, test=str(folder / "private.csv"), time_limit=3, memory_limit=0.3, jobs=2
+        data, test=str(folder / "private.csv"), time_limit=3, memory_limit=0.3, jobs=2, cache=False
     )
-    assignment = read_assignment(experiment)
-    return grade(read_download(folder / submissions), experiment, assignment)
+    inputs = read_download(folder / submissions), read_assignment(experiment)
+    return conduct(experiment, Leaderboard, lambda session: Leaderboard(grade(session, *inputs))).grading
 
 
 @pytest.fixture(scope="module")

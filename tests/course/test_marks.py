@@ -1,10 +1,10 @@
 import pytest
 
-from marginlab.course.assignment import read_assignment
-from marginlab.course.marks import margin_distance
-from marginlab.evaluation.experiment import make_experiment
+from marginlab.engine.experiment import make_experiment
+from marginlab.engine.record import Fold, LearnerRecord
 from marginlab.evaluation.fold import Fit
-from marginlab.results.record import Fold, LearnerRecord
+from marginlab_course.assignment import read_assignment
+from marginlab_course.marks import margin_distance
 
 
 def record(unit, *folds):

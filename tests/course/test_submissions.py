@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from marginlab import InputError
-from marginlab.course.feedback import file_names
-from marginlab.course.submissions import MOST_BYTES, Student, read_download
+from marginlab_course.feedback import file_names
+from marginlab_course.submissions import MOST_BYTES, Student, read_download
 
 LEARNER = "class A:\n    def fit(self, X, y): ...\n"
 
@@ -88,7 +88,7 @@ def test_other_files_are_listed_and_an_empty_folder_is_refused(tmp_path, write):
 
 
 def test_no_two_students_share_a_feedback_file():
-    assert file_names(["a b", "A_b", "a_b_2", "../..", "é"]) == ["a_b", "A_b_2", "a_b_2_2", "student", "é"]
+    assert file_names(["a b", "A_b", "a_b_2", "../..", "é"]) == ["a_b", "A_b_3", "a_b_2", "student", "é"]
 
 
 def test_a_copy_number_is_dropped_unless_it_tells_two_files_apart(tmp_path, write):

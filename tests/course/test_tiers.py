@@ -2,8 +2,8 @@ import numpy as np
 
 from marginlab import Predictions, Task
 from marginlab.analysis.scoring import HeldOut, score
-from marginlab.course.tiers import tiers
 from marginlab.plugin.metrics import make_metric
+from marginlab_course.tiers import tiers
 
 ROWS = 1000
 HELD = HeldOut(np.arange(ROWS) % 2, (np.arange(ROWS) // 2 % 10)[None])

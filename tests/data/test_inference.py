@@ -118,7 +118,7 @@ def test_a_one_hot_form_of_the_target_is_left_out_but_a_single_indicator_stays()
         (COIN, {"a": COIN ^ (np.arange(N) < 8)}, "'a' alone tells"),
         (COIN, {"a": COIN + BASE.x / 5}, "'a' alone tells"),
         (COIN, {"ward": np.array(list("pqrs"))[2 * COIN + VISIT % 2]}, "'ward' alone tells"),
-        (COIN ^ LABEL ^ VISIT % 2, {"a": COIN, "b": LABEL, "c": VISIT % 2}, "'a', 'b', 'c' together tell"),
+        (COIN ^ LABEL ^ VISIT % 2, {"a": COIN, "b": LABEL, "c": VISIT % 2}, "'a', 'b' and 'c' together tell"),
     ],
 )
 def test_columns_that_nearly_tell_the_class_are_kept_with_a_caveat(label, columns, words):

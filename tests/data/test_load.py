@@ -15,7 +15,7 @@ from marginlab import InputError, load_dataset
 from marginlab.cli.prompt import ask_target
 from marginlab.data.load import load
 from marginlab.data.options import Reading, UnclearTarget
-from marginlab.evaluation.experiment import make_experiment
+from marginlab.engine.experiment import make_experiment
 
 TRAIN = "x,town,class\n1.5,Rome,<=50K\n2.5,Oslo,>50K\n3.5,Rome,<=50K\n4.5,Oslo,>50K\n"
 FRAME = pd.DataFrame(
@@ -137,8 +137,9 @@ def test_openml_comes_through_the_fetcher_of_scikit_learn(monkeypatch):
 def test_a_folder_is_a_suite_and_an_unreadable_file_costs_only_itself(save, tmp_path):
     save(TRAIN, "b.csv"), save(TRAIN, "a.txt"), save(b"%PDF-1.4", "paper.pdf"), save("# Data", "README.md")
     experiment = make_experiment(tmp_path, "majority")
-    assert [data.name for data in experiment.load()] == ["a.txt", "b.csv"]
-    assert list(experiment.unreadable) == ["paper.pdf"] and "is a PDF" in experiment.unreadable["paper.pdf"]
+    datasets, unreadable = experiment.load()
+    assert [data.name for data in datasets] == ["a.txt", "b.csv"]
+    assert list(unreadable) == ["paper.pdf"] and "is a PDF" in unreadable["paper.pdf"]
     with pytest.raises(InputError, match="No file in the folder"):
         make_experiment(tmp_path, "majority", target="absent").load()
 
@@ -156,7 +157,7 @@ def test_a_terminal_is_asked_for_an_unclear_target(save, monkeypatch, capsys, an
         with pytest.raises(UnclearTarget):
             experiment.load()
     else:
-        assert experiment.load()[0].target == target
+        assert experiment.load()[0][0].target == target
         assert re.search(rf"1  species +a, b, c.*--target {target}", capsys.readouterr().err, re.S)
 
 

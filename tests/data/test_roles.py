@@ -113,7 +113,7 @@ def test_the_target_is_found_by_name_then_place_then_values(read, columns, targe
 
 def test_an_unclear_target_is_asked_for_with_the_candidates(read, refusal):
     text = csv(species=SORTED, x=NOISE, year=cycle(2007, 2008, 2009))
-    assert "--target: 'species', 'year'" in refusal(text)
+    assert "--target: 'species' or 'year'" in refusal(text)
     assert read(text, target="1").target == read(text, target="SPECIES").target == "species"
     assert "Did you mean 'species'?" in refusal(text, target="specis")
 
@@ -182,7 +182,7 @@ def test_none_and_na_are_classes_unless_the_features_use_them_as_gaps(tmp_path, 
 
     data = saved(NOISE)
     assert data.classes == ("Mild", "NA", "None")
-    assert any("'NA', 'None'" in note for note in data.notes)
+    assert any("'NA' and 'None'" in note for note in data.notes)
     data = saved([*NOISE[:4], "NA", *NOISE[5:]])
     assert (data.classes, len(data.y)) == (("Mild", "None"), 40)
     assert any("20 rows" in note for note in data.notes)

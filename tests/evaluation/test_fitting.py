@@ -1,7 +1,5 @@
 """`fit_model`, called in this process."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,10 +13,10 @@ from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from sklearn.svm import SVC
 
 import marginlab
+from marginlab.engine.splitting import make_splits
+from marginlab.engine.trials import all_rows
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.fitting import fit_model
-from marginlab.evaluation.splits import make_splits
-from marginlab.evaluation.training import training_rows
 from marginlab.plugin.foreign import unwrap
 from marginlab.plugin.learners import resolve_learner, with_step
 from marginlab.plugin.models import load_learner
@@ -27,7 +25,7 @@ from marginlab.settings import Settings
 
 def fit(learner, source, **options):
     data, chosen = marginlab.load_dataset(source), Settings(**options)
-    training = training_rows(data, make_splits(data, chosen), np.arange(len(data.y)), chosen)
+    training = all_rows(data, make_splits(data, chosen), chosen).problem().training
     return fit_model(load_learner(resolve_learner(learner)), training, chosen)
 
 
@@ -106,7 +104,7 @@ def test_a_step_that_uses_labels_never_sees_those_of_an_inner_test_fold(ignores_
             return X
 
     Spy.ignores_labels = ignores_labels
-    base = replace(resolve_learner(SVC), grid={"C": [1, 10]})
+    base = resolve_learner(SVC).with_spec(grid={"C": [1, 10]})
     fit(with_step(marginlab.StepSpec("spy", "", Spy), base), overlapping([0, 1]))
     assert sizes[0] == 120 and set(sizes[1:]) <= {96}
     assert len(sizes) == 1 if ignores_labels else len(sizes) > 1

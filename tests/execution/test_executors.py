@@ -18,7 +18,7 @@ from marginlab.execution.jobs import Job
 from marginlab.execution.machine import free_memory
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import DEFAULT_EXECUTOR, Resources
-from marginlab.plugin.learners import Learner
+from marginlab.plugin.learners import unregistered
 
 EXECUTORS = sorted({DEFAULT_EXECUTOR, "spawn"})
 
@@ -62,8 +62,8 @@ def test_the_three_executors_give_identical_predictions(run_on, two_blobs, tmp_p
 
 
 def test_spawn_keeps_a_worker_only_for_the_same_learner_or_for_stateless_ones():
-    mine, yours = Learner("mine", "a:A"), Learner("yours", "b:B")
-    tidy, neat = (Learner(name, "c:C", stateless=True) for name in ("tidy", "neat"))
+    mine, yours = unregistered("mine", "a:A"), unregistered("yours", "b:B")
+    tidy, neat = (unregistered(name, "c:C").with_spec(stateless=True) for name in ("tidy", "neat"))
     guarded = replace(tidy, guard=int)
     jobs = [Job(partial(lambda _: os.getpid(), each), int) for each in (mine, yours, tidy, guarded)] * 2
     with open_pool(Resources(jobs=1, executor="spawn"), [], quiet=True) as pool:

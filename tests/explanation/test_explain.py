@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 import marginlab
 from marginlab.cli import app
-from marginlab.explanation import causes
-from marginlab.explanation.probe import SHORTLIST
+from marginlab.commands.explain import causes
+from marginlab.commands.explain.probe import SHORTLIST
 from marginlab.plugin.registry import installed
 
 QUICK = {"tune": False, "folds": 5, "executor": "inline"}
@@ -168,8 +168,7 @@ def test_a_plugins_step_is_tried_and_one_that_fails_costs_only_its_row(monkeypat
     assert "ZeroDivisionError" in explanation.datasets[0].causes[1].failure
 
 
-def test_a_resumed_explanation_keeps_its_measurements_without_fitting_again(two_blobs, tmp_path):
-    first = marginlab.explain(two_blobs, "lda", output=tmp_path / "why.json", **QUICK)
-    again = marginlab.explain(two_blobs, "lda", output=tmp_path / "why.json", resume=True, **QUICK)
-    assert first.datasets[0].importance
-    assert again.to_json() == first.to_json()  # Even the seconds.
+def test_a_repeated_explanation_runs_no_job(two_blobs, on_shared_workers):
+    first, again = (on_shared_workers(marginlab.explain, two_blobs, "lda", folds=3) for _ in range(2))
+    assert first.datasets[0].importance and again.datasets == first.datasets
+    assert again.provenance.reused == again.provenance.jobs == 9

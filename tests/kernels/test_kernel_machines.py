@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_info
 
 import marginlab
 from marginlab import InputError, NoMargins
+from marginlab.engine.summary import summarise
 from marginlab.kernels import affordable_rows, sizes
-from marginlab.results.summary import summarise
 from marginlab_perceptron import Perceptron
 from marginlab_perceptron.plugin import grid as perceptron_grid
 from marginlab_svm import SVM

@@ -8,8 +8,8 @@ from sklearn import metrics as peer
 
 import marginlab
 from marginlab import MetricSpec
+from marginlab.commands.compare.conclusion import conclusion
 from marginlab.plugin.registry import installed
-from marginlab.report.conclusion import conclusion
 from marginlab.report.document import Chart, flatten
 
 

@@ -84,8 +84,8 @@ def test_auto_is_the_error_unless_one_of_two_classes_is_rare(counts, options, na
     [
         ({"metric": "logloss"}, "Did you mean 'log-loss'"),
         ({"metric": "cost"}, "--cost yes=5"),
-        ({"positive": "Yes"}, "Did you mean 'yes'"),
-        ({"cost": ("ill=2",)}, "The classes are no, yes"),
+        ({"positive": "yess"}, "Did you mean 'yes'"),
+        ({"cost": ("ill=2",)}, "The classes are no and yes"),
         ({"cost": ("yes",)}, "a number above 0"),
         ({"cost": ("yes=nan",)}, "a number above 0"),
         ({"cost": ("yes=2", "yes=3")}, "twice"),

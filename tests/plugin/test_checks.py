@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from marginlab.authoring.checking import Checked, run_checks
+from marginlab.commands.check.run import Checked, run_checks
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import Resources
 from marginlab.plugin.checks import CHECKS

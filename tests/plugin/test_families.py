@@ -7,7 +7,7 @@ import pytest
 import marginlab
 from benchmarks.families import verdict
 from benchmarks.variants import CORRECT, FAULTY
-from marginlab.authoring.judging import Judge
+from marginlab.commands.check.judging import Judge
 
 SVM, ADABOOST, PERCEPTRON, *_ = CORRECT
 judge = functools.cache(Judge)

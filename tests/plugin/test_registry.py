@@ -1,9 +1,9 @@
 from importlib.metadata import EntryPoint
 
+from marginlab.commands.listings import plugins_document
 from marginlab.plugin.registry import installed, load_plugins
-from marginlab.report.listings import plugins_document
-from marginlab.report.terminal import plain_text
-from marginlab.studies.catalogue import STUDIES
+from marginlab.report.formats.terminal import plain_text
+from marginlab_theory.catalogue import Catalogue
 
 HEAD = "from marginlab import hookimpl, LearnerSpec\n"
 OFFERS = "def marginlab_learners(): return [LearnerSpec({!r}, 'summary', 'x:Y')]\n"
@@ -40,8 +40,12 @@ def test_each_misspelt_name_in_a_spec_is_named_and_our_own_have_none(tmp_path, m
     source = f"@hookimpl\ndef marginlab_learners(): return [LearnerSpec('mine', '', 'json.tool:Y', {fields})]"
     (tmp_path / "slips.py").write_text(HEAD + source)
     monkeypatch.syspath_prepend(tmp_path)
-    problems = plugins_document(load_plugins([EntryPoint("slips", "slips", "marginlab")]), STUDIES).blocks[-1]
-    wanted = ["'json.decodr'", "Did you mean 'depth'", "Did you mean 'noise'", "Did you mean 'mine'"]
+    registry = load_plugins([EntryPoint("slips", "slips", "marginlab")])
+    problems = plugins_document(registry).blocks[-1]
+    wanted = ["'json.decodr'", "Did you mean 'depth'", "Did you mean 'mine'"]
     assert all(words in problem for words, problem in zip(wanted, problems.items, strict=True))
-    ours = plain_text(plugins_document(installed(), STUDIES))
+    with monkeypatch.context() as patch:
+        patch.setattr("marginlab_theory.catalogue.installed", lambda: registry)
+        assert "Did you mean 'noise'" in str(Catalogue())
+    ours = plain_text(plugins_document(installed()))
     assert "Every plugin loaded" in ours and "steps: rank" in ours and "metrics: error" in ours

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from marginlab import InputError
-from marginlab.authoring.scaffold import write_plugin
+from marginlab.commands.new_plugin.scaffold import write_plugin
 
 
 def test_a_new_plugin_is_found_by_its_entry_point_and_passes_its_own_tests(tmp_path):

@@ -16,11 +16,11 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import marginlab
+from marginlab.commands.compare.headline import margin_panel
 from marginlab.report.document import Bars, Chart, Document, Series, breakable
-from marginlab.report.figures import figure, to_bytes
-from marginlab.report.headline import margin_panel
-from marginlab.report.latex import to_latex
-from marginlab.report.terminal import plain_text, show
+from marginlab.report.formats.figures import figure, to_bytes
+from marginlab.report.formats.latex import to_latex
+from marginlab.report.formats.terminal import plain_text, show
 
 NAMES = ["mass [kg]", "rate [/s]", "load:fire:", "a_b & 5%", "<b>", "=1+1", "$x^{", "_é|~\\#", "μ中"]
 
@@ -226,7 +226,7 @@ def test_a_failed_write_leaves_the_old_file_whole(two_datasets, tmp_path, monkey
 def test_a_learner_has_one_colour_in_every_panel(two_datasets):
     colours = {}
     for axes in two_datasets.figures()["iris"].axes[1:]:
-        legend = axes.get_legend()
+        legend = axes.figure.legends[0]
         for text, line in zip(legend.get_texts(), legend.legend_handles, strict=True):
             colours.setdefault(text.get_text(), set()).add(line.get_color())
     svm, adaboost = (colours[result.learner] for result in two_datasets.datasets[0].results[:2])
@@ -253,8 +253,8 @@ def test_no_two_ticks_collide_however_small_the_margins():
 
 def test_bars_share_one_scale_and_become_a_table_in_latex():
     document = Document("", [Bars("", "", ["a", "b"], {"svm": [0.4, -1e-9], "knn": [0.2, float("nan")]})])
-    _, a, b = plain_text(document).splitlines()
-    assert [len(bar) for bar in re.findall("█+", a)] == [27, 14] and b.split() == ["b", "0.00"]
+    *_, a, b = plain_text(document).splitlines()
+    assert [len(bar) for bar in re.findall("█+", a)] == [17, 8] and b.split() == ["b", "0.00"]
     assert r"a & 0.40 & 0.20 \\" in to_latex(document)
 
 

@@ -1,6 +1,7 @@
 import json
 import runpy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,21 +10,15 @@ from scipy import stats
 
 import marginlab
 from marginlab import Bound, InputError
-from marginlab.plugin.learners import resolve_learners
-from marginlab.report.terminal import plain_text
+from marginlab.report.formats.terminal import plain_text
 from marginlab.settings import Settings
-from marginlab.studies.bounds import BoundsRun, measure_bounds
-from marginlab.studies.parts import divide
-from marginlab.studies.trial import trial_job
+from marginlab_theory.bounds import BoundsRun
+from marginlab_theory.parts import divide
 
 
 @pytest.fixture(scope="module")
-def bounds(shared_pool):
-    def run(data, learners=None, *, set_aside=True, **settings):
-        datasets, learners = [marginlab.load_dataset(data)], resolve_learners(learners)
-        return measure_bounds(datasets, learners, Settings(**settings), shared_pool, set_aside=set_aside)
-
-    return run
+def bounds(on_shared_workers):
+    return partial(on_shared_workers, marginlab.bounds)
 
 
 @pytest.fixture(scope="module")
@@ -95,11 +90,9 @@ def test_no_test_label_enters_a_job():
     import cloudpickle
 
     data = marginlab.load_dataset("twonorm:rows=200")
-    parts, learner = divide(data, Settings()), resolve_learners("svm")[0]
-    flipped = replace(data, y=np.where(np.isin(np.arange(200), parts.test), 1 - data.y, data.y))
-    sent = [
-        cloudpickle.dumps(trial_job(learner, each, parts, Settings(), 0.05).work) for each in (data, flipped)
-    ]
+    case = divide(data, Settings())
+    flipped = replace(data, y=np.where(np.isin(np.arange(200), case.test), 1 - data.y, data.y))
+    sent = [cloudpickle.dumps(replace(case, data=each).problem()) for each in (data, flipped)]
     assert sent[0] == sent[1]
 
 
@@ -148,8 +141,8 @@ def test_rows_in_order_are_divided_in_order_and_guarantee_nothing(bounds, split)
     if split == "time":
         assert parts.aside.max() < parts.train.min() < parts.train.max() < parts.test.min()
     else:
-        assert not set(parts.units[parts.test]) & set(parts.units[parts.train])
-        assert len(set(parts.units)) == 10
+        assert not set(parts.splits.units[parts.test]) & set(parts.splits.units[parts.train])
+        assert len(set(parts.splits.units)) == 10
     assert not any(map(guarantees, bounds(data, "svm", tune=False, split=split).datasets[0].results))
 
 
@@ -158,7 +151,7 @@ def test_a_given_test_set_of_drifting_rows_guarantees_nothing():
     walk = marginlab.load_dataset((rng.normal(size=(1000, 5)).cumsum(axis=0), np.arange(1000) // 25 % 2))
     parts = divide(replace(walk, test_rows=300), Settings())
     assert sorted(parts.test) == list(range(700, 1000))
-    assert "neighbouring rows" in parts.dependent
+    assert "neighbouring rows" in parts.splits.dependent
 
 
 def test_grouped_rows_stay_together_and_guarantee_nothing(bounds):

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,20 +10,17 @@ from scipy.sparse import csr_array
 import marginlab
 from marginlab import InputError
 from marginlab.analysis.bounds import vapnik_bound
-from marginlab.evaluation.training import Training
+from marginlab.engine.trials import Case
 from marginlab.report.document import Chart
-from marginlab.report.terminal import plain_text
-from marginlab.studies.catalogue import STUDIES, conduct, plan_study
-from marginlab.studies.noise import flip
-from marginlab.studies.sweep import parse_sweep
+from marginlab.report.formats.terminal import plain_text
+from marginlab_theory.catalogue import STUDIES
+from marginlab_theory.noise import flip
+from marginlab_theory.sweep import parse_sweep
 
 
 @pytest.fixture(scope="module")
-def study(shared_pool):
-    def run(name, data=None, learners=None, **options):
-        return conduct(name, *plan_study(name, data, learners, options), shared_pool)
-
-    return run
+def study(on_shared_workers):
+    return partial(on_shared_workers, marginlab.study)
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +99,9 @@ def test_noise_reaches_only_the_training_labels(found):
 
 def test_more_noise_flips_the_same_rows_and_more():
     y = np.arange(300) % 3 * 2
-    clean = Training(np.zeros((300, 1)), y, np.arange(300), np.zeros(1, bool), None, None)
-    some, more = flip(clean, 0.1, 0).y, flip(clean, 0.3, 0).y
+    data = marginlab.Dataset("", np.zeros((300, 1)), y, tuple("abcde"), ())
+    clean = Case(data, None, None, np.arange(300), np.arange(0), seed=0)
+    some, more = flip(clean, 0.1).data.y, flip(clean, 0.3).data.y
     assert ((some != y).sum(), (more != y).sum(), set(more)) == (30, 90, {0, 2, 4})
     assert (more == some)[some != y].all()
 
@@ -152,7 +151,7 @@ def test_a_learner_that_fails_costs_only_its_own_curve(study):
 @pytest.mark.parametrize("name", STUDIES)
 def test_with_no_learner_left_a_study_says_so(study, name):
     findings = study(name, "xor:rows=40", lambda: 1 / 0)
-    assert not findings.any_learner_ran
+    assert not findings.succeeded
     assert "<lambda> failed: " in str(findings)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from marginlab.data import limits
-from marginlab.data.cells import LABEL_NAMES, clean, counted, quote
+from marginlab.data.cells import LABEL_NAMES, clean
 from marginlab.data.table import Column, RawTable, word_column
 from marginlab.errors import InputError
+from marginlab.words import counted, quote
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(

@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from marginlab.data import limits
-from marginlab.data.cells import clean, counted, is_plain_number, quote
+from marginlab.data.cells import clean, is_plain_number
 from marginlab.data.readers.layout import find_table, skipped_note, tidy
 from marginlab.data.readers.records import make_records, split
 from marginlab.data.table import Column, RawTable, word_column
 from marginlab.errors import InputError
+from marginlab.words import counted, quote
 
 # The commonest words for a missing number, so that a long column with some stays on pandas' fast path.
 FAST_GAPS = ["", "?", "NA", "N/A", "NaN", "nan", "null", "NULL", "#N/A"]

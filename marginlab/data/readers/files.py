@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from marginlab.data import limits
-from marginlab.data.cells import clean, listed
+from marginlab.data.cells import clean
 from marginlab.data.readers import arff, foreign, libsvm
 from marginlab.data.readers.delimited import read_delimited
 from marginlab.data.readers.text import decode, encoding_note
 from marginlab.data.readers.workbook import read_workbook
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError, suggest
+from marginlab.words import quoted
 
 PACKED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -58,7 +59,7 @@ def _read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
             files = sorted(entry.name for entry in path.iterdir() if entry.is_file())
-            raise InputError(f"{path} is a folder. Name a file in it: {listed(files, 4) or 'it has none'}.")
+            raise InputError(f"{path} is a folder. Name a file in it: {quoted(files, 4) or 'it has none'}.")
         if not path.exists():
             near = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
             raise InputError(f"There is no file {path}.{suggest(path.name, near) or ' Check the path.'}")
@@ -87,7 +88,7 @@ def _unpack(name: str, data: bytes) -> tuple[bytes, bool]:
             if WORKBOOK_PARTS & set(parts) or all(part.endswith(".npy") for part in parts):
                 return data, bool(WORKBOOK_PARTS & set(parts))
             if len(parts) > 1:
-                shown = listed([clean(part) for part in parts], 4)
+                shown = quoted([clean(part) for part in parts], 4)
                 raise InputError(f"{name} is an archive of {shown}. Unpack it and name one table.")
             data = archive.read(parts[0])
         return data, data.startswith(b"\xd0\xcf\x11\xe0") or parts[0].endswith((".xlsx", ".xlsb", ".ods"))

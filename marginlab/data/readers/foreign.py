@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from marginlab.data import limits
-from marginlab.data.cells import LABEL_NAMES, listed
+from marginlab.data.cells import LABEL_NAMES
 from marginlab.data.readers.frames import pair_table, rows_table
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError, describe
+from marginlab.words import quoted
 
 REFUSED = {
     rb"%PDF": "a PDF",
@@ -106,14 +107,14 @@ def _arrays_table(name: str, arrays: dict[str, Any]) -> RawTable:
     vectors = [key for key in vectors if key.lower().startswith(LABEL_NAMES)] or vectors
     vectors = [key for key in vectors if "train" in key.lower()] or vectors
     if len(vectors) > 1:
-        raise InputError(f"{name} has several arrays of labels: {listed(vectors)}. Call one of them y.")
+        raise InputError(f"{name} has several arrays of labels: {quoted(vectors)}. Call one of them y.")
     if vectors:
         labels = pd.Series(arrays[vectors[0]].ravel().tolist(), name=vectors[0])
         table = pair_table(name, X if X.shape[0] == len(labels) else X.T, labels)
     else:
         table = rows_table(name, X)
     unused = [key for key in sizes if key not in (main, *vectors)]
-    note = f"Read {listed([main, *vectors])}, and not {listed(unused)}."
+    note = f"Read {quoted([main, *vectors])}, and not {quoted(unused)}."
     return replace(table, notes=(note,) if unused else ())
 
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginlab.data.cells import LABEL_NAMES, listed, quote
+from marginlab.data.cells import LABEL_NAMES
 from marginlab.data.readers.frames import with_labels
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
+from marginlab.words import quote, quoted
 
 
 def join_labels(table: RawTable, labels: RawTable) -> RawTable:
@@ -18,7 +19,7 @@ def join_labels(table: RawTable, labels: RawTable) -> RawTable:
     rest = [each for each in rest if each.words != ("",)]
     rest = [c for c in rest if c.name.lower() in LABEL_NAMES] or rest or [labels[len(labels.names) - 1]]
     if len(rest) > 1:
-        names = listed([each.name for each in rest])
+        names = quoted([each.name for each in rest])
         raise InputError(f"--target: {labels.name} has several columns of labels: {names}. Call one 'label'.")
     column, count = rest[0], len(table.lines)
     if shared and len(labels.names) > 1:

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.data.cells import GAPS, LABEL_NAMES, decimal_mark, is_date, is_number, is_plain_number, quote
+from marginlab.data.cells import GAPS, LABEL_NAMES, decimal_mark, is_date, is_number, is_plain_number
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
+from marginlab.words import quote
 
 REACH = 60  # How many rows at either end may be something other than data.
 SIDE = 300  # How many columns at either side of a wide table are looked at.

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from marginlab.data import limits
-from marginlab.data.cells import clean, is_plain_number, quote
+from marginlab.data.cells import clean, is_plain_number
 from marginlab.data.table import Column, RawTable, word_column
 from marginlab.errors import InputError
+from marginlab.words import quote
 
 _LOOKS_LIKE = re.compile(
     r"(?:(?:[^\s,;|]+|\d+(?:,\d+)+)\s+)?(?:qid:\d+\s+)?\d+:[-+.\de]+(?:\s+\d+:\S*|$)", re.I

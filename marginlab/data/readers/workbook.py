@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from marginlab.data.cells import clean, listed, quote
+from marginlab.data.cells import clean
 from marginlab.data.readers import xlsx
 from marginlab.data.readers.frames import cell_text, column_of
 from marginlab.data.readers.layout import find_table, tidy
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError, suggest
+from marginlab.words import quote, quoted
 
 
 def read_workbook(
@@ -33,11 +34,11 @@ def read_workbook(
         ) from None
     sizes = {title: sum(len(row) - row.count("") for row in grid) for title, grid in grids.items()}
     if not any(sizes.values()):
-        raise InputError(f"{name} has no values in {listed(list(grids))}. Save it again, or use --sheet.")
+        raise InputError(f"{name} has no values in {quoted(list(grids))}. Save it again, or use --sheet.")
     # Notes and code books are small beside the data.
     title = next(title for title, size in sizes.items() if 2 * size >= max(sizes.values()))
     others = [other for other, size in sizes.items() if other != title and size > max(20, sizes[title] / 20)]
-    notes = (f"Read sheet {quote(title)}; --sheet picks another: {listed(others)}.",) * bool(others)
+    notes = (f"Read sheet {quote(title)}; --sheet picks another: {quoted(others)}.",) * bool(others)
 
     numbers = [at for at, row in enumerate(grids[title], 1) if any(str(cell).strip() for cell in row)]
     rows = [grids[title][at - 1] for at in numbers]
@@ -67,7 +68,7 @@ def _grids(name: str, data: bytes, wanted: str | int | None) -> dict[str, list[l
     if wanted is not None:
         keys = {str(at): t for at, t in enumerate(titles, 1)} | {t.casefold(): t for t in titles}
         if (key := str(wanted).casefold()) not in keys:
-            hint = suggest(key, titles) or f" It has {listed(titles)}."
+            hint = suggest(key, titles) or f" It has {quoted(titles)}."
             raise InputError(f"--sheet: {name} has no sheet {quote(str(wanted))}.{hint}")
         titles = [keys[key]]
     merges = b"opendocument" not in data[:200]  # calamine cannot tell the merged cells of an ods file.

@@ -10,9 +10,9 @@ from zipfile import ZipFile
 import numpy as np
 
 from marginlab.data import limits
-from marginlab.data.cells import counted, listed
 from marginlab.data.table import Column
 from marginlab.errors import InputError
+from marginlab.words import counted, quoted
 
 _FILLED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
@@ -65,7 +65,7 @@ def unseen(
     names = [column.name for at, column in columns.items() if any(at in span for span in hidden)]
     notes = [f"Read {counted(rows, 'hidden row')} with the rest. Delete any not wanted."] if rows else []
     if names:
-        notes.append(f"Read the hidden column {listed(names)} with the rest; --drop leaves one out.")
+        notes.append(f"Read the hidden column {quoted(names)} with the rest; --drop leaves one out.")
     return columns | unsaved, tuple(notes)
 
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from marginlab.data import limits
-from marginlab.data.cells import counted, listed, quote
 from marginlab.data.dataset import Feature, NumberRule, Schema
 from marginlab.data.readers.libsvm import with_indices
 from marginlab.data.schema.categories import apply_levels, apply_texts, lookalikes
 from marginlab.data.schema.numbers import read_numbers
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError, suggest
+from marginlab.words import counted, quote, quoted
 
 _PLAIN = NumberRule()
 
@@ -56,7 +56,7 @@ def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[Ra
     missing = [name for name in features if name not in places]
     if missing and table.named and schema.named and table.first_index is schema.first_index is None:
         hint = suggest(missing[0], [table.names[at] for at in spare.values()])
-        raise InputError(f"{table.name} has no column {listed(missing, 4)}.{hint or ' Add it.'}")
+        raise InputError(f"{table.name} has no column {quoted(missing, 4)}.{hint or ' Add it.'}")
     if missing or not table.named:
         free = [at for at in range(len(table.names)) if at != table.target]
         forms = {len(each): each for each in (features, inputs, everything if table.target is None else ())}

@@ -1,7 +1,6 @@
 """Classes and categories: which words mean "missing", which are one word misspelt, and their order."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,6 +9,7 @@ import numpy as np
 
 from marginlab.data.cells import MARKERS, is_plain_number
 from marginlab.data.table import Column
+from marginlab.words import spelling
 
 ANSWERS = {"yes", "no", "true", "false", "male", "female"}  # Their case never carries meaning.
 
@@ -59,7 +59,7 @@ def apply_levels(column: Column, known: Sequence[str], missing: Collection[str] 
     new = [word for word in column.counts().keys() - set(known) if word.lower() not in missing]
     by_key, respelt = _by_key(known), {}
     for word in sorted(new):
-        same = by_key.get(_key(word), [])
+        same = by_key.get(spelling(word), [])
         if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1:
             respelt[word] = same[0]
     return _coding(column, known, new, respelt)
@@ -84,13 +84,6 @@ def _coding(column: Column, known: Sequence[str], new: Iterable[str], respelt: d
     return Coding(levels, lookup[positions], respelt)
 
 
-def _key(word: str) -> str | Decimal:
-    """Return what two spellings of one level have in common."""
-    folded = unicodedata.normalize("NFKC", word).casefold()
-    folded = folded.removesuffix(".") or folded
-    return Decimal(folded) if is_plain_number(folded) else folded
-
-
 def _differ_in_style(word: str, other: str) -> bool:
     """Pass, pass and PASS are one word. Not so hid and hId, or short codes such as Aa and AA."""
     styles = word.lower(), word.upper(), word.title(), word.capitalize()
@@ -101,5 +94,5 @@ def _differ_in_style(word: str, other: str) -> bool:
 def _by_key(words: Iterable[str]) -> dict[str | Decimal, list[str]]:
     groups: dict[str | Decimal, list[str]] = {}
     for word in words:
-        groups.setdefault(_key(word), []).append(word)
+        groups.setdefault(spelling(word), []).append(word)
     return groups

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginlab.data.cells import GAPS, listed, quote
+from marginlab.data.cells import GAPS
 from marginlab.data.dataset import Dataset
 from marginlab.data.schema.apply import align, code_rows
 from marginlab.data.schema.categories import apply_levels
@@ -13,6 +13,7 @@ from marginlab.data.schema.learn import subject_keys
 from marginlab.data.schema.subjects import Subjects
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
+from marginlab.words import quote, quoted
 
 
 def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Dataset:
@@ -26,11 +27,11 @@ def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Datas
         raise InputError(f"{test.name} has no labels in {quote(data.target)}. A test file needs the classes.")
     if labels.are_all_new(len(data.classes)):
         raise InputError(
-            f"{test.name} has the labels {listed(new, 4)}, but {data.name} has {listed(data.classes, 4)}. "
+            f"{test.name} has the labels {quoted(new, 4)}, but {data.name} has {quoted(data.classes, 4)}. "
             "Use the same labels in both."
         )
     notes = label_notes(test, labels)
-    notes += [f"Only {test.name} has the class {listed(new)}, so every learner gets it wrong."] * bool(new)
+    notes += [f"Only {test.name} has the class {quoted(new)}, so every learner gets it wrong."] * bool(new)
     test = test if len(y) == len(test.lines) else test.take(labels.codes >= 0)
     rows, keys = code_rows(data.schema, test, places), np.full(len(y), None)
     if subjects and data.group_name in places:
@@ -47,6 +48,7 @@ def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Datas
         test_rows=len(y),
         lines=np.r_[data.lines, test.lines],
         notes=(*data.notes, *(f"{test.name}: {note}" for note in test.notes + rows.notes), *notes),
-        sources=data.sources[:1] + test.paths + data.sources[1:],
+        sources=data.sources + test.paths,
+        test_name=test.name,
         times=None if data.times is None else np.r_[data.times, np.full(len(y), data.times.max() + 1)],
     )

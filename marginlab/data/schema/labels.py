@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marginlab.data.cells import BLANKS, GAPS, counted, is_number, is_plain_number, listed, quote
+from marginlab.data.cells import BLANKS, GAPS, is_number, is_plain_number
 from marginlab.data.dataset import NumberRule
 from marginlab.data.limits import MAX_CLASSES
 from marginlab.data.schema.categories import Coding, learn_levels, lookalikes, missing_words
@@ -11,6 +11,7 @@ from marginlab.data.schema.roles import FORMULAS, Role
 from marginlab.data.schema.target import FEW
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
+from marginlab.words import counted, listed, quote, quoted
 
 
 def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -> tuple[Coding, list[str]]:
@@ -37,9 +38,9 @@ def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -
     _check(table, column, coding.levels, coding.codes[coding.codes >= 0])
     notes = label_notes(table, coding)
     if alike := lookalikes(coding.levels):
-        notes.append(f"The labels {listed(alike)} look alike, and are kept as different classes.")
+        notes.append(f"The labels {quoted(alike)} look alike, and are kept as different classes.")
     if kept := [label for label in coding.levels if label.lower() in GAPS and label[0].isalpha()]:
-        notes.append(f"Read as a class, not as a missing label: {listed(kept)}. An empty cell marks that.")
+        notes.append(f"Read as a class, not as a missing label: {quoted(kept)}. An empty cell marks that.")
     return coding, notes
 
 
@@ -47,7 +48,7 @@ def label_notes(table: RawTable, coding: Coding) -> list[str]:
     """Say which labels were respelt, and which rows have none."""
     notes = []
     if respelt := [f"{quote(word)} as {quote(label)}" for word, label in coding.respelt.items()]:
-        notes.append(f"Read the label {listed(respelt, 4, str)} in {table.name}.")
+        notes.append(f"Read the label {listed(respelt, 4)} in {table.name}.")
     if len(missing := table.lines[coding.codes < 0]):
         rows = f"{counted(len(missing), 'row')} of {table.name}"
         notes.append(f"Left out {rows} with no label (the first is {table.unit} {missing[0]}).")

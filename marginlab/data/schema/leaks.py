@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.data.cells import listed
+from marginlab.analysis.screening import dense
 from marginlab.data.dataset import Feature
+from marginlab.words import quoted
 
 # Columns nearly tell the class if their errors are under these shares of the rows and of the baseline's.
 OF_ROWS, OF_BASELINE = 0.035, 0.1
@@ -23,7 +24,7 @@ def recodings(X: Any, y: np.ndarray, columns: list[int]) -> list[int]:
     found, indicators = [], {}
     for at in np.flatnonzero((low == high).all(axis=0) & (low != low[0]).any(axis=0)):
         values, counts = np.unique(low[:, at], return_counts=True)
-        column = _dense(X, np.arange(len(y)), [columns[at]])[:, 0]
+        column = _cells(X, np.arange(len(y)), [columns[at]])[:, 0]
         agrees = column == low[y, at]
         if agrees.mean() < 0.5 or not np.isnan(column[~agrees]).all():
             continue
@@ -51,7 +52,7 @@ def leak_caveats(X: Any, y: np.ndarray, features: tuple[Feature, ...]) -> tuple[
 
     rows = rng.permutation(len(y))[:MOST_ROWS]
     y = y[rows]
-    ranks = {at: _ranks(_dense(X, rows, [at])) for at in {*suspects, *discrete}}
+    ranks = {at: _ranks(_cells(X, rows, [at])) for at in {*suspects, *discrete}}
     allowed = min(OF_ROWS, OF_BASELINE * (1 - np.bincount(y).max() / len(y)))
 
     def set_error(chosen: tuple[int, ...], size: int) -> float:
@@ -67,7 +68,7 @@ def leak_caveats(X: Any, y: np.ndarray, features: tuple[Feature, ...]) -> tuple[
             break
     are, them = ("they are", "them") if len(found) > 1 else ("it is", "it")
     return (
-        f"{listed([features[at].name for at in found], 4)} {tells} the class of almost every row. If {are} "
+        f"{quoted([features[at].name for at in found], 4)} {tells} the class of almost every row. If {are} "
         f"not known before the class is, these figures flatter: leave {them} out with --drop.",
     ) * bool(found)
 
@@ -101,10 +102,8 @@ def _screen(X: Any, y: np.ndarray, columns: list[int]) -> tuple[np.ndarray, np.n
     if not isinstance(X, np.ndarray):
         stored = np.bincount(X[few].indices, minlength=X.shape[1])[columns]
         columns = sorted(columns[at] for at in np.argsort(-stored)[:MOST_COLUMNS])
-    return _dense(X, few, columns), y[few], columns
+    return _cells(X, few, columns), y[few], columns
 
 
-def _dense(X: Any, rows: np.ndarray, columns: list[int]) -> np.ndarray:
-    if isinstance(X, np.ndarray):
-        return X[rows[:, None], columns]
-    return (X[rows][:, columns] if len(columns) > 1 else X[:, columns][rows]).toarray()
+def _cells(X: Any, rows: np.ndarray, columns: list[int]) -> np.ndarray:
+    return dense(X[:, columns][rows] if len(columns) == 1 else X[rows][:, columns])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from marginlab.data import limits
-from marginlab.data.cells import GAPS, quote
+from marginlab.data.cells import GAPS
 from marginlab.data.dataset import Dataset, Feature, NumberRule, Schema
 from marginlab.data.options import Reading
 from marginlab.data.schema import names
@@ -20,6 +20,7 @@ from marginlab.data.schema.target import choose_target
 from marginlab.data.schema.times import find_times, read_times
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
+from marginlab.words import quote
 
 _CLASHES = [("keep", "drop"), ("target", "drop"), ("target", "group"), ("target", "time")]
 

@@ -5,18 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginlab.data.cells import (
-    GAPS,
-    WITH_UNIT,
-    decimal_mark,
-    is_number,
-    is_plain_number,
-    parse_number,
-    quote,
-)
+from marginlab.data.cells import GAPS, WITH_UNIT, decimal_mark, is_number, is_plain_number, parse_number
 from marginlab.data.dataset import NumberRule
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
+from marginlab.words import quote
 
 _MIXED_UNITS = "is in another unit than the rest of the column. Use one unit."
 

@@ -8,11 +8,12 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from marginlab.data.cells import MARKERS, quote
+from marginlab.data.cells import MARKERS
 from marginlab.data.schema import names
 from marginlab.data.schema.leaks import lookup_errors
 from marginlab.data.schema.roles import IDENTIFIER, MANY_LEVELS, Role
 from marginlab.data.table import Column, RawTable
+from marginlab.words import quote
 
 _PART = r"[\W_]*+(?:[^\W\d_]*+\d++|[^\W\d_]++)"  # A part of a name, such as P01, _slice3 or .png.
 _PAIRS, _LEAST_Z = 2000, 3.3

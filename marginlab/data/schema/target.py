@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marginlab.data.cells import GAPS, LABEL_NAMES, listed, quote
+from marginlab.data.cells import GAPS, LABEL_NAMES
 from marginlab.data.options import UnclearTarget
 from marginlab.data.schema import names
 from marginlab.data.schema.roles import FORMULAS, MANY_LEVELS, MAX_LEVELS, Role
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
+from marginlab.words import listed, quote
 
 FEW = 20
 
@@ -53,7 +54,7 @@ def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[st
             key=lambda c: (c not in named, not _is_likely(c), c not in (usable[0], usable[-1]), c.is_number),
         )
         choices = {table.names[c.at]: list(c.classes) for c in ranked}
-        advice = f"Choose with --target: {listed(list(choices))}."
+        advice = f"Choose with --target: {listed(map(quote, choices), 8, 'or')}."
         advice += " If each example is a column, save the table transposed." if is_transposed else ""
         raise UnclearTarget(f"Which column of {table.name} is the class?", choices, advice)
     note = f"The target is {quote(table.names[found.at])}, {why}; --target picks another."

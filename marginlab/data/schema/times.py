@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from marginlab.data.cells import quote
 from marginlab.data.schema.roles import IDENTIFIER, ROW_NUMBER, TIMESTAMP, Role
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
+from marginlab.words import quote
 
 _SHORT_YEAR = re.compile(r"^(\d\d?[-/. ]\w{1,9}[-/. ])(\d\d)\b(?!:)")
 

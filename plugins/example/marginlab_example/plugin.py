@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from marginlab import DatasetSpec, LearnerSpec, hookimpl
+from marginlab import CommandSpec, DatasetSpec, LearnerSpec, hookimpl
 
 
 def grid(X: Any, params: Mapping[str, Any]) -> dict[str, list[float]]:
@@ -36,4 +36,11 @@ def marginlab_datasets() -> list[DatasetSpec]:
             credit="A textbook example",
             licence="No third-party data",
         )
+    ]
+
+
+@hookimpl
+def marginlab_commands() -> list[CommandSpec]:
+    return [
+        CommandSpec("fit-times", "Time each learner on one split.", "marginlab_example.fit_times:fit_times")
     ]

@@ -1,0 +1,1 @@
+"""`check`: whether a learner keeps the contract, or computes a known algorithm."""

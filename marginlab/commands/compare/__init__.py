@@ -1,0 +1,1 @@
+"""`compare`: which learner is better, and whether the difference is real."""

@@ -1,0 +1,176 @@
+"""`compare` and `Run`: the comparison as Python programs, and the command line, use it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from marginlab.commands.compare.report import comparison_document
+from marginlab.data.dataset import Dataset
+from marginlab.engine.comparison import run_comparison
+from marginlab.engine.experiment import make_experiment
+from marginlab.engine.ranks import MeanRanks, mean_ranks
+from marginlab.engine.record import Record
+from marginlab.engine.recording import data_digest
+from marginlab.engine.session import Session, conduct, reopen
+from marginlab.engine.splitting import SPLITS, make_splits
+from marginlab.engine.summary import DatasetSummary, summarise
+from marginlab.engine.trials import all_rows
+from marginlab.errors import InputError, suggest
+from marginlab.plugin.learners import Learner, resolve_learner
+from marginlab.report.document import Document
+from marginlab.report.outputs import Reportable
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from sklearn.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What is read back from a run's JSON."""
+
+    record: Record
+
+    def __post_init__(self) -> None:
+        labels = {tuple(each.label for each in data.learners) for data in self.record.datasets}
+        if len(labels) != 1 or () in labels:
+            raise ValueError("its datasets do not share their learners")
+        if not all(each.finished for data in self.record.datasets for each in data.learners):
+            raise ValueError("it is from a run that was cut short; repeat its command")
+
+
+class Run(Reportable):
+    """A finished comparison. `print(run)` gives the report, and a notebook displays it.
+
+    Attributes:
+        datasets: Each dataset's winner and results, with the same names as in the JSON.
+        across: Ranks and tests across datasets, or None if there is only one.
+        record: The splits and every job's raw result.
+    """
+
+    command = "compare"
+
+    def __init__(
+        self, record: Record, data: Sequence[Dataset] = (), learners: Sequence[Learner] = ()
+    ) -> None:
+        self.record = record
+        self._data, self._learners = data, learners
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Run":
+        """Open a JSON file that this version or an earlier one saved."""
+        return reopen(path, Saved, lambda saved: cls(saved.record))
+
+    @cached_property
+    def datasets(self) -> list[DatasetSummary]:
+        """Each dataset's winner and results, with the same names as in the JSON."""
+        return [summarise(data) for data in self.record.datasets]
+
+    @cached_property
+    def across(self) -> MeanRanks | None:
+        """Ranks and tests across datasets, if there are several."""
+        return mean_ranks(self.datasets)
+
+    @property
+    def succeeded(self) -> bool:
+        return any(
+            not (each.baseline or each.failure) for data in self.record.datasets for each in data.learners
+        )
+
+    def document(self, details: bool = False) -> Document:
+        return comparison_document(self.record, self.datasets, self.across, details)
+
+    def members(self) -> dict[str, Any]:
+        return {"datasets": self.datasets, "across": self.across, "record": self.record}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Make a table with a row for each dataset and learner."""
+        from marginlab.commands.compare.frames import results_frame
+
+        return results_frame(self.datasets)
+
+    def predictions(self) -> "pd.DataFrame":
+        """Make a table with a row for each held-out prediction, with its margin."""
+        from marginlab.commands.compare.frames import rows_frame
+
+        return rows_frame(self.record, self.datasets)
+
+    def figures(self) -> dict[str, Any]:
+        """Draw a figure for each dataset, by name. `figure()` gives the one that `save` writes."""
+        alone = {data.name: Run(Record(self.record.protocol, {}, [data])) for data in self.record.datasets}
+        return {name: run.figure() for name, run in alone.items()}
+
+    def render(self, name: str) -> bytes:
+        from marginlab.report.formats.spreadsheet import to_csv
+
+        return to_csv(self.predictions()) if name.split(".")[-2:] == ["rows", "csv"] else super().render(name)
+
+    def refit(self, learner: Any, dataset: str | Dataset | None = None) -> "Pipeline":
+        """Tune and train a learner on all the rows, in this process.
+
+        Args:
+            learner: A label of this run, or any learner as `compare` takes it.
+            dataset: A name, needed if there are several. A loaded run holds no features, so give it the
+                `Dataset` itself, from `load_dataset`.
+
+        Returns:
+            A scikit-learn pipeline from raw columns to the data's own labels. It also has `class_margins(X)`,
+            `margin_unit` and `get_feature_names_out()`. The fitted learner is `pipeline[-1].model_`.
+        """
+        from marginlab.evaluation.refit import refit
+
+        known = next((each for each in self._learners if each.label == learner), None)
+        if not known and learner in [each.label for each in self.record.datasets[0].learners]:
+            try:
+                known = resolve_learner(learner)
+            except InputError:
+                raise InputError(f"A saved run holds no code. Pass the learner {learner} itself.") from None
+        data = self._dataset(dataset)
+        settings = self.record.protocol
+        if settings.split not in SPLITS:  # Of a splitter, only the name was stored.
+            digest = data_digest(data)
+            kind = next(each.split for each in self.record.datasets if each.digest == digest)
+            settings = replace(settings, split=kind if kind in SPLITS else "auto")
+        training = all_rows(data, make_splits(data, settings), settings).problem().training
+        return refit(known or resolve_learner(learner), data, training, settings)
+
+    def _dataset(self, wanted: str | Dataset | None) -> Dataset:
+        if isinstance(wanted, Dataset):
+            if data_digest(wanted) not in [data.digest for data in self.record.datasets]:
+                raise InputError(f"{wanted.name} is not the data of this run. Load it with the same options.")
+            return wanted
+        if not self._data:
+            raise InputError("A saved run holds no features. Pass dataset=marginlab.load_dataset(...).")
+        names = [data.name for data in self.record.datasets]
+        if wanted not in names and (wanted or len(names) > 1):
+            raise InputError(f"Name one of the datasets: {', '.join(names)}.{suggest(wanted or '', names)}")
+        return self._data[names.index(wanted) if wanted else 0]
+
+
+def compare(data: Any = None, learners: Any = None, **options: Any) -> Run:
+    """Compare learners on shared splits.
+
+    Args:
+        data: A name, a file, a folder, a DataFrame, `(X, y)`, an experiment file, or a list or dict of
+            datasets. With none, a few small shipped sets are used.
+        learners: Names as `-l` takes them, classes or ready models, in a list or in a dict by label.
+        options: The command's options, with the same defaults, such as `target="kind"`, `output="run.json"`
+            or `tune=False`. `split` also takes a scikit-learn splitter.
+
+    Returns:
+        The finished run. A learner that failed has a row that says why.
+
+    Raises:
+        InputError: If the data, a learner's name or an option cannot be used.
+    """
+    return conduct(make_experiment(data, learners, **options), Run, compare_all)
+
+
+def compare_all(session: Session) -> Run:
+    """Compare a session's learners on all its datasets."""
+    experiment = session.experiment
+    record = run_comparison(session, experiment.learners, session.cases)
+    record = replace(record, explain_command=experiment.command("explain", experiment.named))
+    return Run(record, session.datasets, experiment.learners)

@@ -1,0 +1,169 @@
+"""What `explain` measures inside each job: predictions with a column shuffled, and from half the rows.
+
+A job has no held-out labels, so it sends back predictions, and they are scored outside.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from marginlab.analysis.metric import Metric
+from marginlab.analysis.predictions import Predictions
+from marginlab.analysis.screening import strongest_columns
+from marginlab.engine.trials import Case, Trial
+from marginlab.evaluation.decision import needs_decision
+from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.folds import assign_folds
+from marginlab.evaluation.model import Model
+from marginlab.evaluation.training import Problem, Training
+from marginlab.plugin.contract import Fact, Plain
+from marginlab.plugin.learners import Learner
+from marginlab.plugin.models import load_learner
+from marginlab.sampling import subsample
+
+MOST_COLUMNS = 100  # Of more columns than this, only a shortlist is shuffled.
+SHORTLIST = 40
+_FEWEST_ROWS, _MOST_ROWS = 100, 1000
+_FEW_PREDICTIONS = 10_000
+_BATCH_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled:
+    """New predictions for the rows whose value changed, when a column, or one word of it, was shuffled."""
+
+    column: int
+    word: str
+    changed: np.ndarray
+    answers: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Probed:
+    """A job's measurements, with predictions in the form that `pack` gives. One that failed is None.
+
+    Attributes:
+        halved: For all held-out rows, by a fit on half of the training rows.
+        rows: The held-out rows that were shuffled, some perhaps several times.
+        plain: For those rows as they are.
+    """
+
+    halved: np.ndarray | None = None
+    rows: np.ndarray | None = None
+    plain: np.ndarray | None = None
+    shuffled: list[Shuffled] = field(default_factory=list)
+
+
+def probe_trial(learner: Learner, case: Case, chosen: Mapping[str, Plain]) -> Trial:
+    """Make the trial that fits a learner again, with the parameters that were chosen, and probes it."""
+    rows, classes = case.shape
+    most_bytes = 2**20 + 16 * (classes + 2) * (rows + 2 * MOST_COLUMNS * _MOST_ROWS)
+    return Trial(learner, case, partial(probe, chosen=dict(chosen)), Probed, most_bytes)
+
+
+def pack(predictions: Predictions, metric: Metric) -> np.ndarray:
+    """Put the labels in one matrix with whatever else the metric reads."""
+    more = {"scores": predictions.margins, "probabilities": predictions.probabilities}.get(metric.needs)
+    return np.column_stack([predictions.labels, *([] if more is None else [more])]).astype(float)
+
+
+def unpack(packed: np.ndarray) -> Predictions:
+    """Undo `pack`. The metric finds what it reads both as margins and as probabilities."""
+    more = packed[:, 1:] if packed.shape[1] > 1 else None
+    return Predictions(packed[:, 0].astype(int), more, more)
+
+
+def probe(learner: Learner, problem: Problem, chosen: Mapping[str, Plain]) -> Probed:
+    """Make both measurements. A learner that cannot stand one loses only that."""
+    training, X_test, settings = problem.training, problem.X_test, problem.settings
+    rng, probed = np.random.default_rng(problem.seed), Probed()
+    if len(np.unique(training.y)) < 2:
+        return probed
+    make = replace(load_learner(learner, problem.seed), chosen=chosen)
+    model = fit_model(make, training, settings)
+    with contextlib.suppress(Exception):
+        probed = _shuffle(model, training, X_test, rng)
+    if Fact.TRAINED_ON in model.facts:  # It had more rows than it could use, so half might be the same to it.
+        return probed
+    with contextlib.suppress(Exception):
+        later = training.units > np.median(training.units)
+        half = later if training.in_time else assign_folds(training.y, training.units, 2, rng) == 0
+        settled = replace(make.learner, params={**model.params, **make.learner.params})
+        smaller = fit_model(replace(make, learner=settled), training.take(np.flatnonzero(half)), settings)
+        probed = replace(probed, halved=pack(smaller.predict(X_test), training.metric))
+    return probed
+
+
+def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Generator) -> Probed:
+    """Give held-out rows the values of random training rows, in one column at a time.
+
+    That is done after preprocessing, where a word is a column too, unless the learner reads raw text.
+    """
+    prepare = model.preprocess if model.preprocessor else np.asarray
+    sample = subsample(training.y, 5 * _MOST_ROWS, rng)
+    donors, count = prepare(training.X[sample]), X_test.shape[0]
+    parts = list(_parts(model, donors, training.y[sample]))
+    is_costly = training.X.shape[1] > MOST_COLUMNS and not sparse.issparse(donors)
+    wanted = min(count, max(30, count // 3)) if is_costly else max(count, min(5 * count, _FEWEST_ROWS))
+    rows = np.resize(rng.permutation(count), min(wanted, _MOST_ROWS))
+    X, donors = prepare(X_test[rows]), donors[rng.integers(len(sample), size=len(rows))]
+    differs = sparse.csc_array(donors != X) if sparse.issparse(X) else donors != X
+    changed = [np.flatnonzero(differs[:, outputs].sum(axis=1)) for _, _, outputs in parts]
+    # A fit predicts its training rows once. This asks for only a few times as many again.
+    kept = max(10, len(rows) * max(_FEW_PREDICTIONS, 2 * len(training.y)) // max(1, sum(map(len, changed))))
+    rows, changed = rows[:kept], [each[each < kept] for each in changed]
+    predict = _predictor(model, training.metric)
+    plain = predict(X[:kept])
+
+    def mixed(at: int) -> Any:
+        taken = np.isin(np.arange(X.shape[1]), parts[at][2])
+        return X[changed[at]] * ~taken + donors[changed[at]] * taken
+
+    answers = []
+    ends = np.cumsum([len(each) for each in changed]) * X.shape[1] // _BATCH_CELLS
+    for _, batch in itertools.groupby((at for at in range(len(parts)) if len(changed[at])), ends.__getitem__):
+        blocks = {at: mixed(at) for at in batch}
+        joined = (sparse.vstack if sparse.issparse(X) else np.vstack)(list(blocks.values()))
+        pieces = np.split(predict(joined), np.cumsum([len(changed[at]) for at in blocks])[:-1])
+        answers += [
+            Shuffled(*parts[at][:2], changed[at], each) for at, each in zip(blocks, pieces, strict=True)
+        ]
+    return Probed(None, rows, plain, answers)
+
+
+def _predictor(model: Model, metric: Metric) -> Callable[[Any], np.ndarray]:
+    def predict(X: Any) -> np.ndarray:
+        if sparse.issparse(X):
+            X = sparse.csr_array(X).sorted_indices()
+            X.eliminate_zeros()
+        X = model.through_steps(X) if model.preprocessor else model.transform(X)
+        if metric.needs == "labels" and not needs_decision(metric):
+            return pack(Predictions(model.predictor.labels(X)), metric)
+        return pack(model.decide(model.predictor(X)), metric)
+
+    return predict
+
+
+def _parts(model: Model, X: Any, y: np.ndarray) -> Iterator[tuple[int, str, np.ndarray]]:
+    """List what to shuffle: a column of the data, a word of it or "", and the columns of X that hold it."""
+    if model.preprocessor is None:
+        yield from [(column, "", np.array([column])) for column in model.texts]
+        return
+    source = model.preprocessor.columns.source
+    columns, start = np.unique(source), len(source)
+    if len(columns) > MOST_COLUMNS:
+        columns = np.unique(source[strongest_columns(X[:, :start], y, SHORTLIST)])
+    yield from [(column, "", np.flatnonzero(source == column)) for column in columns.tolist()]
+    for column, words in model.preprocessor.words.items():
+        terms = words.terms
+        outputs = start + np.arange(len(terms) or 1)
+        yield column, "", outputs
+        most = SHORTLIST // len(model.preprocessor.words) if terms else 0
+        yield from [(column, terms[at], outputs[[at]]) for at in strongest_columns(X[:, outputs], y, most)]
+        start += len(outputs)

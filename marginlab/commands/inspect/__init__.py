@@ -1,0 +1,1 @@
+"""`inspect`: what was read from a file."""

@@ -1,0 +1,1 @@
+"""`new-plugin`: starting a package for a learner."""

@@ -1,0 +1,1 @@
+"""`predict`: labelling new rows."""

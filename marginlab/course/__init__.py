@@ -1,1 +1,0 @@
-"""Grading a class: submissions run confined, on the engine that `compare` uses."""

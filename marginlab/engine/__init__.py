@@ -1,0 +1,1 @@
+"""What runs in the command: splits, trials, the cache and the record."""

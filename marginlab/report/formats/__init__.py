@@ -1,0 +1,1 @@
+"""Drawing a Document in each format."""

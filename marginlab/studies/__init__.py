@@ -1,1 +1,0 @@
-"""Theory beside measurement: `bounds` and the studies. All their fitting is done by the engine."""

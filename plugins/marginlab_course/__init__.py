@@ -1,0 +1,1 @@
+"""For a course: the commands `grade` and `starter-kit`."""

@@ -1,0 +1,83 @@
+"""What one student is told, as text and as Gradescope's results.json.
+
+A submission can put anything that it saw into a message, a fact or its output. So only the checks, which run
+on made-up rows, are quoted. From the real data come marks, and comments in our own words.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from marginlab.report.document import Block, Document, Heading, Table, Text
+from marginlab.toolkit import findings_blocks, plain_text
+from marginlab.words import distinct_names
+from marginlab_course.grading import Graded, Grading
+
+
+def shown(points: float) -> str:
+    """Write points with no needless zeros."""
+    return f"{points:.2f}".rstrip("0").rstrip(".")
+
+
+def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
+    """Show a submission's marks and checks."""
+    yield Text(
+        f"{each.name}: {shown(each.points)} of {shown(grading.assignment.rubric.total)} points", "strong"
+    )
+    rows = [[mark.name, f"{shown(mark.points)}/{shown(mark.out_of)}", mark.comment] for mark in each.marks]
+    yield Table(["for", "points", "why"], "lrl", rows)
+    yield from findings_blocks([finding for finding in each.checks if finding.status != "skipped"])
+
+
+def feedback_text(grading: Grading, each: Graded) -> str:
+    """Write one student's feedback."""
+    blocks = [Heading(grading.assignment.name), *feedback_blocks(grading, each)]
+    if any(attempt.message for attempt in each.attempts):
+        blocks.append(
+            Text(
+                "Messages from the grading data are left out, since they could reveal it. "
+                "Run `marginlab grade` on the public data to see yours."
+            )
+        )
+    blocks.append(Text(f"On a leaderboard with pseudonyms you are {each.pseudonym}."))
+    return plain_text(Document(each.name, blocks)) + "\n"
+
+
+def gradescope_results(grading: Grading, each: Graded) -> str:
+    """Write Gradescope's results.json. Only a submission that ran on all the data is on its leaderboard."""
+    tests = [
+        {
+            "name": mark.name,
+            "score": round(mark.points, 2),
+            "max_score": round(mark.out_of, 2),
+            "status": "passed" if mark.points >= mark.out_of else "failed",
+            "output": mark.comment,
+        }
+        for mark in each.marks
+    ]
+    leaderboard = [
+        {
+            "name": f"{by.title[0].upper()}{by.title[1:]} on {attempt.dataset}{' (%)' * by.metric.percent}",
+            "value": round(100 * (attempt.score or 0), 1)
+            if by.metric.percent
+            else round(attempt.score or 0, 3),
+            "order": "asc" if by.metric.lower_is_better else "desc",
+        }
+        for by, attempt in zip(grading.standards, each.attempts, strict=True)
+        if each.tier
+    ]
+    results = {
+        "score": each.points,
+        "output": feedback_text(grading, each),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+        "leaderboard": leaderboard,
+    }
+    return json.dumps(results, indent=2) + "\n"
+
+
+def file_names(labels: Sequence[str]) -> list[str]:
+    """Make a name for each student's file that is safe and distinct on any file system."""
+    stems = (re.sub(r"[^\w-]+", "_", label).strip("_-")[:60] or "student" for label in labels)
+    return distinct_names(stems, "{}_{}", str.casefold)

@@ -1,0 +1,130 @@
+"""A starter kit for an assignment, and a trial of its rubric on correct versions and on known slips."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from marginlab.errors import InputError
+from marginlab.report.document import Block, Document, Heading, Table, Text, Verdict
+from marginlab.toolkit import Experiment, Judge, conduct, installed, parse, write_whole
+from marginlab.words import listed
+from marginlab_course.assignment import Assignment
+from marginlab_course.feedback import shown
+from marginlab_course.grading import Grading, grade
+from marginlab_course.leaderboard import Leaderboard
+from marginlab_course.submissions import Download, Student, Submission, loose_file
+
+CORRECT_VERSIONS = 4
+
+
+def write_assignment(path: Path, judge: Judge) -> None:
+    """Write a first assignment file, for the instructor to edit."""
+    name, settled = parse(judge.like)[0].lower(), judge.family.params
+    fixed = {key: settled[key] for key in ("kernel", "max_depth") if key in settled} | judge.given
+    reference = f"{name}:{','.join(f'{key}={value}' for key, value in fixed.items())}".rstrip(":")
+    _fill("assignment", path, like=judge.like, name=name, reference=reference, title=path.stem)
+
+
+def judge_for(experiment: Experiment, assignment: Assignment, like: str | None) -> Judge:
+    """Find the algorithm that an assignment asks for: `like`, the rubric's, or else its first reference's."""
+    families = [name for name, spec in installed().learners.items() if spec.family]
+    references = [each.written for each in experiment.learners if parse(each.written)[0] in families]
+    if assignment.judge and like in (None, assignment.judge.like):
+        return assignment.judge
+    if not (like := like or next(iter(references), None)):
+        raise InputError(
+            f"Say which algorithm {experiment.file} asks for, with --as {' or '.join(families)}."
+        )
+    return Judge(like, experiment.settings.seed)
+
+
+def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judge: Judge) -> Iterator[str]:
+    """Write what students need, and say what. A starter file or a README that is there already is kept."""
+    assert experiment.file
+    file, home = _file_name(assignment, judge), experiment.file.parent.resolve()
+    copied = [experiment.file, *assignment.files]
+    if folder.resolve() == home or not all(each.resolve().is_relative_to(home) for each in copied):
+        raise InputError(
+            f"The kit needs a folder of its own, and the assignment's files beside {experiment.file}."
+        )
+    for each in copied:
+        copy = folder / each.resolve().relative_to(home)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(each, copy)
+    given = {**judge.given, **assignment.params}
+    words = {
+        "title": assignment.name,
+        "algorithm": judge.family.name,
+        "like": judge.like,
+        "file": file,
+        "assignment": experiment.file.name,
+        "Class": judge.family.reference.__name__,
+        "arguments": "".join(f", {name}={value!r}" for name, value in given.items()).replace(
+            "=inf", "=np.inf"
+        ),
+        "settings": "\n        ".join(f"self.{name} = {name}" for name in given) or "pass",
+    }
+    for template, name in ("starter", file), ("instructions", "README.md"):
+        if not (folder / name).exists():
+            _fill(template, folder / name, **words)
+    yield f"The kit is in {folder}: {listed([file, 'README.md', *(each.name for each in copied)])}."
+    if left := [each.name for each in experiment.inputs() if each.is_file() and each != experiment.file]:
+        yield f"The assignment also names {listed(left)}. Add to the kit what students may see."
+
+
+def try_rubric(experiment: Experiment, assignment: Assignment, judge: Judge) -> Grading:
+    """Grade the family's correct versions, and then its slips, as if students had handed them in."""
+    family, file = judge.family, _file_name(assignment, judge)
+    submissions = [
+        Submission(
+            each.description, Student(""), loose_file(file, {file: each.source(family.reference).encode()})
+        )
+        for each in [*family.conventions[:CORRECT_VERSIONS], *family.slips]
+    ]
+    ours = replace(assignment, adapter=None, params={**family.params, **assignment.params})
+    download = Download(Path(file), submissions, [])
+    return conduct(
+        experiment, Leaderboard, lambda session: Leaderboard(grade(session, download, ours, True))
+    ).grading
+
+
+def trial_report(trial: Grading, judge: Judge) -> tuple[Document, bool]:
+    """Show each version's points, and tell whether every slip loses marks and no correct version does."""
+    split, total = len(trial.submissions) - len(judge.family.slips), trial.assignment.rubric.total
+    correct, slips = trial.submissions[:split], trial.submissions[split:]
+    least = min(each.points for each in correct)
+    unnoticed = [each for each in slips if each.points >= least]
+    lost = dict.fromkeys(mark.name for each in correct for mark in each.marks if mark.points < mark.out_of)
+    verdict = f"All {len(slips)} known slips lose marks."
+    if unnoticed:
+        verdict = f"{len(unnoticed)} of {len(slips)} known slips lose no marks beside a correct version."
+    caveats = [f"A correct version loses marks for {listed(lost)}."] if lost else []
+    if unnoticed and not trial.assignment.judge:
+        caveats.append(
+            f'To catch them, add to the rubric: algorithm = {{ points = 50, like = "{judge.like}" }}'
+        )
+    rows = [[Text(f"correct: {each.name}"), Text(shown(each.points))] for each in correct]
+    for each in sorted(slips, key=lambda each: -each.points):
+        name = re.sub(f"^(an? )?{re.escape(judge.family.name)} ", "one ", each.name)
+        texts = (f"LOSES NO MARKS: {name}" if each in unnoticed else name), shown(each.points)
+        rows.append([Text(text, "bad" if each in unnoticed else "") for text in texts])
+    title = f"{trial.assignment.name}: the rubric, tried on versions of {judge.like}"
+    blocks: list[Block] = [
+        Heading(title),
+        Verdict(verdict, caveats),
+        Table(["version", f"of {shown(total)}"], "lr", rows),
+    ]
+    return Document(title, blocks), not unnoticed
+
+
+def _file_name(assignment: Assignment, judge: Judge) -> str:
+    return Path(assignment.file or parse(judge.like)[0].lower()).stem + ".py"
+
+
+def _fill(template: str, path: Path, **words: str) -> None:
+    text = (files(__package__) / "template" / f"{template}.txt").read_text(encoding="utf-8")
+    write_whole(path, Template(text).substitute(words).encode())

@@ -1,0 +1,194 @@
+"""The instructor's report on a class."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from marginlab.cli.console import say
+from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verbatim
+from marginlab.report.outputs import TEXTS, Reportable
+from marginlab.toolkit import overview
+from marginlab.words import counted, listed
+from marginlab_course.export import Export
+from marginlab_course.feedback import feedback_blocks, shown
+from marginlab_course.grading import Graded, Grading
+from marginlab_course.marks import Standard
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Leaderboard(Reportable):
+    """The report on a class. With `pseudonyms` it has no name, and no word that a submission wrote.
+
+    The JSON and the table are the instructor's own, and always hold both names.
+    """
+
+    command, endings = "grade", TEXTS
+
+    def __init__(self, grading: Grading, pseudonyms: bool = False, export: Export | None = None) -> None:
+        self.grading, self.pseudonyms, self._export = grading, pseudonyms, export
+
+    @property
+    def succeeded(self) -> bool:
+        return any(attempt.status == "ok" for each in self.grading.submissions for attempt in each.attempts)
+
+    def save(self, *paths: str | Path) -> None:
+        """Write the files for students and gradebooks too, whatever becomes of the others."""
+        try:
+            super().save(*paths)
+        finally:
+            for line in self._export.write(self.grading) if self._export else ():
+                say(line, "dim" if line.startswith("Wrote") else "yellow")
+
+    def document(self, details: bool = False) -> Document:
+        grading = self.grading
+        title = f"{grading.assignment.name}: {counted(len(grading.submissions), 'submission')}"
+        blocks: list[Block] = [Heading(title), Text(_protocol(grading), "faint")]
+        if len(grading.submissions) == 1 and not self.pseudonyms:
+            [only] = grading.submissions
+            blocks += [*feedback_blocks(grading, only), *_said(only)]
+        else:
+            blocks += [Text(self._verdict(), "strong"), self._tiers(), *self._faults()]
+            for each in grading.submissions if details and not self.pseudonyms else []:
+                blocks += [Heading(each.name, 2), *feedback_blocks(grading, each), *_said(each)]
+        if notes := list(self._notes()):
+            blocks.append(Notes(notes))
+        return Document(title, blocks)
+
+    def members(self) -> dict[str, Any]:
+        grading = self.grading
+        return {
+            "assignment": grading.assignment.name,
+            "out_of": grading.assignment.rubric.total,
+            "confined": grading.confined,
+            "metric": grading.standards[0].data.metric,
+            "settings": grading.settings,
+            "datasets": [overview(standard.data) for standard in grading.standards],
+            "references": grading.references,
+            "submissions": grading.submissions,
+            "ignored": grading.ignored,
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        title = self.grading.standards[0].title
+
+        def row(each: Graded) -> dict[str, Any]:
+            return {
+                "submission": each.name,
+                "id": each.student.id,
+                "pseudonym": each.pseudonym,
+                "late": each.student.late,
+                "points": each.points,
+                "out of": self.grading.assignment.rubric.total,
+                "tier": each.tier,
+                **{f"points for {mark.name}": round(mark.points, 2) for mark in each.marks},
+                **{f"{title} on {attempt.dataset}": attempt.score for attempt in each.attempts},
+                "fault": fault(each),
+            }
+
+        return pd.DataFrame(map(row, self.grading.submissions)).astype({"tier": "Int64"})
+
+    def _name(self, each: Graded) -> str:
+        return each.pseudonym if self.pseudonyms else each.name
+
+    def _verdict(self) -> str:
+        everyone, total = self.grading.submissions, self.grading.assignment.rubric.total
+        full = sum(each.points >= round(total, 2) for each in everyone)
+        ran = sum(each.tier is not None for each in everyone)
+        return f"{ran} of {len(everyone)} ran on all the data, and {full} earned all {shown(total)} points."
+
+    def _tiers(self) -> Table:
+        """Tabulate the tiers. Within one the order is that of the names, so that it suggests nothing."""
+        grading = self.grading
+        rows: list[tuple[int, int, list[Text]]] = []
+        for each in sorted(grading.submissions, key=lambda each: self._name(each).casefold()):
+            if each.tier:
+                errors = map(Standard.shown, grading.standards, (attempt.score for attempt in each.attempts))
+                cells = [self._name(each), str(each.tier), shown(each.points), *errors]
+                rows.append((each.tier, 0, [Text(cell) for cell in cells]))
+        for other in grading.references:
+            name = f"{other.name} ({'baseline' if other.baseline else 'reference'})"
+            cells = [name, str(other.tier), "", *map(Standard.shown, grading.standards, other.errors)]
+            rows.append((other.tier, 1, [Text(cell, "faint") for cell in cells]))
+        columns = ["submission", "tier", "points", *(standard.data.name for standard in grading.standards)]
+        ordered = [cells for *_, cells in sorted(rows, key=lambda row: row[:2])]
+        return Table(columns, "l" + "r" * (len(columns) - 1), ordered)
+
+    def _faults(self) -> Iterator[Block]:
+        rows = [
+            [self._name(each), shown(each.points), text]
+            for each in self.grading.submissions
+            if (text := fault(each, own_words=self.pseudonyms))
+        ]
+        if rows:
+            yield Heading("Faults", 2)
+            yield Table(
+                ["submission", "points", "fault"], "lrl", sorted(rows, key=lambda row: row[0].casefold())
+            )
+
+    def _notes(self) -> Iterator[str]:
+        grading = self.grading
+        if len(grading.submissions) > 1:
+            yield "Nobody in a tier is clearly worse than its best, so a tier is in order of name."
+        if not grading.confined:
+            yield "Submissions were not confined (--trust)."
+        yield from (
+            text
+            for each in grading.standards
+            for text in [each.data.split_note, *each.data.caveats]
+            if text and not self.pseudonyms
+        )
+        if self.pseudonyms:
+            return
+        yield from (f"{each.data.name}: {note}" for each in grading.standards for note in each.data.notes)
+        if grading.public and len(grading.submissions) > 1:
+            yield (
+                f"Anyone can look up the labels of {listed(grading.public)}, and write them into a "
+                "submission. For marks that count, use a file of your own."
+            )
+        if late := [each.name for each in grading.submissions if each.student.late]:
+            yield f"Marked late, with no points taken off: {', '.join(late)}."
+        loud = [
+            each.name for each in grading.submissions if each.tier and any(a.output for a in each.attempts)
+        ]
+        if loud and len(grading.submissions) > 1:
+            yield f"Printed something, which --details shows: {listed(loud)}."
+        if grading.ignored:
+            yield f"In the folder, but no submission: {', '.join(grading.ignored)}."
+
+
+def fault(each: Graded, own_words: bool = False) -> str:
+    """Say in a line what went wrong, if anything. With `own_words`, no text comes from the submission."""
+    said: dict[str, str] = {}
+    for finding in (finding for finding in each.checks if finding.failed):
+        text = f"failed the check '{finding.check}'" if own_words else f"{finding.check}: {finding.message}"
+        text = text.partition(" Add lines like these:")[0]
+        said.setdefault(text if own_words else finding.message, text)
+    blocked = any(finding.status == "blocked" for finding in each.checks)
+    for attempt in each.attempts:
+        if attempt.message and not blocked:
+            text = attempt.cause if own_words else attempt.message
+            said.setdefault(text, f"on {attempt.dataset}: {text}")
+    return "; ".join(said.values())
+
+
+def _said(each: Graded) -> Iterator[Block]:
+    """Show what a submission said on the real data, which is kept out of feedback."""
+    for attempt in each.attempts:
+        if attempt.message:
+            yield Text(f"On {attempt.dataset}: {attempt.message}", "bad")
+        elif attempt.output:
+            yield Text(f"On {attempt.dataset}, it printed:")
+        if attempt.output:
+            yield Verbatim("\n".join(attempt.output.splitlines()[:8]))
+
+
+def _protocol(grading: Grading) -> str:
+
+    first = grading.standards[0]
+    name = "test error" if first.data.metric == "error" else first.metric.title
+    datasets = listed(f"{each.data.name} ({each.data.splits.brief})" for each in grading.standards)
+    return f"{name[0].upper()}{name[1:]} on {datasets}, seed {grading.settings.seed}"

@@ -1,0 +1,1 @@
+"""Theory beside measurement: the commands `bounds` and `study`."""

@@ -1,0 +1,138 @@
+"""What every study is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from marginlab.analysis.bounds import DELTA
+from marginlab.report.document import Block, Document, Heading, Notes, Text, Verdict
+from marginlab.report.outputs import Reportable
+from marginlab.toolkit import (
+    Case,
+    Dataset,
+    Learner,
+    Plain,
+    Session,
+    Settings,
+    Splits,
+    Trial,
+    make_splits,
+    split_cases,
+)
+from marginlab.words import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FOLDS = 5  # Fewer than a comparison's, since a study fits each many times.
+Row = dict[str, Plain]
+
+
+@dataclass(repr=False)
+class Findings(Reportable):
+    """A finished study. It prints, draws and saves itself as a `Run` does.
+
+    Attributes:
+        rows: Its numbers as a tidy table, a dict a row. `to_frame` gives them as a DataFrame.
+        conclusion: Its closing sentence, which `caveats` limit.
+        failures: The reason for each learner that gave no result.
+    """
+
+    study: str
+    title: str
+    method: str
+    blocks: Sequence[Block]
+    rows: list[Row]
+    conclusion: str
+    notes: Sequence[str]
+    failures: dict[str, str]
+    caveats: Sequence[str] = ()
+    command = "study"
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.rows)
+
+    def document(self, details: bool = False) -> Document:
+        failed = [Text(f"{label} failed: {message}", "bad") for label, message in self.failures.items()]
+        head = Heading(self.title), Text(self.method, "faint")
+        notes = [Notes(self.notes)] if self.notes else []
+        verdict = Verdict(self.conclusion, self.caveats)
+        return Document(self.title, [*head, *self.blocks, *failed, *notes, verdict])
+
+    def members(self) -> dict[str, Any]:
+        names = "study", "title", "method", "conclusion", "caveats", "notes", "failures", "rows"
+        return {name: getattr(self, name) for name in names}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows, dtype=object).infer_objects()
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs a study's jobs, and collects the failures, notes and caveats that its findings will show."""
+
+    study: str
+    session: Session
+    failures: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+
+    @property
+    def learners(self) -> list[Learner]:
+        return self.session.experiment.learners
+
+    @property
+    def settings(self) -> Settings:
+        return self.session.experiment.settings
+
+    def run(self, trials: Sequence[Trial]) -> dict[str, list[Any]]:
+        """Get each learner's answers in order, by label. One that fails is left out."""
+        answers: dict[str, list[Any]] = {}
+        for trial, outcome in zip(trials, self.session.run(trials), strict=True):
+            answers.setdefault(trial.learner.label, []).append(outcome and outcome.value)
+            if outcome and outcome.status != "ok":
+                self.failures.setdefault(trial.learner.label, outcome.message)
+        return {label: each for label, each in answers.items() if label not in self.failures}
+
+    def cross_validation(self, data: Dataset) -> list[Case]:
+        """Split the rows as `compare` would, but into fewer folds."""
+        settings = replace(self.settings, repeats=1)
+        splits = make_splits(data, settings)
+        if settings.folds is None and len(splits) > FOLDS:
+            splits = make_splits(data, replace(settings, folds=FOLDS))
+        self.disclose(splits)
+        return split_cases(data, splits, settings)
+
+    def disclose(self, division: Splits) -> None:
+        """Pass on to the reader how the rows were divided, and what limits that."""
+        self.notes.extend(division.notes)
+        self.caveats.extend(filter(None, [division.explanation, *division.caveats]))
+
+    def findings(
+        self, title: str, method: str, blocks: Sequence[Block], rows: list[Row], conclusion: str
+    ) -> Findings:
+        """Put a study's results together with what was collected on the way."""
+        if not rows:
+            blocks, conclusion = [], "No result: no learner ran."
+        collected = self.notes, self.failures, self.caveats
+        return Findings(self.study, title, method, blocks, rows, conclusion, *collected)
+
+    def method_ending(self, delta: float = DELTA) -> str:
+        """Say whether learners were tuned, and give delta and the seed."""
+        tuned = "tuned" if self.settings.tune else "not tuned"
+        return f"{tuned}, {'' if delta == DELTA else f'delta {delta:g}, '}seed {self.settings.seed}"
+
+
+def size_of(data: Dataset) -> str:
+    """Give a dataset's name and size, for a title."""
+    return f"{data.name}: {counted(len(data.y), 'row')}, {counted(len(data.features), 'feature')}"
+
+
+def error(predictions: Sequence[int] | np.ndarray, y: np.ndarray) -> float:
+    """Measure the share of predictions that are wrong."""
+    return float(np.mean(y != predictions))

@@ -1,0 +1,91 @@
+"""Running a study by its name."""
+
+import importlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from marginlab import installed
+from marginlab.errors import InputError, suggest
+from marginlab.options import override, require
+from marginlab.toolkit import RARE_SHARE, Dataset, Session, conduct, make_experiment
+from marginlab.words import listed
+from marginlab_theory.catalogue import STUDIES
+from marginlab_theory.findings import Findings, Runner
+
+
+def study(name: str, data: Any = None, learners: Any = None, **options: Any) -> Findings:
+    """Run one of the studies, as `marginlab study` does.
+
+    Args:
+        name: rounds, capacity, noise, size, boundary or shatter.
+        data: One dataset, in any form that `compare` takes. Each study has a default.
+        learners: As `compare` takes them. By default, those that the plugins put forward for this study.
+        **options: The command's options, such as `sweep="C"` or `tune=True`.
+
+    Returns:
+        The findings, with their conclusion, their numbers and their figure.
+    """
+    if name not in STUDIES:
+        hint = suggest(name, STUDIES) or " `marginlab study` lists them."
+        raise InputError(f"Unknown study '{name}'.{hint}")
+    options = {key: value for key, value in options.items() if value is not None}
+    for key in options:
+        if (takers := _takers(key)) and name not in takers:
+            raise InputError(f"--{key} does not apply to the {name} study, only to {listed(takers)}.")
+    unnamed = learners is None or (isinstance(learners, list | tuple) and not learners)
+    own = [override(group(), {"product": unnamed} | options) for group in STUDIES[name].options]
+    given = STUDIES[name].data if data is None else data
+    if unnamed and not (isinstance(given, str | Path) and str(given).lower().endswith(".toml")):
+        learners = default_learners(name)
+    shared = {key: value for key, value in options.items() if key == "folds" or not _takers(key)}
+    shared.setdefault("tune", False)
+    without = "repeats", "metric", "cost", "positive"
+    experiment = make_experiment(given, learners, without=without, **shared)
+    require(given is None or len(experiment.sources) == 1, "A study takes one dataset.")
+    experiment = replace(
+        experiment,
+        sources=[] if given is None else experiment.sources,
+        learners=[each for each in experiment.learners if not each.baseline] or experiment.learners,
+        # Bounds, margins and boundaries are all about the plain error, so no study moves a threshold.
+        settings=replace(experiment.settings, metric="error"),
+    )
+    module = f"{__package__}.{name}"
+
+    def work(session: Session) -> Findings:
+        runner, dataset = Runner(name, session), next(iter(session.datasets), None)
+        if dataset:
+            runner.notes.extend(dataset.notes)
+        if dataset and name != "shatter":
+            runner.caveats.extend([*dataset.caveats, *_rare_class(dataset)])
+        return getattr(importlib.import_module(module), name)(runner, dataset, *own)
+
+    return conduct(experiment, Findings, work, [module])
+
+
+def _takers(key: str) -> list[str]:
+    """List the studies that take an option, unless all do."""
+    return [
+        name
+        for name, each in STUDIES.items()
+        if (key == "folds" and each.takes_folds) or any(hasattr(group, key) for group in each.options)
+    ]
+
+
+def default_learners(name: str) -> list[str]:
+    """List the learners that the plugins put forward for a study."""
+    specs = installed().learners.values()
+    placed = [(place, learner) for spec in specs for learner, place in spec.studies.get(name, {}).items()]
+    return [learner for _, learner in sorted(placed)]
+
+
+def _rare_class(data: Dataset) -> Iterator[str]:
+    counts = np.bincount(data.y)
+    if (error := 1 - counts.max() / len(data.y)) < RARE_SHARE:
+        yield (
+            f"A study measures the plain error, and always answering {data.classes[counts.argmax()]} errs "
+            f"only {error:.1%} here. `compare` judges such data by a measure that suits it."
+        )
