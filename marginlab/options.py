@@ -1,15 +1,17 @@
 """Declaring an option once, as a dataclass field that the command line, Python and experiment files share."""
 
+import inspect
 import os
 import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from marginlab.errors import InputError
 
 Group = TypeVar("Group")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,20 @@ def require(holds: bool, message: str) -> None:
 def command_line(*words: str) -> str:
     """Join words as the user's shell would have them typed. Windows' cmd takes only double quotes."""
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def keywords(*groups: type, without: Collection[str] = ()) -> Callable[[Function], Function]:
+    """Show these dataclasses' options, and `output`, in a function's signature, in place of `**options`."""
+
+    def decorate(function: Function) -> Function:
+        signature, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        defaults = {"output": ()} | {
+            each.name: each.default for group in groups for each, _ in declared(group)
+        }
+        shown = [name for name in defaults if name not in (*without, *signature.parameters)]
+        more = [inspect.Parameter(name, kind, default=defaults[name]) for name in shown]
+        function.__signature__ = signature.replace(parameters=[*own, *more])  # type: ignore[attr-defined]
+        return function
+
+    return decorate

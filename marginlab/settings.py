@@ -30,6 +30,7 @@ class Settings:
     )
     positive: str | None = option(None, "LABEL", "The class to look for. Default: the rarer of two.")
     cost: tuple[str, ...] = option((), "LABEL=5", "What missing a row of that class costs; others cost 1.")
+    against: str | None = option(None, "LEARNER", "Test and mark every learner against this one.")
 
     def __post_init__(self) -> None:
         require(self.folds is None or self.folds >= 2, "--folds must be at least 2.")

@@ -11,19 +11,20 @@ from marginlab.commands.check.run import (
     run_checks,
     tally,
 )
-from marginlab.commands.compare.headline import caveats, learner_notes, margin_panel, title
+from marginlab.commands.compare.headline import caveats, learner_notes, title
+from marginlab.commands.compare.margins import margin_panel
 from marginlab.data.dataset import Dataset, Feature
 from marginlab.data.readers.text import decode
 from marginlab.engine.comparison import run_comparison
 from marginlab.engine.experiment import Experiment, make_experiment
 from marginlab.engine.record import DatasetRecord, LearnerRecord
 from marginlab.engine.recording import describe_dataset, make_fold, versions
+from marginlab.engine.results import DatasetSummary, Result
 from marginlab.engine.session import Session, conduct, reopen
 from marginlab.engine.splits import Splits
 from marginlab.engine.splitting import make_splits
-from marginlab.engine.summary import DatasetSummary, Result, overview, scored, summarise
+from marginlab.engine.summary import overview, scored, summarise
 from marginlab.engine.trials import Case, Trial, split_cases
-from marginlab.evaluation.decision import needs_decision
 from marginlab.evaluation.fitting import prepare
 from marginlab.evaluation.fold import Answer, measure, run_fold, train
 from marginlab.evaluation.folds import TRAIN_ONLY, cut_periods, past_and_future

@@ -19,11 +19,13 @@ class Task:
         classes: The labels as the user writes them. Arrays hold positions in this tuple.
         positive: With two classes, the position of the one that is looked for. Otherwise None.
         costs: What missing a row of each class costs.
+        finds_rare: One of two classes is rare, and the user named no metric. Labels are then to find it.
     """
 
     classes: tuple[str, ...]
     positive: int | None
     costs: tuple[float, ...]
+    finds_rare: bool = False
 
 
 class Metric:

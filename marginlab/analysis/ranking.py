@@ -69,13 +69,15 @@ def wilcoxon_p(differences: Sequence[float]) -> float:
     return min(1.0, 2 * float(chance[: min(positive, sum(doubled) - positive) + 1].sum()))
 
 
-def pairwise_p(table: Sequence[Sequence[float]]) -> dict[tuple[int, int], float]:
-    """Run Wilcoxon's test for each pair of learners, adjusted by Holm's method."""
-    pairs = list(itertools.combinations(range(len(table[0])), 2))
+def pairwise_p(
+    table: Sequence[Sequence[float]], pairs: Sequence[tuple[int, int]] = ()
+) -> dict[tuple[int, int], float]:
+    """Run Wilcoxon's test for these pairs of learners, or for all, adjusted by Holm's method."""
+    pairs = pairs or list(itertools.combinations(range(len(table[0])), 2))
     p_values = [wilcoxon_p([row[i] - row[j] for row in table]) for i, j in pairs]
     return dict(zip(pairs, holm(p_values), strict=True))
 
 
-def datasets_needed(learners: int) -> int:
-    """Count the fewest datasets on which a pair could differ, were one of the two ahead on every dataset."""
-    return math.floor(math.log2(learners * (learners - 1) / ALPHA)) + 1
+def datasets_needed(pairs: int) -> int:
+    """Count the fewest datasets on which one of so many pairs could differ, were one side always ahead."""
+    return math.floor(math.log2(2 * pairs / ALPHA)) + 1

@@ -1,50 +1,63 @@
 """Labels that may be wrong, found from the held-out margins of all the learners together."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from marginlab.analysis.margins import own
+from marginlab.analysis.margins import gaps, own
+from marginlab.analysis.odds import fit_odds, softmax
 from marginlab.analysis.predictions import Predictions
 
-_DEVIATIONS = 1.5 * 1.4826  # One and a half standard deviations, in median absolute deviations.
+_SLOPES = np.geomspace(0.7, 6, 18)
+_NOISES = np.r_[0, np.geomspace(0.001, 0.7, 24)]
+_LEAST_GAIN = 5.0  # In log-likelihood. Chance gives as much about once in a thousand.
+_MOST_CELLS = 100_000
 
 
-def suspects(
-    y: np.ndarray, folds: np.ndarray, learners: Sequence[Sequence[Predictions]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Find the rows that the learners get wrong, and whose margins are unusually low for their own class.
+@dataclass(frozen=True, eq=False)
+class Suspects:
+    """Rows whose labels are worth a look.
+
+    Attributes:
+        rows, likelier: Their positions, the least likely label first, and the likelier class of each.
+        noise: The share of all labels that look wrong, or 0 if overlap between classes explains the errors.
+    """
+
+    rows: np.ndarray
+    likelier: np.ndarray
+    noise: float
+
+
+def suspects(y: np.ndarray, learners: Sequence[Predictions]) -> Suspects:
+    """Test for wrong labels, and find the likeliest.
+
+    Where classes overlap, errors die away with distance from the boundary. Wrong labels lie at any distance.
+    So a model in which some labels are drawn at random is tested against one in which none is.
 
     Args:
         y: The labels of the held-out rows.
-        folds: Shape (repeats, rows): each row's fold.
-        learners: Each one's predictions in each repeat. Those that err least count most.
-
-    Returns:
-        The rows' positions, the lowest margin first, and the likelier class of each.
+        learners: Predictions with margins in log-odds. Those that err least count most.
     """
-    classes = 1 + max(y.max(), *(each.labels.max() for repeats in learners for each in repeats))
-    margins = np.zeros((len(y), classes))
-    for repeats in learners:
-        for fold_of, each in zip(folds, repeats, strict=True):
-            trust = (np.mean(each.labels != y) + 1 / len(y)) ** -4
-            margins += trust * _on_one_scale(each, fold_of, classes)
-    owned, limits = own(margins, y), np.zeros(classes)
-    for label in np.unique(y):
-        usual = np.median(within := owned[y == label])
-        # Most rows of a rare class may be misjudged. One of them must then be twice as far out as is usual.
-        limits[label] = min(0, 2 * usual, usual - _DEVIATIONS * np.median(abs(within - usual)))
-    rows = np.flatnonzero((owned < limits[y]) & (margins.argmax(axis=1) != y))
-    rows = rows[np.argsort(owned[rows], kind="stable")]
-    return rows, margins[rows].argmax(axis=1)
-
-
-def _on_one_scale(predictions: Predictions, fold_of: np.ndarray, classes: int) -> np.ndarray:
-    """Divide each fit's margins by their mean for the predicted class. With no margins, give 1 and -1."""
-    votes = np.where(predictions.labels[:, None] == np.arange(classes), 1.0, -1.0)
-    if predictions.margins is None:
-        return votes
-    sizes = np.nan_to_num(abs(own(predictions.margins, predictions.labels)))
-    unit = (np.bincount(fold_of, sizes) / np.bincount(fold_of))[fold_of, None]
-    scaled = predictions.margins[:, :classes] / np.where(unit > 0, unit, np.nan)
-    return np.where(np.isnan(scaled), votes, scaled)
+    trust = np.array([(np.mean(each.labels != y) + 1 / len(y)) ** -4 for each in learners])
+    margins = np.array([each.margins for each in learners])
+    evidence = gaps(np.average(np.minimum(margins, 0), axis=0, weights=trust))
+    parameters, classes = fit_odds(evidence, y).parameters, evidence.shape[1]
+    scores, few = np.minimum(evidence, 0), slice(None, None, evidence.size // _MOST_CELLS + 1)
+    likelihoods = np.array(
+        [
+            np.log(np.outer(1 - _NOISES, chances) + _NOISES[:, None] / classes + 1e-300).sum(axis=1)
+            for chances in (own(softmax(scores[few], slope * parameters), y[few]) for slope in _SLOPES)
+        ]
+    )
+    slope, noise, limit = 1.0, 0.0, np.bincount(y)[y] / len(y) / 10
+    if likelihoods.max() - likelihoods[:, 0].max() > _LEAST_GAIN:
+        at = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
+        slope, noise = _SLOPES[at[0]], _NOISES[at[1]]
+        limit = np.full(
+            len(y), noise / classes / (1 - noise)
+        )  # Below this, a wrong label is the likelier cause.
+    chances = softmax(scores, slope * parameters)
+    rows = np.flatnonzero((own(chances, y) < limit) & (chances.argmax(axis=1) != y))
+    rows = rows[np.argsort(own(chances, y)[rows], kind="stable")]
+    return Suspects(rows, chances[rows].argmax(axis=1), float(noise) * (1 - 1 / classes))

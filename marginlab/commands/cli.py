@@ -26,7 +26,8 @@ Options = dict[str, Any]
 def compare(options: Options, data: Data = None, learners: Learners = None) -> Reportable:
     """Compare learners on your data, or on a few shipped sets.
 
-    An output called NAME.rows.csv gets each row's prediction and margin.
+    NAME.rows.csv gets each row's prediction and margin, NAME.folds.csv its fold, and NAME.margins.pdf or
+    NAME.roc.pdf that chart alone. -l FILE.csv enters another program's predictions.
     """
     from marginlab.commands.compare.run import compare
 
@@ -44,27 +45,30 @@ def explain(options: Options, data: Data = None, learners: Learners = None) -> R
     return explain(data, learners, **options)
 
 
-@command(*SHARED, endings=(".csv", ".json", ".html", ".md"))
+@command(*SHARED, without=["against"], endings=(".csv", ".xlsx", ".json", ".html", ".md", ".joblib"))
 def predict(
     options: Options,
-    data: Annotated[str, argument("DATA", "The labelled rows to train on.")],
-    new: Annotated[str, argument("NEW", "A file of rows to label.")],
+    data: Annotated[str, argument("DATA", "The labelled rows to train on, or a saved model.joblib.")],
+    new: Annotated[str | None, argument("NEW", "A file of rows to label.")] = None,
     learners: Learners = None,
+    max_error: Annotated[
+        str | None, option("--max-error", "2%", "Label only the rows that are sure enough for this error.")
+    ] = None,
 ) -> Reportable:
-    """Train on DATA, and label the rows of NEW.
+    """Label the rows of NEW, each with its confidence.
 
-    With one -l, that learner is used. Otherwise the learners are compared first, and the best is used.
-    -o FILE.csv saves every row's prediction, margins and probabilities.
+    With one -l, that learner is trained on DATA. Otherwise the learners are compared first, and the best is
+    used. -o model.joblib saves the model, and NEW may then be left out.
     """
     from marginlab.commands.predict.run import predict
 
-    return predict([data], new, learners, **options)
+    return predict(data, new, learners, max_error=max_error, **options)
 
 
 @command(
     Reading,
     Settings,
-    without=("folds", "repeats", "tune", "scale", "metric", "positive", "cost"),
+    without=("folds", "repeats", "tune", "scale", "metric", "positive", "cost", "against"),
     endings=TEXTS,
 )
 def inspect(

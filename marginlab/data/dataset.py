@@ -1,5 +1,6 @@
 """A classification problem with nothing imputed, expanded or scaled yet, and the Schema that read it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -79,6 +80,8 @@ class Dataset:
         caveats: What limits any verdict on this data, such as a feature that nearly tells the class.
         published: The data has a published protocol, so no other split is chosen for it unasked.
         schema: Reads new rows as these were read. It always has the Dataset's own features and classes.
+        labels, index: For data in memory, each class as the user's own value, and each row's pandas index.
+        identifier: The name and the values of the column that tells rows apart, if one does.
     """
 
     name: str
@@ -101,14 +104,23 @@ class Dataset:
     published: bool = False
     schema: Schema = Schema()
     test_name: str | None = None
+    labels: Any = None
+    index: Any = None
+    identifier: tuple[str, np.ndarray] | None = None
 
     def __post_init__(self) -> None:
         own: dict[str, Any] = {"features": self.features, "target": self.target, "classes": self.classes}
         object.__setattr__(self, "schema", replace(self.schema, sparse=hasattr(self.X, "nnz"), **own))
 
+    def own_labels(self) -> Any:
+        """Give each class as the user has it, in a NumPy or pandas array."""
+        return typed_labels(self.classes) if self.labels is None else self.labels
+
 
 def typed_labels(classes: Sequence[str]) -> np.ndarray:
-    """Give labels that are numbers or booleans as such, as pandas would read them."""
+    """Give labels that are numbers or booleans as such. A code such as 007 stays text."""
+    if any(re.match(r"[-+]?0\d|.*_", name) for name in classes):
+        return np.array(classes, dtype=object)
     if {name.lower() for name in classes} == {"false", "true"}:
         return np.array([name.lower() == "true" for name in classes])
     for kind in (int, float):

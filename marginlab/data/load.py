@@ -15,6 +15,7 @@ from marginlab.data.readers.labelfile import join_labels
 from marginlab.data.schema.apply import Rows, align, code_rows
 from marginlab.data.schema.categories import apply_levels
 from marginlab.data.schema.holdout import with_test
+from marginlab.data.schema.identifier import find_identifier, identifier_of
 from marginlab.data.schema.learn import learn
 from marginlab.data.schema.notes import column_notes
 from marginlab.data.schema.subjects import number_groups
@@ -37,7 +38,11 @@ def load(source: Any, reading: Reading = Reading(), name: str | None = None) -> 
             table = libsvm.with_indices(table, min(table.first_index, test.first_index), stop)
     if isinstance(source, Dataset):
         return replace(_reread(source, table, test, reading), name=name or source.name)
-    return replace(_read(table, test, reading), name=name or table.name)
+    data = replace(_read(table, test, reading), name=name or table.name)
+    if isinstance(source, str | os.PathLike):
+        return data
+    labels = frames.labels_of(source, table.names.index(data.target), data.classes)
+    return replace(data, labels=labels, index=frames.joined_index(data, source, reading.test))
 
 
 def read_rows(schema: Schema, source: Any, name: str = "X") -> Rows:
@@ -49,13 +54,18 @@ def read_rows(schema: Schema, source: Any, name: str = "X") -> Rows:
             may come in any order, and the target may be absent.
         name: What messages call data that is not in a file.
     """
+    expected = [*(feature.name for feature in schema.features), schema.target]
     if isinstance(source, str | os.PathLike | Dataset):
-        expected = [*(feature.name for feature in schema.features), schema.target] * schema.named
-        table, places = align(schema, _table(source, name, schema.encoding, expected=expected))
+        table = _table(source, name, schema.encoding, expected=expected if schema.named else [])
     else:
-        table, places = align(schema, frames.rows_table(name, source))
+        table = frames.rows_table(name, source)
+    identifier = find_identifier(table, expected) if schema.named else None
+    table, places = align(schema, table, identifier=identifier)
     rows = code_rows(schema, table, places)
-    rows = replace(rows, notes=table.notes + rows.notes, classes=schema.classes)
+    rows = replace(
+        rows, notes=table.notes + rows.notes, classes=schema.classes, index=frames.index_of(source)
+    )
+    rows = replace(rows, identifier=identifier_of(table, identifier))
     if schema.target not in places:
         return rows
     labels = apply_levels(table[places[schema.target]], schema.classes, GAPS)
@@ -83,7 +93,7 @@ def _table(
 
 def _read(table: RawTable, test: RawTable | None, reading: Reading, settled: bool = False) -> Dataset:
     data, subjects = learn(table, reading, settled)
-    data = data if test is None else with_test(data, test, subjects)
+    data = data if test is None else with_test(data, test, subjects, reading.all_labels)
     if data.groups is not None:
         data = replace(data, groups=number_groups(data.groups))
     return replace(data, notes=(*data.notes, *column_notes(data)))
@@ -103,7 +113,7 @@ def _reread(given: Dataset, table: RawTable, test: RawTable | None, reading: Rea
             reading = replace(reading, drop=(*reading.drop, table.names[at]))
     if test is None and given.test_rows:
         table, test = table.take(slice(-given.test_rows)), table.take(slice(-given.test_rows, None))
-    data = _read(table, test, reading, settled=True)
+    data = _read(table, test, replace(reading, all_labels=True), settled=True)
     return replace(
         data,
         lines=None if given.lines is None else data.lines,
@@ -114,5 +124,6 @@ def _reread(given: Dataset, table: RawTable, test: RawTable | None, reading: Rea
         inferred=inferred,
         caveats=given.caveats if data.target == given.target and not taken else (),
         published=given.published,
+        labels=given.labels if data.classes == given.classes else None,
         schema=given.schema if data.target == given.target and given.schema.columns else data.schema,
     )

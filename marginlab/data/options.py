@@ -18,6 +18,7 @@ class Reading:
     keep: tuple[str | int, ...] = option((), "COLUMN", "Use a left-out column.")
     drop: tuple[str | int, ...] = option((), "COLUMN", "Leave a column out.")
     category: tuple[str | int, ...] = option((), "COLUMN", "Read a column's numbers as categories.")
+    all_labels: bool = option(False, "", "Keep labels that only a few stray rows have.", bool)
     encoding: str | None = option(None, "NAME", "Of text that is not Unicode, such as gbk or cp1251.")
     sheet: str | int | None = option(None, "SHEET", "The workbook's sheet: name or number.")
 

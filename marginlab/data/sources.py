@@ -9,12 +9,13 @@ from marginlab.data.dataset import Dataset
 from marginlab.data.options import Reading
 from marginlab.errors import InputError, describe, suggest
 from marginlab.lazy import resolve
-from marginlab.options import override
+from marginlab.options import keywords, override
 from marginlab.plugin.naming import parse
 from marginlab.plugin.registry import installed
 from marginlab.plugin.specs import DatasetSpec
 
 
+@keywords(Reading, without=["output"])
 def load_dataset(source: Any, *, seed: int = 0, **reading: Any) -> Dataset:
     """Read a dataset.
 

@@ -22,7 +22,14 @@ def run_comparison(
         # Split by split, so that a broken learner is found at once.
         for split, case in enumerate(own):
             for learner, results in zip(learners, datasets[-1].learners, strict=True):
-                places.append((Trial(learner, case), case, results, split))
+                places.append(
+                    (
+                        Trial(learner, replace(case, split=split) if learner.outside else case),
+                        case,
+                        results,
+                        split,
+                    )
+                )
     outcomes = session.run([trial for trial, *_ in places], title)
     for (_, case, results, split), outcome in zip(places, outcomes, strict=True):
         results.folds[split] = make_fold(outcome, np.argsort(case.test)) if outcome else None

@@ -90,6 +90,7 @@ class Experiment:
         """List the files that no output may replace."""
         named = [
             self.file,
+            *(each.spec.factory for each in self.learners if each.outside),
             *(each for s in self.sources for each in (s.data, s.reading.test, s.reading.target)),
         ]
         files = [each.file for each in self.learners if each.file]

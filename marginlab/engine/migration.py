@@ -12,11 +12,15 @@ def migrate(saved: dict[str, Any], written: int) -> None:
 
 
 def _from_format_2(saved: dict[str, Any]) -> None:
-    """Give files their roles. A test file came second, as did a file of labels where there was none."""
+    """Keep thresholds as offsets, and name the test file. It came second, or else a file of labels did."""
     record = saved.get("record", {})
     for data in record.get("datasets", ()):
         if data["split"] == "test" and len(data["files"]) > 1:
             data["test_name"] = data["files"][1]
+        for fold in (fold for learner in data["learners"] for fold in learner["folds"] if fold):
+            threshold = fold["fit"]["facts"].get("tuned threshold")
+            if isinstance(threshold, float) and fold["fit"]["margin_unit"]:
+                fold["fit"]["offsets"] = [0.0, -threshold]
     files = [name for data in record.get("datasets", ()) for name in data["files"]]
     files = files or [data["name"] for data in saved.get("datasets", ())]
     saved["provenance"] = {"files": files, "unreadable": record.get("unreadable", {})}

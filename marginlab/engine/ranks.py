@@ -1,11 +1,13 @@
 """The summary across datasets: mean ranks, and which differences between them are backed."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from marginlab.analysis import ranking
 from marginlab.analysis.statistics import ALPHA
-from marginlab.engine.summary import DatasetSummary
+from marginlab.engine.results import DatasetSummary
 
 _WORSE_THAN_ANY_LOSS = 1e18
 
@@ -28,7 +30,7 @@ class MeanRanks:
     """The ranking across datasets, each by the metric that judges it. `mean_ranks` runs from best to worst.
 
     A learner ranks last on each dataset that is named for it in `failures`, or in `unscored`, where it ran
-    but lacks what the metric needs.
+    but lacks what the metric needs. `against` has the learner that --against names first in each pair.
     """
 
     mean_ranks: dict[str, float]
@@ -41,9 +43,10 @@ class MeanRanks:
     winner: str | None
     failures: dict[str, list[str]]
     unscored: dict[str, list[str]]
+    against: list[HeadToHead]
 
 
-def mean_ranks(datasets: Sequence[DatasetSummary]) -> MeanRanks | None:
+def mean_ranks(datasets: Sequence[DatasetSummary], against: str | None = None) -> MeanRanks | None:
     """Rank the learners across datasets, if there are several of each.
 
     The baseline is ranked only against a lone learner: it is always last, which would flatter the test.
@@ -66,18 +69,16 @@ def mean_ranks(datasets: Sequence[DatasetSummary]) -> MeanRanks | None:
     order = sorted(range(len(names)), key=test.mean_ranks.__getitem__)
     table = [[row[index] for index in order] for row in table]
     names = [names[index] for index in order]
-    pairs = [
-        HeadToHead(
-            names[i],
-            names[j],
-            sum(row[i] < row[j] for row in table),
-            sum(row[i] == row[j] for row in table),
-            sum(row[i] > row[j] for row in table),
-            p,
-            p < ALPHA and test.p < ALPHA,
-        )
-        for (i, j), p in ranking.pairwise_p(table).items()
-    ]
+
+    def head_to_head(tested: list[tuple[int, int]]) -> list[HeadToHead]:
+        found = []
+        for (i, j), p in ranking.pairwise_p(table, tested).items():
+            wins, losses = sum(row[i] < row[j] for row in table), sum(row[i] > row[j] for row in table)
+            differs = p < ALPHA and test.p < ALPHA
+            found.append(HeadToHead(names[i], names[j], wins, len(table) - wins - losses, losses, p, differs))
+        return found
+
+    pairs = head_to_head(list(itertools.combinations(range(len(names)), 2)))
     leads = all(pair.differs and pair.wins > pair.losses for pair in pairs if pair.first == names[0])
     return MeanRanks(
         dict(zip(names, sorted(test.mean_ranks), strict=True)),
@@ -85,9 +86,17 @@ def mean_ranks(datasets: Sequence[DatasetSummary]) -> MeanRanks | None:
         test.f,
         test.p,
         ranking.critical_difference(len(names), len(table)),
-        ranking.datasets_needed(len(names)),
+        ranking.datasets_needed(pairs_tested(len(names), against in names)),
         pairs,
         names[0] if leads else None,
         failures,
         unscored,
+        head_to_head([(names.index(against), j) for j, name in enumerate(names) if name != against])
+        if against in names
+        else [],
     )
+
+
+def pairs_tested(learners: int, against_one: bool) -> int:
+    """Count the pairs among which a test's level is shared."""
+    return learners - 1 if against_one else math.comb(learners, 2)

@@ -40,11 +40,15 @@ class Fold:
 
     def as_predictions(self) -> Predictions:
         """Give its answers as arrays."""
-        arrays = [
+        return self._arrays
+
+    @cached_property
+    def _arrays(self) -> Predictions:
+        more = (
             np.array(each, dtype=float).T if each else None
             for each in (self.class_margins, self.probabilities)
-        ]
-        return Predictions(np.array(self.predictions), *arrays)
+        )
+        return Predictions(np.array(self.predictions), *more)
 
     def fits(self, rows: int, classes: int) -> bool:
         """Tell whether it has the shape of an answer for so many held-out rows and classes."""
@@ -59,11 +63,15 @@ class Fold:
 
 @dataclass(frozen=True)
 class LearnerRecord:
-    """One learner's jobs on one dataset. A fold is None if it has not run, as after a failure."""
+    """One learner's jobs on one dataset. A fold is None if it has not run, as after a failure.
+
+    outside: its predictions came from a file.
+    """
 
     label: str
     baseline: bool
     folds: list[Fold | None]
+    outside: bool = False
 
     @property
     def failure(self) -> Fold | None:

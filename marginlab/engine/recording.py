@@ -67,7 +67,9 @@ def describe_dataset(
         lines=None if data.lines is None else data.lines.tolist(),
         groups=data.groups.tolist() if splits.group_name and data.groups is not None else None,
         folds=splits.folds.tolist(),
-        learners=[LearnerRecord(each.label, each.baseline, [None] * len(splits)) for each in learners],
+        learners=[
+            LearnerRecord(each.label, each.baseline, [None] * len(splits), each.outside) for each in learners
+        ],
         split=splits.kind,
         units=splits.independent.tolist() if len(np.unique(splits.independent)) < len(data.y) else None,
         training_sizes=[len(splits.rows(split)[0]) for split in range(len(splits))],

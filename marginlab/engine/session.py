@@ -18,7 +18,7 @@ from marginlab.plugin.learners import modules_to_preload
 from marginlab.report.outputs import Provenance, Reportable
 from marginlab.storage import reserve
 
-Result = TypeVar("Result", bound=Reportable)
+R = TypeVar("R", bound=Reportable)
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ class Session:
 
 def conduct(
     experiment: Experiment,
-    kind: type[Result],
-    work: Callable[[Session], Result],
+    kind: type[R],
+    work: Callable[[Session], R],
     preload: Iterable[str] = (),
     inputs: Iterable[Path] = (),
-) -> Result:
+) -> R:
     """Carry out a command, and save its result to the experiment's outputs.
 
     Args:
@@ -81,7 +81,7 @@ def conduct(
     return result
 
 
-def reopen(path: str | Path, shape: type[Any], make: Callable[[Any], Result]) -> Result:
+def reopen(path: str | Path, shape: type[Any], make: Callable[[Any], R]) -> R:
     """Make a result from the JSON that a command saved, read as the given type."""
     path = Path(path).expanduser()
     result = make(read_saved(path, shape))

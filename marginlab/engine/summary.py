@@ -1,158 +1,28 @@
-"""From a Record to the numbers that reports show. These classes are the public shape of the JSON."""
+"""From a Record to the numbers that reports show."""
 
+import itertools
 import math
 from collections import Counter
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
 from marginlab.analysis import scoring
-from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.analysis.metric import Metric
 from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.scoring import HeldOut, Scored
-from marginlab.analysis.selective import selective_errors
-from marginlab.analysis.suspects import suspects
-from marginlab.analysis.verdict import Standing, judge
-from marginlab.engine.record import DatasetRecord, Fold, LearnerRecord
-from marginlab.engine.splits import SplitKind
+from marginlab.analysis.statistics import ALPHA, holm
+from marginlab.analysis.verdict import contrast, judge
+from marginlab.engine.margins import read_margins
+from marginlab.engine.record import DatasetRecord, LearnerRecord
+from marginlab.engine.results import Contrast, DatasetSummary, HardRow, Overview, Result, SuspectLabel, Versus
 from marginlab.errors import InputError, describe
-from marginlab.evaluation.fold import rounded
 from marginlab.plugin.contract import Plain
-from marginlab.plugin.metrics import make_metric
+from marginlab.plugin.metrics import make_metric, rare_class
 from marginlab.plugin.registry import installed
-
-Interval = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Distribution:
-    """A sample of margins. `quantiles` are its values at 0%, 2%, ... 100%."""
-
-    min: float
-    median: float
-    quantiles: list[float]
-    class_medians: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """This learner's score less another's, with the test of that one pair and its posterior chances."""
-
-    against: str
-    difference: float
-    interval: Interval
-    p: float
-    identical: bool
-    chance_better: float
-    chance_within_a_point: float
-    chance_worse: float
-    standard_error: float = 0.0
-
-
-@dataclass(frozen=True)
-class Result:
-    """One learner on one dataset.
-
-    Attributes:
-        score: By the metric that judges. Where a learner that ran has none, `no_score` says why.
-        metrics: The value of every installed metric, or None where it does not apply.
-        verdict: How it stands to the best learner, which is called lowest whatever the metric's direction.
-        selective_errors: Its error on the 10%, 15%, ... 100% of rows that it is surest of.
-        params: Each tuned parameter's value in each fit. `edges` counts those at an end of the grid.
-        facts: What each fit reported of itself.
-    """
-
-    learner: str
-    baseline: bool
-    status: Literal["ok", "failed", "timeout"]
-    message: str | None = None
-    output: str = ""
-    score: float | None = None
-    score_interval: Interval | None = None
-    no_score: str | None = None
-    metrics: dict[str, float | None] = field(default_factory=dict)
-    error: float | None = None
-    error_interval: Interval | None = None
-    balanced_error: float | None = None
-    balanced_interval: Interval | None = None
-    train_error: float | None = None
-    verdict: Standing | None = None
-    beats_baseline: bool = False
-    against_lowest: Contrast | None = None
-    margin_unit: str | None = None
-    train_margins: Distribution | None = None
-    test_margins: Distribution | None = None
-    selective_errors: list[float] | None = None
-    no_margins: dict[str, int] = field(default_factory=dict)
-    disagreements: int = 0
-    confusion: list[list[int]] = field(default_factory=list)
-    params: dict[str, list[Plain]] = field(default_factory=dict)
-    edges: dict[str, int] = field(default_factory=dict)
-    facts: dict[str, list[Plain]] = field(default_factory=dict)
-    seconds: float = 0.0
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class HardRow:
-    """A row that every learner gets wrong. `line` is in the user's file, or else counts rows from 1."""
-
-    line: int
-    label: str
-    predicted: list[str]
-
-
-@dataclass(frozen=True)
-class SuspectLabel:
-    """A row whose label may be wrong, with the likelier one. `line` is as in `HardRow`."""
-
-    line: int
-    label: str
-    suggested: str
-
-
-@dataclass(frozen=True)
-class Overview:
-    """What was read. `rows` and `classes` leave out a test file, but count a dataset's own test set."""
-
-    name: str
-    rows: int
-    features: int
-    target: str
-    classes: dict[str, int]
-    ignored_columns: list[str]
-    test_rows: int
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class DatasetSummary(Overview):
-    """The results on one dataset.
-
-    Attributes:
-        metric: The name of the metric that judges. The three fields after it say how to show it.
-        positive: With two classes, the one that is looked for.
-        no_verdict: Why learners were not tested against each other, if they were not.
-        caveats: What limits any verdict on this data.
-        suspect_labels: The labels to check, the likeliest to be wrong first.
-    """
-
-    folds: int
-    winner: str | None
-    results: list[Result]
-    hard_rows: list[HardRow]
-    _: KW_ONLY
-    split: SplitKind
-    metric: str
-    metric_title: str = "error"
-    percent: bool = True
-    lower_is_better: bool = True
-    positive: str | None = None
-    no_verdict: str | None = None
-    caveats: list[str] = field(default_factory=list)
-    suspect_labels: list[SuspectLabel] = field(default_factory=list)
+from marginlab.words import listed
 
 
 def overview(data: DatasetRecord) -> Overview:
@@ -175,7 +45,7 @@ def scored(data: DatasetRecord, learner: LearnerRecord) -> Scored:
         raise InputError(f"The metric {metric.title} failed: {describe(error)}") from error
 
 
-def summarise(data: DatasetRecord) -> DatasetSummary:
+def summarise(data: DatasetRecord, against: str | None = None) -> DatasetSummary:
     """Measure every learner on one dataset, and give the verdict."""
     held, metric = data.held, make_metric(data.metric, data.task)
     results, scores, contenders = {}, {}, []
@@ -193,6 +63,11 @@ def summarise(data: DatasetRecord) -> DatasetSummary:
         contenders += [] if learner.baseline else [usable]
     no_verdict = None if held.is_calibrated(metric) else _why_no_verdict(held, metric, data.classes)
     winner = _judge(results, scores) if scores and not no_verdict else None
+    if against in scores and not no_verdict:
+        _set_against(results, scores, against)
+    if not any(each.beats_baseline for each in results.values()) and metric.needs == "labels":
+        results |= {name: replace(results[name], ranks_well=True) for name in _ranking_well(data)}
+    doubted, rare = read_margins(data, results), rare_class(np.bincount(data.y, minlength=len(data.classes)))
     return DatasetSummary(
         **vars(overview(data)),
         folds=held.fold_count,
@@ -206,8 +81,13 @@ def summarise(data: DatasetRecord) -> DatasetSummary:
         lower_is_better=metric.lower_is_better,
         positive=None if data.task.positive is None else data.classes[data.task.positive],
         no_verdict=no_verdict,
-        caveats=data.caveats,
-        suspect_labels=_suspect_labels(data, held, contenders) if contenders else [],
+        caveats=[*data.caveats, *_unchecked(data)],
+        suspect_labels=[
+            SuspectLabel(int(data.tested_lines[row]), data.classes[held.y[row]], data.classes[other])
+            for row, other in zip(doubted.rows, doubted.likelier, strict=True)
+        ],
+        label_noise=doubted.noise,
+        rare=None if rare is None else data.classes[rare],
     )
 
 
@@ -260,11 +140,39 @@ def _measured(result: Result, data: DatasetRecord, score: Scored, usable: list[P
         score_interval=score.interval,
         no_score=no_score,
         metrics=metrics,
+        recall=metrics.get("recall"),
+        precision=metrics.get("precision"),
         error=error.value,
         error_interval=error.interval,
         balanced_error=balanced.value,
         balanced_interval=balanced.interval,
     )
+
+
+def _set_against(results: dict[str, Result], scores: dict[str, Scored], chosen: str) -> None:
+    """Test every other scored learner against one, with Holm's correction."""
+    pairs = {name: contrast(each, scores[chosen]) for name, each in scores.items() if name != chosen}
+    for (name, pair), p in zip(pairs.items(), holm([pair.p for pair in pairs.values()]), strict=True):
+        standing: Any = "undecided" if p >= ALPHA else "worse" if pair.loss > 0 else "better"
+        results[name] = replace(results[name], against=Versus(chosen, standing, pair.difference, p))
+
+
+def _unchecked(data: DatasetRecord) -> Iterator[str]:
+    if names := [each.label for each in data.learners if each.outside]:
+        yield (
+            f"The predictions of {listed(names)} came from a file. We could not check how they were made, "
+            "nor that each was made without its own fold."
+        )
+
+
+def _ranking_well(data: DatasetRecord) -> list[str]:
+    """List the learners whose AUC beats the baseline's by the verdict's test."""
+    auc, ran = make_metric("auc", data.task), [each for each in data.learners if not each.failure]
+    scores = {each.label: scoring.score(data.held, auc, usable_predictions(data, each)) for each in ran}
+    scores = {name: each for name, each in scores.items() if math.isfinite(each.value)}
+    if not (ran and ran[-1].baseline and ran[-1].label in scores and data.held.is_calibrated(auc)):
+        return []
+    return list(itertools.compress(scores, judge(list(scores.values()), len(scores) - 1).beats_baseline))
 
 
 def _why_no_verdict(held: HeldOut, metric: Metric, classes: list[str]) -> str:
@@ -294,16 +202,18 @@ def _judge(results: dict[str, Result], scores: dict[str, Scored]) -> str | None:
 
 
 def _result(data: DatasetRecord, learner: LearnerRecord) -> Result:
-    """Gather what does not depend on a metric: the fits' facts, the confusion matrix and the margins."""
+    """Gather what does not depend on a metric: the fits' facts and the confusion matrix."""
     folds = [fold for fold in learner.folds if fold]
     held, repeats, count = data.held, data.predictions(learner), len(data.classes)
     cells = np.concatenate([held.y * count + each.labels for each in repeats])
-    result = Result(
+    errors = [fold.fit.train_error for fold in folds if fold.fit.train_error is not None]
+    return Result(
         learner.label,
         learner.baseline,
         "ok",
+        outside=learner.outside,
         output=next((fold.output for fold in folds if fold.output), ""),
-        train_error=float(np.mean([fold.fit.train_error for fold in folds])),
+        train_error=float(np.mean(errors)) if errors else None,
         no_margins=dict(Counter(fold.fit.no_margins for fold in folds if not fold.fit.margin_unit)),
         disagreements=sum(fold.disagreements for fold in folds),
         confusion=np.bincount(cells, minlength=count**2).reshape(count, -1).tolist(),
@@ -313,37 +223,6 @@ def _result(data: DatasetRecord, learner: LearnerRecord) -> Result:
         seconds=round(sum(fold.seconds for fold in folds), 3),
         notes=list(dict.fromkeys(note for fold in folds for note in fold.fit.notes)),
     )
-    with_margins = [fold for fold in folds if fold.fit.margin_unit]
-    units = {fold.fit.margin_unit for fold in with_margins}
-    if len(units) > 1:
-        return replace(result, no_margins={"its unit changes from fit to fit": len(folds)})
-    margins = np.array([own(each.margins, held.y) for each in repeats if each.margins is not None])
-    known = ~np.isnan(margins)
-    if not known.any():
-        return result
-    labels = np.broadcast_to(held.y, margins.shape)[known]
-    by_class = {name: margins[known][labels == label] for label, name in enumerate(data.classes)}
-    return replace(
-        result,
-        margin_unit=units.pop(),
-        selective_errors=selective_errors(held.y, held.folds, repeats),
-        test_margins=_distribution(margins[known], by_class),
-        train_margins=_training_margins(with_margins, data.classes),
-    )
-
-
-def _training_margins(folds: list[Fold], classes: list[str]) -> Distribution:
-    """Pool the quantiles that each fit keeps. The least is exact, and so is all of a single fit."""
-    by_class = {
-        name: np.concatenate([fold.fit.by_class[k] for fold in folds]) for k, name in enumerate(classes)
-    }
-    return _distribution(np.concatenate([fold.fit.train_margins for fold in folds]), by_class)
-
-
-def _distribution(values: np.ndarray, by_class: dict[str, np.ndarray]) -> Distribution:
-    quantiles = rounded(np.quantile(values, QUANTILE_LEVELS))
-    medians = {name: rounded(np.median(part))[0] for name, part in by_class.items() if part.size}
-    return Distribution(quantiles[0], quantiles[len(quantiles) // 2], quantiles, medians)
 
 
 def _by_name(fits: list[dict[str, Plain]]) -> dict[str, list[Plain]]:
@@ -364,10 +243,3 @@ def _hard_rows(data: DatasetRecord, y: np.ndarray, learners: list[list[Predictio
         )
         for row in np.flatnonzero((everyone != y).all(axis=0))
     ]
-
-
-def _suspect_labels(
-    data: DatasetRecord, held: HeldOut, learners: list[list[Predictions]]
-) -> list[SuspectLabel]:
-    lines, found = data.tested_lines.tolist(), zip(*suspects(held.y, held.folds, learners), strict=True)
-    return [SuspectLabel(lines[row], data.classes[held.y[row]], data.classes[other]) for row, other in found]

@@ -11,6 +11,7 @@ from marginlab.data.dataset import Dataset
 from marginlab.engine.cache import Cache
 from marginlab.engine.copies import unrevealing
 from marginlab.engine.keys import hash_of
+from marginlab.engine.outside import look_up
 from marginlab.engine.splits import Splits
 from marginlab.errors import InputError
 from marginlab.evaluation.fold import Answer, run_fold
@@ -19,7 +20,7 @@ from marginlab.execution.inputs import Watched, watched
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.pool import Pool
 from marginlab.plugin.learners import Learner
-from marginlab.plugin.metrics import choose_metric, make_metric
+from marginlab.plugin.metrics import choose_metric, make_metrics
 from marginlab.settings import Settings
 
 
@@ -31,6 +32,7 @@ class Case:
         test: In the order in which the job gets them.
         new: Rows from elsewhere, to predict in place of `test`.
         aside: As for `fit_model`.
+        split: Its place among a comparison's splits, if it is one of them.
     """
 
     data: Dataset
@@ -41,6 +43,7 @@ class Case:
     seed: int
     new: Any = None
     aside: np.ndarray | None = None
+    split: int | None = None
 
     def problem(self) -> Problem:
         """Gather what a job is given. Of the settings, it is told only those that it acts on."""
@@ -62,7 +65,7 @@ class Case:
             np.unique(self.splits.units[rows], return_inverse=True)[1],
             np.array([feature.levels is not None for feature in data.features]),
             task,
-            make_metric(name, task),
+            *make_metrics(name, task),
             texts_of(data.features),
             self.splits.kind == "time",
         )
@@ -101,6 +104,7 @@ class Trial:
         work: Called in the job with the learner and the case's Problem, or with no case, the learner alone.
         returns: The type of its answer, as for a Job.
         spare_bytes: How much more than predictions that answer may take.
+        is_kept: Whether the cache may keep its answer, which must then hold no features and no model.
     """
 
     learner: Learner
@@ -108,6 +112,7 @@ class Trial:
     work: Callable[..., Any] = run_fold
     returns: Any = Answer
     spare_bytes: int = 2**20
+    is_kept: bool = True
 
     @property
     def series(self) -> tuple[str, str]:
@@ -122,7 +127,10 @@ def run_trials(trials: Sequence[Trial], pool: Pool, cache: Cache) -> list[Outcom
     somebody else's work, which only loses its own row.
     """
     keys = [_key(trial, cache) for trial in trials]
-    outcomes = [cache.get(key, trial.returns) for key, trial in zip(keys, trials, strict=True)]
+    outcomes = [
+        _looked_up(trial) if trial.learner.outside else cache.get(key, trial.returns)
+        for key, trial in zip(keys, trials, strict=True)
+    ]
     waiting = [at for at, outcome in enumerate(outcomes) if outcome is None]
     stopped: set[tuple[str, str]] = set()
 
@@ -146,8 +154,17 @@ def run_trials(trials: Sequence[Trial], pool: Pool, cache: Cache) -> list[Outcom
     return outcomes
 
 
+def _looked_up(trial: Trial) -> Outcome[Any]:
+    """Answer for another program's predictions, which exist only for a comparison's own splits."""
+    if trial.case is None or trial.case.split is None or trial.work is not run_fold:
+        return Outcome("failed", message="a file of predictions cannot be fitted again", kind="usage")
+    case, file = trial.case, trial.learner.spec.factory
+    repeat = (case.split or 0) // case.splits.fold_count
+    return Outcome("ok", look_up(file, case.data, case.splits, repeat, case.test))
+
+
 def _key(trial: Trial, cache: Cache) -> str | None:
-    if not cache.is_on:
+    if not (cache.is_on and trial.is_kept) or trial.learner.outside:
         return None
     return cache.key(trial.learner, trial.work, trial.case.digest if trial.case else ("", set()))
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marginlab.analysis.margins import gaps
+from marginlab.analysis.margins import gaps, two_sided
 from marginlab.analysis.metric import Metric, Task
+from marginlab.analysis.odds import platt_scaling, softmax
 from marginlab.analysis.predictions import Predictions
 from marginlab.plugin.contract import Fact
 
 _LEAST_PROBABILITY = 1e-4  # Added before a logarithm, since a forest's probabilities are often exactly 0.
 _NEVER = 1e12  # How far behind a class is that the training rows lacked.
-_NEWTON_STEPS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +46,18 @@ class Decision:
             self.calibration is not None
             and (evidence := _evidence(predictions, self.recalibrates)) is not None
         ):
-            predictions = replace(predictions, probabilities=_softmax(evidence, self.calibration))
+            predictions = replace(predictions, probabilities=softmax(evidence, self.calibration))
         if self.offsets is None or predictions.margins is None:
             return predictions
-        scores = _scores(predictions.margins) + self.offsets
-        margins = np.where(np.isnan(predictions.margins), np.nan, gaps(scores))
-        return replace(predictions, labels=scores.argmax(axis=1), margins=margins)
+        return shifted(predictions, self.offsets)
+
+
+def shifted(predictions: Predictions, offsets: np.ndarray) -> Predictions:
+    """Add an offset to each class's score, and give the labels and margins that follow."""
+    assert predictions.margins is not None
+    scores = _scores(predictions.margins) + offsets
+    margins = np.where(np.isnan(predictions.margins), np.nan, gaps(scores))
+    return replace(predictions, labels=scores.argmax(axis=1), margins=margins)
 
 
 def needs_decision(metric: Metric) -> bool:
@@ -70,13 +76,30 @@ def fit_decision(metric: Metric, task: Task, y: np.ndarray, inner: Predictions) 
     """
     decision, recalibrates = Decision(), inner.probabilities is not None
     if metric.calibrates and (evidence := _evidence(inner, recalibrates)) is not None:
-        decision = Decision(calibration=_platt_scaling(evidence, y), recalibrates=recalibrates)
+        decision = Decision(
+            calibration=platt_scaling(evidence, y, 1 / (np.bincount(y)[y, None] + 2)),
+            recalibrates=recalibrates,
+        )
     if not metric.tunes_threshold:
         return decision
     if inner.margins is not None:
         return replace(decision, offsets=_offsets(metric, y, decision(inner), _scores(inner.margins)))
     choices = [decision, *(Decision(constant=label) for label in range(len(task.classes)))]
     return min(choices, key=lambda choice: _loss(metric, y, choice(inner)))
+
+
+def aligned(inner: Predictions, y: np.ndarray, final: Predictions, y_final: np.ndarray) -> Predictions:
+    """Move an inner fit's two-class scores to where the final fit has the rows of the common class.
+
+    On a rare class, a score's zero and size change so much from fit to fit that a threshold would not carry
+    over. The common class's rows are too many for a fit to learn by heart, so its training rows can serve.
+    """
+    common = np.bincount(y_final).argmax()
+    if inner.margins is None or final.margins is None or np.count_nonzero(y == common) < 2:
+        return inner
+    here, there = inner.margins[y == common, 1], final.margins[y_final == common, 1]
+    scores = there.mean() + (inner.margins[:, 1] - here.mean()) * there.std() / (here.std() or 1)
+    return replace(inner, labels=(scores > 0).astype(int), margins=two_sided(scores))
 
 
 def _loss(metric: Metric, y: np.ndarray, predictions: Predictions) -> float:
@@ -136,36 +159,3 @@ def _evidence(predictions: Predictions, of_probabilities: bool) -> np.ndarray | 
         return None
     scores = np.minimum(predictions.margins, 0)
     return np.where(np.isnan(scores), np.nan_to_num(scores).min(axis=1, keepdims=True), scores)
-
-
-def _softmax(evidence: np.ndarray, calibration: np.ndarray) -> np.ndarray:
-    logits = calibration[0] * evidence + calibration[1:]
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
-def _platt_scaling(evidence: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Fit a slope and intercepts by Newton's method, to targets softened as by Platt (1999)."""
-    count, spread = evidence.shape[1], float(evidence.std()) or 1.0
-    z, doubt = evidence / spread, 1 / (np.bincount(y)[y, None] + 2)
-    targets = np.where(y[:, None] == np.arange(count), 1 - doubt, doubt / (count - 1))
-
-    def cross_entropy(parameters: np.ndarray) -> float:
-        return -float(np.sum(targets * np.log(_softmax(z, parameters) + 1e-300)))
-
-    fitted = np.append(0, np.log(targets.mean(axis=0)))
-    for _ in range(_NEWTON_STEPS):
-        p = _softmax(z, fitted)
-        centred = z - np.vecdot(p, z)[:, None]
-        gradient = np.append(np.sum((p - targets) * z), (p - targets).sum(axis=0))
-        hessian = np.diag(np.append(np.sum(p * centred**2), p.sum(axis=0)) + 1e-6)
-        hessian[0, 1:] = hessian[1:, 0] = (p * centred).sum(axis=0)
-        hessian[1:, 1:] -= p.T @ p
-        step, before = np.linalg.solve(hessian, gradient), cross_entropy(fitted)
-        if step @ gradient < 1e-6:
-            break
-        while cross_entropy(fitted - step) > before:
-            step /= 2
-        fitted -= step
-    fitted[0] /= spread
-    return fitted

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from marginlab.analysis.predictions import concatenate
 from marginlab.errors import LearnerFault
-from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
+from marginlab.evaluation.decision import Decision, aligned, fit_decision
 from marginlab.evaluation.folds import inner_splits
 from marginlab.evaluation.model import Model, Transform, apply_steps, with_margins
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
@@ -71,11 +72,14 @@ class Preparation:
 
     def inner_loop(self) -> InnerLoop:
         """Give the means of trying parameters on inner folds."""
-        return InnerLoop(self.make, self.inner_folds(), self.training.task, self.training.metric)
+        return InnerLoop(self.make, self.inner_folds(), self.training)
 
 
 def prepare(make: Maker, training: Training, settings: Settings) -> Preparation:
     """Learn the preprocessing, and those leading steps that ignore labels. Inner folds share them."""
+    if training.task.finds_rare:
+        spec = make.learner.spec
+        make = replace(make, learner=make.learner.with_spec(params={**spec.params, **spec.rare_params}))
     make = replace(make, classes=training.task.classes, present=range(len(training.task.classes)))
     steps, estimator = list(make.learner.steps), make()
     kind, notes = input_kind(estimator), []
@@ -113,9 +117,7 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
         refuse_trained(make, *_at_most(TUNING_ROWS, rows.X, rows.y, make.seed))
     grid = make.grid(rows.X) if settings.tune else {}
     params, edges = tune(inner, grid, make.learner.spec.climb)
-    decide = Decision()
-    if needs_decision(training.metric) and (held_out := inner.out_of_fold(params)):
-        decide = fit_decision(training.metric, training.task, *held_out)
+    held_out = inner.by_fold(params) if training.decider else []
     del inner
 
     present, y = np.unique(training.y if aside else rows.y, return_inverse=True)
@@ -134,7 +136,13 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
 
     X, y = _at_most(MEASURED_ROWS, X, y, make.seed)
     predictor = with_margins(estimator, X, present, len(training.task.classes))
-    trained = present[y], decide(predictor.on_training(X))
+    said, decide = predictor.on_training(X), Decision()
+    if training.decider and held_out:
+        if training.task.finds_rare and predictor.scorer and predictor.scorer.unit in ("kernel", "score"):
+            held_out = [(labels, aligned(each, labels, said, present[y])) for labels, each in held_out]
+        labels, parts = zip(*held_out, strict=True)
+        decide = fit_decision(training.decider, training.task, np.concatenate(labels), concatenate(parts))
+    trained = present[y], decide(said)
     facts = (
         contract.facts(estimator) | decide.facts | sampled | ({} if converged else {Fact.CONVERGED: False})
     )

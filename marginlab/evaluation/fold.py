@@ -23,15 +23,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Fit:
-    """What is known of a fit without the held-out labels.
+    """What is known of a fit without the held-out labels. Of another program's fit, that is little.
 
     train_margins: their values at QUANTILE_LEVELS.
     by_class: the same at CLASS_LEVELS, or none for a class absent from training.
+    offsets: what a tuned threshold added to each class's score.
     no_margins: the reason, where there are none.
     notes: what a user should know of how the learner was run.
     """
 
-    train_error: float = 0.0
+    train_error: float | None = 0.0
     params: dict[str, Plain] = field(default_factory=dict)
     edges: list[str] = field(default_factory=list)
     facts: dict[str, Plain] = field(default_factory=dict)
@@ -40,13 +41,15 @@ class Fit:
     train_margins: list[float] = field(default_factory=list)
     by_class: list[list[float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    offsets: list[float] = field(default_factory=list)
 
     def fits(self, classes: int) -> bool:
         """Tell whether its margins have a known unit, and the shape for so many classes."""
         lengths = len(self.train_margins), len(self.by_class)
         if self.margin_unit is None:
-            return lengths == (0, 0)
-        return self.margin_unit in UNITS and lengths == (len(QUANTILE_LEVELS), classes)
+            return lengths == (0, 0) and not self.offsets
+        is_sound = self.margin_unit in UNITS and len(self.offsets) in (0, classes)
+        return is_sound and lengths in ((0, 0), (len(QUANTILE_LEVELS), classes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ class Answer(Generic[T]):
     extra: T | None = None
 
     def as_predictions(self) -> Predictions:
-        return Predictions(np.array(self.predictions), self.class_margins, self.probabilities)
+        return Predictions(np.array(self.predictions, dtype=int), self.class_margins, self.probabilities)
 
     def fits(self, rows: int, classes: int) -> bool:
         """Tell whether it is a sound answer for so many held-out rows and classes."""
@@ -109,6 +112,7 @@ def measure(model: Model, X_test: Any) -> Answer:
     fit = replace(
         fit,
         margin_unit=scorer.unit,
+        offsets=[] if model.decide.offsets is None else model.decide.offsets.tolist(),
         train_margins=rounded(np.quantile(margins, QUANTILE_LEVELS)),
         by_class=[rounded(np.quantile(each, CLASS_LEVELS)) if len(each) else [] for each in by_class],
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from marginlab.analysis.odds import Odds, evidence_of
 from marginlab.analysis.predictions import Predictions
 from marginlab.errors import LearnerFault, NoMargins, UsageError, describe
 from marginlab.evaluation.decision import Decision
@@ -90,6 +91,26 @@ def with_margins(estimator: Any, X_train: Any, present: np.ndarray, classes: int
 
 
 @dataclass(frozen=True, eq=False)
+class Confidence:
+    """Says how likely each of a model's labels is to be right.
+
+    Attributes:
+        unit, size: Of the model's margins: their unit, and their typical size on its training rows.
+        cutoffs, errors: Among rows of at least each confidence, an upper limit on the error.
+    """
+
+    odds: Odds
+    unit: str
+    size: float
+    cutoffs: list[float]
+    errors: list[float]
+
+    def __call__(self, unmoved: Predictions, labels: np.ndarray) -> np.ndarray:
+        """Give each label's chance, from the learner's predictions before any threshold."""
+        return self.odds.confidence(evidence_of(unmoved, self.unit) / self.size, labels)
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """All that `fit_model` learnt from the training rows.
 
@@ -100,6 +121,7 @@ class Model:
         params: The tuned parameters. `edges` names those whose value is at an end of its grid.
         trained: The labels of the training rows, or of a sample of many, and the predictions for them.
         notes: What a user should know of how the learner was run.
+        confidence: How far its labels can be trusted, where that was measured.
     """
 
     preprocessor: Preprocessor | None
@@ -112,6 +134,7 @@ class Model:
     edges: list[str] = field(default_factory=list)
     facts: dict[str, Plain] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    confidence: Confidence | None = None
 
     @property
     def estimator(self) -> Any:

@@ -2,28 +2,27 @@
 
 import pickle
 import random
-import sys
 from dataclasses import replace
 from typing import Any, Self
 
-import cloudpickle
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
 from marginlab.analysis.predictions import Predictions
-from marginlab.data.dataset import Dataset, Schema, typed_labels
+from marginlab.data.dataset import Dataset, Schema
 from marginlab.data.load import read_rows
 from marginlab.errors import NoMargins
-from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.confidence import fit_confident_model
 from marginlab.evaluation.model import Model
 from marginlab.evaluation.preprocessing import fit_preprocessor
+from marginlab.evaluation.saved import pickled
 from marginlab.evaluation.text import raw_text
 from marginlab.evaluation.training import Training, texts_of
 from marginlab.plugin.capabilities import Probabilities, offers
 from marginlab.plugin.learners import Learner
-from marginlab.plugin.metrics import choose_metric, make_metric
+from marginlab.plugin.metrics import choose_metric, make_metric, make_metrics
 from marginlab.plugin.models import load_learner
 from marginlab.settings import Scale, Settings
 
@@ -93,7 +92,7 @@ class Classify(ClassifierMixin, BaseEstimator):
         name, task = choose_metric(self.settings, [str(label) for label in labels], y)
         rows, texts = np.arange(len(y)), {0: X.tolist()} if X.ndim == 1 else {}
         X = rows[:, None].astype(float) if texts else X
-        training = Training(X, y, rows, np.zeros(X.shape[1], bool), task, make_metric(name, task), texts)
+        training = Training(X, y, rows, np.zeros(X.shape[1], bool), task, *make_metrics(name, task), texts)
         shuffled = training.take(np.random.default_rng(self.settings.seed).permutation(rows))
         return self.adopt(_fit_here(self.learner, shuffled, replace(self.settings, scale="none")), labels)
 
@@ -120,6 +119,17 @@ class Classify(ClassifierMixin, BaseEstimator):
         margins = self.class_margins(X)
         return margins[:, 1] if len(self.classes_) == 2 else margins
 
+    def confidence(self, X: Any) -> np.ndarray:
+        """Give the chance that each row's label is right."""
+        if self._model.confidence is None:
+            raise NoMargins(self._model.predictor.no_margins or "its confidence was not measured")
+        unmoved = self._model.predictor(self._model.through_steps(X))
+        return self._model.confidence(unmoved, self._model.decide(unmoved).labels)
+
+    def whole_model(self, first: Prepare) -> tuple[Model, list[Any]]:
+        """Give the Model again, with its preprocessing, and the labels of its classes."""
+        return replace(self._model, preprocessor=first.preprocessor_), self._labels.tolist()
+
     def _has_probabilities(self) -> bool:
         model = getattr(self, "_model", None)
         return not model or offers(model.estimator, Probabilities) or model.decide.calibration is not None
@@ -134,13 +144,7 @@ class Classify(ClassifierMixin, BaseEstimator):
         return self._model.decide(self._model.predictor(self._model.through_steps(X)))
 
     def __getstate__(self) -> bytes:
-        """Pickle a learner from a file together with its code, which could not be imported elsewhere."""
-        if file := self.learner.file:
-            paths = {str(file.path.parent / name) for name in file.sources}
-            for module in list(sys.modules.values()):
-                if getattr(module, "__dict__", {}).get("__file__") in paths:
-                    cloudpickle.register_pickle_by_value(module)
-        return cloudpickle.dumps(vars(self))
+        return pickled(vars(self), self.learner)
 
     def __setstate__(self, state: bytes) -> None:
         self.__dict__.update(pickle.loads(state))
@@ -157,6 +161,10 @@ class MarginPipeline(Pipeline):
         """Give the margin that each row would have in each of `classes_`."""
         return self[-1].class_margins(self[:-1].transform(X))
 
+    def confidence(self, X: Any) -> np.ndarray:
+        """Give the chance that each row's label is right."""
+        return self[-1].confidence(self[:-1].transform(X))
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns that preprocessing makes."""
         return self[0].get_feature_names_out()
@@ -164,19 +172,27 @@ class MarginPipeline(Pipeline):
 
 def refit(learner: Learner, data: Dataset, training: Training, settings: Settings) -> MarginPipeline:
     """Tune and train as in the comparison, but in this process, since the model has to end up here."""
-    model = _fit_here(learner, training, settings)
-    first = Prepare(data.schema, settings.scale if model.preprocessor else None)
+    return pipeline_of(
+        _fit_here(learner, training, settings), learner, settings, data.schema, data.own_labels()
+    )
+
+
+def pipeline_of(
+    model: Model, learner: Learner, settings: Settings, schema: Schema, labels: Any
+) -> MarginPipeline:
+    """Wrap a fitted model, whose classes have these labels."""
+    first = Prepare(schema, settings.scale if model.preprocessor else None)
     first.preprocessor_ = model.preprocessor
     tuned = replace(learner, params={**model.params, **learner.params})
-    last = Classify(tuned, replace(settings, tune=False)).adopt(model, typed_labels(data.classes))
+    last = Classify(tuned, replace(settings, tune=False)).adopt(model, np.asarray(labels))
     return MarginPipeline([("prepare", first), ("learner", last)])
 
 
 def _fit_here(learner: Learner, training: Training, settings: Settings) -> Model:
     """Fit a model, and leave the caller's random generators as they were."""
-    states = random.getstate(), np.random.get_state()
+    states, error = (random.getstate(), np.random.get_state()), make_metric("error", training.task)
     try:
-        return fit_model(load_learner(learner, settings.seed), training, settings)
+        return fit_confident_model(load_learner(learner, settings.seed), training, settings, error)
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])

@@ -19,6 +19,7 @@ class Training:
         units: A number a row. Rows of one unit share an inner fold.
         categorical: Whether each column is a category.
         task, metric: What the learner is tuned for.
+        decider: The metric for which its threshold or calibration is fitted on inner folds, if any.
         in_time: Whether the units are in time order, so that inner folds too must train on the past.
     """
 
@@ -28,6 +29,7 @@ class Training:
     categorical: np.ndarray
     task: Task
     metric: Metric
+    decider: Metric | None = None
     texts: Texts = field(default_factory=dict)
     in_time: bool = False
 

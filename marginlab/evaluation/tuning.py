@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.analysis.metric import Metric, Task
 from marginlab.analysis.predictions import Predictions, concatenate
 from marginlab.evaluation.decision import fit_decision, needs_decision
 from marginlab.evaluation.model import Predictor, with_margins
+from marginlab.evaluation.training import Training
 from marginlab.plugin import contract
 from marginlab.plugin.capabilities import MarginsPath, PredictPath, offers
 from marginlab.plugin.models import Maker
@@ -40,8 +40,8 @@ class InnerFold:
 class InnerLoop:
     """Predicts the held-out rows of inner folds. No fold is prepared, and no fit made, twice or unasked."""
 
-    def __init__(self, make: Maker, folds: Iterable[InnerFold], task: Task, metric: Metric) -> None:
-        self._make, self._task, self._metric = make, task, metric
+    def __init__(self, make: Maker, folds: Iterable[InnerFold], training: Training) -> None:
+        self._make, self._task, self._metric = make, training.task, training.metric
         self._unprepared = iter(folds)
         self._folds: list[tuple[InnerFold, list[tuple[Params, Predictions]]]] = []
 
@@ -65,12 +65,13 @@ class InnerLoop:
         y = np.concatenate([fold.y_test for fold, _ in self._folds[:count]])
         return y, [concatenate(each) for each in zip(*parts, strict=True)]
 
-    def out_of_fold(self, params: Params) -> tuple[np.ndarray, Predictions] | None:
-        """Give the labels and the predictions of all the folds, or None if there is no fold."""
-        if not (count := max(self.rounds(), default=0)):
-            return None
-        y, (predictions,) = self.predict([params], count)
-        return y, predictions
+    def by_fold(self, params: Params) -> list[tuple[np.ndarray, Predictions]]:
+        """Give the held-out labels of each fold, with the predictions for them."""
+        if count := max(self.rounds(), default=0):
+            self.predict([params], count)
+        return [
+            (fold.y_test, next(said for each, said in known if each is params)) for fold, known in self._folds
+        ]
 
     def losses(self, candidates: Sequence[Params], count: int) -> tuple[np.ndarray, np.ndarray]:
         """Give each candidate's loss on the first `count` folds, and each row's influence on it."""
@@ -97,7 +98,7 @@ class InnerLoop:
             for each in predicted
         ]
         losses = np.array([metric.loss(value) for value in values[:, known].mean(axis=1)])
-        if metric.needs == "scores":
+        if metric.needs == "scores" and not self._task.finds_rare:
             losses += ERROR_SHARE * np.array([np.mean(each.labels != y) for each in predicted])
         return np.round(losses, 12), np.array(influences) / known.sum()
 

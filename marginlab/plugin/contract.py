@@ -119,7 +119,13 @@ def scorer(model: Any, X_train: Any, classes: int) -> Scorer:
     largest = 1.0
     if unit == "score" and not offers(core, ClassMargins) and not (largest := np.abs(train).max()):
         raise NoMargins("its scores are all equal")
-    return Scorer(unit, lambda X: ask(transform(X)) / largest, train / largest)
+    return Scorer(unit, partial(_scaled, ask, transform, largest), train / largest)
+
+
+def _scaled(
+    ask: Callable[[Any], np.ndarray], transform: Callable[[Any], Any], size: float, X: Any
+) -> np.ndarray:
+    return ask(transform(X)) / size
 
 
 def margins(model: Any, X_train: Any, X_test: Any, classes: int) -> Margins:
@@ -139,12 +145,16 @@ def _margin_source(model: Any, X_train: Any, classes: int) -> tuple[str, Callabl
     if offers(model, DecisionFunction):
         return "score", partial(_score_gaps, model, classes)
     if offers(model, Probabilities):
-        return "probability", lambda X: gaps(probabilities(model, X, classes))
+        return "probability", partial(_probability_gaps, model, classes)
     raise NoMargins("it has no class_margins, decision_function or predict_proba")
 
 
 def _class_margins(model: Any, classes: int, X: Any) -> np.ndarray:
     return _numbers(model, "class_margins", model.class_margins(X.copy()), (X.shape[0], classes))
+
+
+def _probability_gaps(model: Any, classes: int, X: Any) -> np.ndarray:
+    return gaps(probabilities(model, X, classes))
 
 
 def _score_gaps(model: Any, classes: int, X: Any) -> np.ndarray:

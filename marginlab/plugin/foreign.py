@@ -32,7 +32,13 @@ def unwrap(model: Any) -> tuple[Any, Callable[[Any], Any]]:
             model = model.best_estimator_
         else:
             break
-    return model, lambda X: functools.reduce(lambda rows, step: step.transform(rows.copy()), steps, X)
+    return model, functools.partial(_through, steps)
+
+
+def _through(steps: list[Any], X: Any) -> Any:
+    for step in steps:
+        X = step.transform(X.copy())
+    return X
 
 
 def input_kind(model: Any) -> Literal["dense", "sparse", "text"]:

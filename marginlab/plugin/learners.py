@@ -56,6 +56,11 @@ class Learner:
         return self.spec.factory if isinstance(self.spec.factory, LearnerFile) else None
 
     @property
+    def outside(self) -> bool:
+        """Whether it is a file of another program's predictions, whose path is then its factory."""
+        return isinstance(self.spec.factory, Path)
+
+    @property
     def specs(self) -> tuple[LearnerSpec | StepSpec, ...]:
         return self.spec, *self.steps
 
@@ -124,7 +129,9 @@ def parse_learner(text: str, folder: Path = Path(), params: Mapping[str, Any] | 
         learner = learner.with_spec(max_rows=given.pop("max_rows"))
         if learner.spec.max_rows is not None:
             check_number("max_rows", learner.spec.max_rows, whole=True)
-    if learner.file and folder != Path():
+    if learner.outside and (steps or given):
+        raise InputError(f"{name} holds finished predictions, so it takes no step and no parameter.")
+    if (learner.file or learner.outside) and folder != Path():
         text = text.removesuffix(rest) + os.path.join(folder, rest)
     return replace(learner, label=label, params=given, steps=steps, written="" if params else text)
 
@@ -163,7 +170,7 @@ def modules_to_preload(learners: Iterable[Learner], *others: str) -> list[str]:
     preload = ["marginlab.evaluation.preload", *others]
     for learner in learners:
         preload += [spec.preload for spec in learner.specs if spec.preload]
-        for module in () if learner.registered else sorted(learner.modules()):
+        for module in () if learner.registered or learner.outside else sorted(learner.modules()):
             top, *below = module.split(".")
             if top in _SHARED_LIBRARIES:
                 preload.append(".".join([top, *(part for part in below[:1] if not part.startswith("_"))]))
@@ -179,6 +186,8 @@ def _named(name: str, folder: Path) -> Learner:
     path, _, member = name.partition("::")
     if path.endswith(ENDINGS):
         return unregistered(name, read_learner_file(folder / Path(path).expanduser(), member or None))
+    if name.lower().endswith((".csv", ".tsv", ".csv.gz", ".xlsx")):
+        return unregistered(name, folder / Path(name).expanduser())
     module, _, attribute = name.rpartition(".")
     if module and all(part.isidentifier() for part in name.split(".")):
         top = module.partition(".")[0]

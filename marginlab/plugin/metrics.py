@@ -1,6 +1,7 @@
 """Choosing the metric that judges a dataset, and making it from its plugin."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,10 +37,23 @@ def choose_metric(settings: Settings, classes: Sequence[str], y: np.ndarray) -> 
     task = Task(tuple(classes), positive, tuple(given.get(k, 1.0) for k in range(len(classes))))
     name = settings.metric
     if name == "auto":
-        is_rare = len(classes) == 2 and counts.min() / len(y) < RARE_SHARE
-        name = "cost" if given else "auc" if is_rare else "error"
+        name = "cost" if given else "error" if rare_class(counts) is None else "auc"
+        task = replace(task, finds_rare=name == "auc")
     make_metric(name, task)
     return name, task
+
+
+def rare_class(counts: np.ndarray) -> int | None:
+    """Give the position of the class that is rare, if there are two classes and one is."""
+    return int(counts.argmin()) if len(counts) == 2 and counts.min() < RARE_SHARE * counts.sum() else None
+
+
+def make_metrics(name: str, task: Task) -> tuple[Metric, Metric | None]:
+    """Make the metric that judges, and the one for which a threshold or a calibration is fitted, if any."""
+    metric = make_metric(name, task)
+    if task.finds_rare:
+        return metric, make_metric("balanced", task)
+    return metric, metric if metric.tunes_threshold or metric.calibrates else None
 
 
 def make_metric(name: str, task: Task) -> Metric:

@@ -41,6 +41,7 @@ class LearnerSpec(Spec):
     max_rows: given more training rows than this, it is fitted on a stratified sample, and the report says so.
         It may be a function, called as `grid` is but with the tuned parameters too.
         A user changes it like a parameter, as in `knn:max_rows=None`.
+    rare_params: more defaults, for data with a rare class when the user names no metric.
     """
 
     factory: str | Callable[..., Any]
@@ -54,6 +55,7 @@ class LearnerSpec(Spec):
     family: str | None = None
     stateless: bool = False
     max_rows: int | Callable[[Any, Mapping[str, Any]], int | None] | None = None
+    rare_params: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class StepSpec(Spec):
     factory: `"package.module:Class"`, or any callable. It takes `params` and returns a `marginlab.Step`.
     cause: what it shows if it closes a gap, as words that follow "because", such as "the features are
         skewed". `explain` tries every step that has one.
+    cause_if_noisy: what it shows in place of that, where the margins say that some labels are wrong.
     preload: a module that workers import once, ahead of all jobs.
     stateless: as for a learner.
     """
@@ -103,6 +106,7 @@ class StepSpec(Spec):
     params: Mapping[str, Any] = field(default_factory=dict)
     preload: str | None = None
     stateless: bool = False
+    cause_if_noisy: str = ""
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,14 @@ class Text:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A report's answer, with whatever limits it. Every format keeps the two together."""
+    """A report's answer, with whatever limits it. Every format keeps the two together.
+
+    A page opens with the `advice`, if there is any: what to use, and what that would find and miss.
+    """
 
     text: str
     caveats: Sequence[str] = ()
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -122,10 +126,11 @@ class Panel:
 
 @dataclass(frozen=True)
 class Chart:
-    """Panels side by side, as far as there is room, above one caption."""
+    """Panels side by side, as far as there is room, above one caption. By its `name` it is saved alone."""
 
     caption: str
     panels: Sequence[Panel]
+    name: str = ""
 
     def looks(self, learners: Sequence[str]) -> dict[str, tuple[int, int]]:
         """Number each series' colour and pattern, by its name. A learner's are the same in every chart."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-TEXTS = (".json", ".html", ".md", ".tex", ".csv")
+TEXTS = (".json", ".html", ".md", ".tex", ".csv", ".xlsx")
 PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -95,17 +95,25 @@ class Reportable:
 
         return to_json(command=self.command, provenance=self.provenance, **self.members())
 
+    def sheet(self, kind: str) -> "pd.DataFrame":
+        """Give the table for a file whose name has this word before its ending."""
+        return self.to_frame()
+
+    def screen(self, details: bool = False) -> Document:
+        """Give as much of the report as a terminal shows."""
+        return self.report(details)
+
     def show(self, details: bool = False) -> None:
         """Print the report."""
         from marginlab.report.formats.terminal import show
 
         show(self._for_terminal(details))
 
-    def figure(self) -> "Figure":
-        """Draw the report's pictures as one matplotlib figure."""
+    def figure(self, *names: str) -> "Figure":
+        """Draw the report's pictures as one matplotlib figure, or the one chart that these words name."""
         from marginlab.report.formats import figures
 
-        return figures.figure(self.report(details=True))
+        return figures.figure(self.report(details=True), names)
 
     def save(self, *paths: str | Path) -> None:
         """Write the result to each file, whose ending picks the format. One that fails stops no other.
@@ -129,7 +137,10 @@ class Reportable:
         if name.endswith(PICTURES):
             from marginlab.report.formats import figures
 
-            return figures.to_bytes(self.figure(), name.rpartition(".")[2])
+            *words, ending = name.split(".")
+            document = self.report(details=True)
+            chart = [word for word in words[1:] if figures.named(document, word)]
+            return figures.to_bytes(figures.figure(document, chart), ending)
         if name.endswith(".html"):
             from marginlab.report.formats.page import to_html
 
@@ -142,10 +153,10 @@ class Reportable:
             from marginlab.report.formats.latex import to_latex
 
             return to_latex(self.report()).encode()
-        if name.endswith(".csv"):
-            from marginlab.report.formats.spreadsheet import to_csv
+        if name.endswith((".csv", ".xlsx")):
+            from marginlab.report.formats.spreadsheet import to_csv, to_workbook
 
-            return to_csv(self.to_frame())
+            return (to_csv if name.endswith(".csv") else to_workbook)(self.sheet(name.split(".")[-2]))
         return self.to_json().encode()
 
     @classmethod
@@ -167,7 +178,7 @@ class Reportable:
             lead, _, command = block.text.partition(": ")
             return replace(block, text=f"{lead}: {self.typed.get(command, command)}")
 
-        document = self.report(details)
+        document = self.screen(details)
         return replace(document, blocks=[as_typed(block) for block in flatten(document.blocks)])
 
     def __str__(self) -> str:

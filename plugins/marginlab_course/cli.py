@@ -12,7 +12,7 @@ from marginlab.options import require
 from marginlab.report.outputs import TEXTS, Reportable
 
 
-@command(*SHARED, without=("cache", "resume"), endings=TEXTS)
+@command(*SHARED, without=("cache", "resume", "against"), endings=TEXTS)
 def grade(
     options: dict[str, Any],
     folder: Annotated[Path, argument("FOLDER", "The submissions, or one student's file.")],

@@ -78,6 +78,12 @@ class _OfCounts(Metric):
         without = self.of_counts(rows - true, predicted - said, hits - (true & said))[cell_of]
         return without.mean() - without
 
+    def _for_the_task(self, by_class: np.ndarray, occurrences: np.ndarray) -> np.ndarray:
+        """Take the positive class's value, or else the mean over the classes that occur."""
+        if self.task.positive is not None:
+            return by_class[..., self.task.positive]
+        return by_class.sum(axis=-1) / np.maximum(np.count_nonzero(occurrences, axis=-1), 1)
+
     def _counts(self, y: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
         count = len(self.task.classes)
         return [np.bincount(part, minlength=count).astype(float) for part in (y, labels, y[labels == y])]
@@ -91,10 +97,7 @@ class F1(_OfCounts):
     calibrated_from = 20
 
     def of_counts(self, rows: np.ndarray, predicted: np.ndarray, hits: np.ndarray) -> np.ndarray:
-        each = 2 * hits / np.maximum(rows + predicted, 1)
-        if self.task.positive is not None:
-            return each[..., self.task.positive]
-        return each.sum(axis=-1) / np.maximum(np.count_nonzero(rows + predicted, axis=-1), 1)
+        return self._for_the_task(2 * hits / np.maximum(rows + predicted, 1), rows + predicted)
 
 
 class MCC(_OfCounts):
@@ -109,3 +112,24 @@ class MCC(_OfCounts):
         covariance = n * hits.sum(axis=-1) - np.vecdot(rows, predicted)
         variances = (n**2 - np.vecdot(rows, rows)) * (n**2 - np.vecdot(predicted, predicted))
         return covariance / np.sqrt(np.maximum(variances, 1))
+
+
+class Recall(_OfCounts):
+    """The share of the positive class that is found or, with more than two classes, the mean over each."""
+
+    title = "recall"
+    percent = True
+    tunes_threshold = False
+    limits = (0.0, 1.0)
+
+    def of_counts(self, rows: np.ndarray, predicted: np.ndarray, hits: np.ndarray) -> np.ndarray:
+        return self._for_the_task(hits / np.maximum(rows, 1), rows + predicted)
+
+
+class Precision(Recall):
+    """The share of the rows labelled positive that are so or, with more classes, the mean over each."""
+
+    title = "precision"
+
+    def of_counts(self, rows: np.ndarray, predicted: np.ndarray, hits: np.ndarray) -> np.ndarray:
+        return super().of_counts(predicted, rows, hits)

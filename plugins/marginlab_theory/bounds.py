@@ -10,6 +10,8 @@ import numpy as np
 
 from marginlab.analysis.bounds import DELTA
 from marginlab.analysis.claims import Bound
+from marginlab.cli.options import SHARED
+from marginlab.options import keywords
 from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
 from marginlab.toolkit import (
@@ -83,6 +85,7 @@ class BoundsRun(Reportable):
         )
 
 
+@keywords(*SHARED, without=("folds", "repeats", "against"))
 def bounds(
     data: Any, learners: Any = None, *, delta: float = DELTA, set_aside: bool = True, **options: Any
 ) -> BoundsRun:
@@ -96,7 +99,7 @@ def bounds(
     Returns:
         The errors and bounds. Print it, or `save` it in any format.
     """
-    experiment = make_experiment(data, learners, without=("folds", "repeats"), **options)
+    experiment = make_experiment(data, learners, without=("folds", "repeats", "against"), **options)
     return conduct(experiment, BoundsRun, partial(_measure, Confidence(delta).delta, set_aside), [__name__])
 
 

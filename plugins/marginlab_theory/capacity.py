@@ -98,8 +98,8 @@ def _measure(runner: Runner, learner: Learner, sweep: Sweep, case: Case, delta: 
 def cross_validate(learner: Learner, problem: Problem) -> float:
     """Measure the error on inner folds of the training rows, as tuning does."""
     make = load_learner(learner, problem.seed)
-    held_out = prepare(make, problem.training, problem.settings).inner_loop().out_of_fold({})
-    return float(np.mean(held_out[0] != held_out[1].labels)) if held_out else 0.0
+    held_out = prepare(make, problem.training, problem.settings).inner_loop().by_fold({})
+    return float(np.concatenate([y != said.labels for y, said in held_out]).mean()) if held_out else 0.0
 
 
 def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[Row]:

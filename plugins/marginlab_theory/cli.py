@@ -8,7 +8,7 @@ from marginlab.options import require
 from marginlab.report.outputs import Reportable
 from marginlab_theory.catalogue import OWN_OPTIONS, STUDIES, Catalogue, Confidence
 
-_BY_METRIC = ("metric", "positive", "cost")
+_BY_METRIC = ("metric", "positive", "cost", "against")
 
 
 @command(Confidence, *SHARED, without=("folds", "repeats", *_BY_METRIC))

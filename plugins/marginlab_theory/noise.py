@@ -63,7 +63,7 @@ def flip(case: Case, share: float) -> Case:
 
 
 def _point(answers: list[Answer], splits: list[Case]) -> AtNoise:
-    train_error = float(np.mean([answer.fit.train_error for answer in answers]))
+    train_error = float(np.mean([answer.fit.train_error or 0 for answer in answers]))
     labels = np.concatenate([split.data.y[split.test] for split in splits])
     test_error = error(np.concatenate([answer.predictions for answer in answers]), labels)
     units = {answer.fit.margin_unit for answer in answers}

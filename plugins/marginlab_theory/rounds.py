@@ -172,7 +172,10 @@ def _charts(mean: Curves, label: str) -> list[Chart]:
         Panel(f"Least training margin: {label}", "round", "vote margin", least, log_x=True),
     ]
     caption = "Share of training rows at or below each margin. All curves are means over the folds."
-    return [Chart("", panels), Chart(caption, [margin_panel(f"Training margins: {label}", "vote", spreads)])]
+    return [
+        Chart("", panels),
+        Chart(caption, [margin_panel(f"Training margins: {label}", "vote margin", spreads)]),
+    ]
 
 
 def _conclusion(label: str, mean: Curves) -> str:

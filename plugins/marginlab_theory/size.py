@@ -79,7 +79,7 @@ def _point(trials: list[Answer], draws: list[Case], data: Dataset, delta: float)
             values.setdefault(bound.name, []).append(bound.value)
     return AtSize(
         len(draws[0].train),
-        float(np.mean([trial.fit.train_error for trial in trials])),
+        float(np.mean([trial.fit.train_error or 0 for trial in trials])),
         float(np.mean([error(predictions, data.y[case.test]) for predictions, case in tested])),
         float(np.mean([on_test_rows(each, case, delta).value or 1.0 for each, case in tested])),
         {name: float(np.mean(each)) for name, each in values.items() if len(each) == len(trials)},

@@ -9,15 +9,21 @@ from typing import Any
 import numpy as np
 
 from marginlab import installed
+from marginlab.cli.options import SHARED
 from marginlab.errors import InputError, suggest
-from marginlab.options import override, require
+from marginlab.options import keywords, override, require
 from marginlab.toolkit import RARE_SHARE, Dataset, Session, conduct, make_experiment
 from marginlab.words import listed
-from marginlab_theory.catalogue import STUDIES
+from marginlab_theory.catalogue import OWN_OPTIONS, STUDIES
 from marginlab_theory.findings import Findings, Runner
 
+_NOT_TAKEN = "repeats", "metric", "cost", "positive", "against"
 
-def study(name: str, data: Any = None, learners: Any = None, **options: Any) -> Findings:
+
+@keywords(*OWN_OPTIONS, *SHARED, without=(*_NOT_TAKEN, "tune"))
+def study(
+    name: str, data: Any = None, learners: Any = None, *, tune: bool = False, **options: Any
+) -> Findings:
     """Run one of the studies, as `marginlab study` does.
 
     Args:
@@ -42,9 +48,7 @@ def study(name: str, data: Any = None, learners: Any = None, **options: Any) -> 
     if unnamed and not (isinstance(given, str | Path) and str(given).lower().endswith(".toml")):
         learners = default_learners(name)
     shared = {key: value for key, value in options.items() if key == "folds" or not _takers(key)}
-    shared.setdefault("tune", False)
-    without = "repeats", "metric", "cost", "positive"
-    experiment = make_experiment(given, learners, without=without, **shared)
+    experiment = make_experiment(given, learners, without=_NOT_TAKEN, tune=bool(tune), **shared)
     require(given is None or len(experiment.sources) == 1, "A study takes one dataset.")
     experiment = replace(
         experiment,

@@ -23,7 +23,6 @@ from marginlab.toolkit import (
     explain,
     measure,
     member,
-    needs_decision,
     offers,
     run_fold,
     train,
@@ -62,7 +61,7 @@ def claim_bounds(
     if len(training.task.classes) == 2:
         rows = model.estimator, model.transform(training.X), y
         claims = _ask(Bounds, *rows, delta) + (_ask(TrainingBounds, *rows) if on_training else [])
-    if needs_decision(training.metric):
+    if training.decider:
         broken_condition = broken_condition or "the metric moves its threshold"
     if Fact.TRAINED_ON in model.facts:
         broken_condition = broken_condition or "it was trained on a sample of the rows"

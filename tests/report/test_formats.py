@@ -16,7 +16,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import marginlab
-from marginlab.commands.compare.headline import margin_panel
+from marginlab.commands.compare.margins import margin_panel
 from marginlab.report.document import Bars, Chart, Document, Series, breakable
 from marginlab.report.formats.figures import figure, to_bytes
 from marginlab.report.formats.latex import to_latex

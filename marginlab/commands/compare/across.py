@@ -7,12 +7,13 @@ from marginlab.analysis.statistics import ALPHA
 from marginlab.commands.compare.headline import caveats, metric_name
 from marginlab.engine.ranks import MeanRanks
 from marginlab.engine.record import Record
-from marginlab.engine.summary import DatasetSummary, Result
+from marginlab.engine.results import DatasetSummary, Result
 from marginlab.report import numbers
 from marginlab.report.document import Block, Heading, Ranks, Table, Text, Verdict
 from marginlab.words import listed
 
 _MOST_PAIRS = 10
+_MARKS = {"worse": " •", "better": " ∘", "undecided": ""}
 _BY = "\N{MULTIPLICATION SIGN}"
 _FILE_ENDING = re.compile(r"\.[A-Za-z][\w-]*?(\.(gz|bz2|xz|zip))?$")
 
@@ -29,6 +30,7 @@ def across(
     yield _scores(record, datasets, ranks)
     leader = next(iter(ranks.mean_ranks))
     pairs = [p for p in ranks.pairs if every_pair or len(ranks.pairs) <= _MOST_PAIRS or p.first == leader]
+    pairs = ranks.against or pairs
     rows = [
         [
             f"{pair.first} v {pair.second}",
@@ -71,6 +73,19 @@ def _verdict(ranks: MeanRanks, datasets: int) -> str:
             f"Too few datasets to tell. {leads}, but with {len(ranks.mean_ranks)} learners no pair "
             f"can be told apart on fewer than {ranks.datasets_needed}."
         )
+    if ranks.against:
+        groups: dict[str, list[str]] = {}
+        for pair in ranks.against:
+            form = (
+                "cannot be told from"
+                if not pair.differs
+                else "beats"
+                if pair.wins > pair.losses
+                else "loses to"
+            )
+            groups.setdefault(form, []).append(pair.second)
+        said = listed(f"{form} {listed(names)}" for form, names in groups.items())
+        return f"Across datasets, {ranks.against[0].first} {said}. {leads}."
     if ranks.winner:
         return f"{leader} wins across datasets: it is ahead of every other by more than chance."
     if ranks.p >= ALPHA:
@@ -92,15 +107,19 @@ def _scores(record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks
         rows.append([first, *(_score(result, data) for result in data.results)])
     means = {n: Text(f"{r:.2f}", "strong" if n == ranks.winner else "") for n, r in ranks.mean_ranks.items()}
     rows.append([Text("mean rank"), *(means.get(name, Text("")) for name in learners)])
+    if against := record.protocol.against:
+        counts = [_tally(datasets, at) if name != against else "" for at, name in enumerate(learners)]
+        rows.append([Text(f"{against} wins/ties/losses"), *map(Text, counts)])
+    footer = 2 if against else 1
     unread = [[Text(name), Text("left out", "bad")] for name in record.unreadable]
 
     def table(columns: list[str], rows: list[list[Text]], full: Table | None = None) -> Table:
         align = ("l" + "r" * len(learners)).ljust(len(columns), "l")
-        caption = _caption(datasets, usual, tests)
-        return Table(columns, align, [*rows[:-1], *unread, rows[-1]], caption, footer=1, full=full)
+        caption = f"{_caption(datasets, usual, tests)} {marks_legend(against)}".strip()
+        return Table(columns, align, [*rows[:-footer], *unread, *rows[-footer:]], caption, footer, full)
 
     # A terminal may have no bold, so it names the winners.
-    winners = [*(data.winner for data in datasets), ranks.winner]
+    winners = [*(data.winner for data in datasets), ranks.winner, None][: len(rows)]
     named = [[*row, Text(winner or "")] for row, winner in zip(rows, winners, strict=True)]
     full = table(["dataset", *learners], rows)
     if any(winners):
@@ -108,12 +127,25 @@ def _scores(record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks
     return table([usual, *learners], rows, full)
 
 
+def marks_legend(against: str | None) -> str:
+    """Say what the marks of --against mean."""
+    if against is None:
+        return ""
+    return f"{against} is better (•) or worse (∘) at the 5% level, with Holm's correction in each row."
+
+
+def _tally(datasets: Sequence[DatasetSummary], learner: int) -> str:
+    standings = [versus.standing for data in datasets if (versus := data.results[learner].against)]
+    return "/".join(str(standings.count(each)) for each in ("worse", "undecided", "better"))
+
+
 def _score(result: Result, data: DatasetSummary) -> Text:
     if result.score is None:
         return Text("no score" if result.status == "ok" else result.status, "bad")
     interval = None if result.baseline else result.score_interval
     return Text(
-        numbers.score(result.score, data.percent),
+        numbers.score(result.score, data.percent)
+        + (_MARKS[result.against.standing] if result.against else ""),
         "strong" if result.learner == data.winner else "",
         numbers.score_range(interval, data.percent) if interval else "",
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from marginlab.analysis.statistics import ALPHA
-from marginlab.engine.summary import Contrast, DatasetSummary, Result
+from marginlab.engine.results import Contrast, DatasetSummary, Result
 from marginlab.report import numbers
 from marginlab.words import listed
 
@@ -13,7 +13,7 @@ _POWER = 2.8  # A true gap of so many standard errors is found four times in fiv
 
 def conclusion(summary: DatasetSummary) -> str:
     """Say who wins, or else who cannot be ruled out, and who could not be compared."""
-    return " ".join([*_on_the_scored(summary), *_on_the_rest(summary)])
+    return " ".join([*_on_the_scored(summary), *_on_the_chosen(summary), *_on_the_rest(summary)])
 
 
 def best_first(summary: DatasetSummary) -> list[Result]:
@@ -34,7 +34,7 @@ def _on_the_scored(summary: DatasetSummary) -> Iterator[str]:
         yield f"No verdict: {summary.no_verdict}. {_leads(summary, scored[0])}, but that could be chance."
         yield "--metric balanced gives a verdict on any number of rows."
     elif baseline and not any(result.beats_baseline for result in learners):
-        yield _against_baseline(summary, learners[0], baseline.against_lowest)
+        yield from _against_baseline(summary, learners, baseline.against_lowest)
     elif len(scored) == 1:
         yield f"Only {scored[0].learner} ran."
     else:
@@ -44,6 +44,18 @@ def _on_the_scored(summary: DatasetSummary) -> Iterator[str]:
             yield f"{_with_verb(behind, 'does', 'do')} not clearly beat the baseline."
         elif baseline and len(learners) > 1 and not summary.winner:
             yield f"{'Both' if len(learners) == 2 else 'All'} beat the baseline."
+
+
+def _on_the_chosen(summary: DatasetSummary) -> Iterator[str]:
+    """Say how the others stand to the learner that --against names."""
+    tested = [(each.learner, each.against) for each in summary.results if each.against and not each.baseline]
+    forms = {"worse": "beats", "better": "loses to", "undecided": "cannot be told from"}
+    groups = {
+        form: [name for name, versus in tested if versus.standing == key] for key, form in forms.items()
+    }
+    if tested:
+        said = listed(f"{form} {listed(names)}" for form, names in groups.items() if names)
+        yield f"Set against each, {tested[0][1].learner} {said}."
 
 
 def _on_the_rest(summary: DatasetSummary) -> Iterator[str]:
@@ -57,21 +69,34 @@ def _on_the_rest(summary: DatasetSummary) -> Iterator[str]:
         yield f"{listed(failed)} failed, and could not be compared."
 
 
-def _against_baseline(summary: DatasetSummary, best: Result, lead: Contrast | None) -> str:
+def _against_baseline(
+    summary: DatasetSummary, learners: list[Result], lead: Contrast | None
+) -> Iterator[str]:
+    """Say how the best learner stands to the baseline, which none clearly beats."""
+    best, ranking = learners[0], [each for each in learners if each.ranks_well]
     nothing = "Nothing beats the baseline (the same answer for every row)"
+    if ranking:
+        nothing = f"No learner's {summary.metric_title} beats that of giving every row the same answer"
     if not lead or not lead.difference:
-        return f"{nothing}."
-    gap, p = numbers.gap(lead.difference, summary.percent), numbers.p_value(lead.p)
-    if lead.p < ALPHA:
-        doubt = f"that could be chance when so many learners are tried ({p})"
-    elif 1 < summary.folds < 5 and summary.rows >= 30 and abs(lead.difference) > _POWER * lead.standard_error:
-        return (
-            f"Too few folds to tell. {best.learner} is {gap} ahead of the baseline, but {summary.folds} "
-            f"folds are too weak a test to back that ({p}). Try more."
-        )
+        yield f"{nothing}."
     else:
-        doubt = f"that could be chance ({p})"
-    return f"{nothing} by a clear amount. {best.learner} is {gap} ahead of it, but {doubt}."
+        gap = numbers.gap(lead.difference, summary.percent)
+        ahead = f"{best.learner} is {gap} ahead of"
+        p, is_large = numbers.p_value(lead.p), abs(lead.difference) > _POWER * lead.standard_error
+        if lead.p < ALPHA:
+            tried = f"with {len(learners)} learners tried the rows are too few to be sure ({p})"
+            yield f"{best.learner} leads. It is {gap} ahead of the baseline, but {tried}."
+        elif 1 < summary.folds < 5 and summary.rows >= 30 and is_large:
+            weak = f"{summary.folds} folds are too weak a test to back that ({p})"
+            yield f"Too few folds to tell. {ahead} the baseline, but {weak}. Try more."
+        else:
+            yield f"{nothing} by a clear amount. {ahead} it, but that could be chance ({p})."
+    if ranking:
+        first = max(ranking, key=lambda each: each.metrics["auc"] or 0)
+        auc = first.metrics["auc"]
+        yield f"Yet {first.learner} ranks the rows clearly better than chance (AUC {auc:.2f})."
+        if summary.metric == "error":
+            yield "--metric balanced turns that into labels."
 
 
 def _win(summary: DatasetSummary, scored: list[Result]) -> Iterator[str]:

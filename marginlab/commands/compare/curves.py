@@ -6,9 +6,10 @@ import numpy as np
 
 from marginlab.analysis.curves import GRID, calibration_curve, ranking_curves
 from marginlab.commands.compare.conclusion import best_first
-from marginlab.commands.compare.headline import MOST_CURVES
+from marginlab.commands.compare.margins import MOST_CURVES
 from marginlab.engine.record import DatasetRecord
-from marginlab.engine.summary import DatasetSummary, usable_predictions
+from marginlab.engine.results import DatasetSummary
+from marginlab.engine.summary import usable_predictions
 from marginlab.report.document import Chart, Panel, Series
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from marginlab.analysis.margins import QUANTILE_LEVELS
 from marginlab.commands.compare.curves import curve_charts
-from marginlab.commands.compare.headline import margin_panel, metric_name
+from marginlab.commands.compare.headline import metric_name
+from marginlab.commands.compare.margins import margin_panel
 from marginlab.commands.compare.rows import labels_to_check, surest_rows
 from marginlab.engine.record import DatasetRecord
-from marginlab.engine.summary import DatasetSummary, Distribution, Result
+from marginlab.engine.results import DatasetSummary, Distribution, Result
 from marginlab.plugin.contract import Plain
 from marginlab.plugin.metrics import make_metric
 from marginlab.report import numbers
@@ -42,7 +43,12 @@ def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
 def _metrics(summary: DatasetSummary, data: DatasetRecord) -> Table:
     """Tabulate every metric that some learner has, with a column for each learner."""
     ran = [result for result in summary.results if result.status == "ok"]
-    rows = [["training error", *(numbers.percent(result.train_error or 0.0) for result in ran)]]
+    rows = [
+        [
+            "training error",
+            *("" if each.train_error is None else numbers.percent(each.train_error) for each in ran),
+        ]
+    ]
     for name in ran[0].metrics if ran else ():
         values = [result.metrics[name] for result in ran]
         if any(value is not None for value, r in zip(values, ran, strict=True) if not r.baseline):
@@ -135,7 +141,7 @@ def _margins(result: Result, train: Distribution, test: Distribution) -> Iterato
         Series(side, each.quantiles, QUANTILE_LEVELS.tolist(), colour_of=result.learner)
         for side, each in sides.items()
     ]
-    yield Chart("", [margin_panel(result.learner, str(result.margin_unit), curves)])
+    yield Chart("", [margin_panel(result.learner, f"{result.margin_unit} margin", curves)])
 
 
 def _classes(result: Result, classes: list[str]) -> Iterator[Block]:

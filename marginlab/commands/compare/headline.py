@@ -1,22 +1,23 @@
 """The first screen for one dataset: what was compared, the verdict, the errors and the margins."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 
-from marginlab.analysis.margins import QUANTILE_LEVELS
-from marginlab.commands.compare.conclusion import best_first, conclusion
+import numpy as np
+
+from marginlab.commands.compare.advice import advice
+from marginlab.commands.compare.conclusion import conclusion
+from marginlab.commands.compare.margins import finding, margin_blocks
 from marginlab.engine.record import DatasetRecord
-from marginlab.engine.summary import DatasetSummary, Overview, Result
+from marginlab.engine.results import DatasetSummary, Overview, Result
 from marginlab.evaluation.fitting import TUNING_ROWS
 from marginlab.plugin.contract import Fact
 from marginlab.report import numbers
 from marginlab.report.document import (
     Block,
-    Chart,
     Intervals,
     Notes,
-    Panel,
-    Series,
-    Style,
     Table,
     Text,
     Verdict,
@@ -24,7 +25,6 @@ from marginlab.report.document import (
 from marginlab.settings import Settings
 from marginlab.words import counted, listed
 
-MOST_CURVES = 6
 _IMBALANCED = 0.8
 
 
@@ -33,8 +33,10 @@ def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -
     method, *reasons = how_tested(summary, data, settings)
     yield method
     yield from reasons
-    yield (verdict := Verdict(conclusion(summary), caveats(summary)))
-    yield _table(summary, " ".join([f"{title(summary)}. {method.text}.", verdict.text, *verdict.caveats]))
+    yield (verdict := Verdict(conclusion(summary), caveats(summary), advice(summary, data)))
+    yield _table(
+        summary, data, " ".join([f"{title(summary)}. {method.text}.", verdict.text, *verdict.caveats])
+    )
     rows = [
         (r.learner, r.score, *r.score_interval)
         for r in summary.results
@@ -43,7 +45,7 @@ def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -
     if rows:
         name = metric_name(summary)
         yield Intervals(name[0].upper() + name[1:], f"{name}, with its 95% interval", rows, summary.percent)
-    yield from _margin_chart(summary)
+    yield from margin_blocks(summary, data)
     if items := [*summary.notes, *_imbalance(summary), *_untuned(summary), *learner_notes(summary)]:
         yield Notes(items)
 
@@ -51,7 +53,7 @@ def headline(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -
 def how_tested(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> Iterator[Text]:
     """Give the line on the method, and then the reasons for any unusual split or metric."""
     yield Text(_method(summary, data, settings), "faint")
-    if reasons := " ".join(filter(None, [data.split_note, _why_auc(summary, settings)])):
+    if reasons := " ".join(filter(None, [data.split_note, _why_auc(summary, data, settings)])):
         yield Text(reasons)
 
 
@@ -88,7 +90,7 @@ def _method(summary: DatasetSummary, data: DatasetRecord, settings: Settings) ->
             else f"tuned inside each fold{sample}"
         )
     parts += {"standard": [], "range": ["scaled to -1..1"], "none": ["not scaled"]}[settings.scale]
-    if data.metric != "error" and not _why_auc(summary, settings):
+    if data.metric != "error" and not _why_auc(summary, data, settings):
         costs = f" ({', '.join(settings.cost)})" if settings.cost else ""
         moved = any(Fact.THRESHOLD in result.facts for result in summary.results)
         parts.append(f"judged by {summary.metric_title}{costs}{' with tuned thresholds' * moved}")
@@ -97,13 +99,14 @@ def _method(summary: DatasetSummary, data: DatasetRecord, settings: Settings) ->
     return ", ".join([*parts, f"seed {settings.seed}"])
 
 
-def _why_auc(summary: DatasetSummary, settings: Settings) -> str:
+def _why_auc(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -> str:
     if settings.metric != "auto" or summary.metric != "auc":
         return ""
     rows, name = min((rows, name) for name, rows in summary.classes.items())
+    tuned = "Thresholds are tuned to find it. " if data.task.finds_rare else ""
     return (
         f"Judged by AUC, because only {numbers.percent(rows / summary.rows)} of rows are class {name}, so a "
-        "low error is easy. --metric error undoes that."
+        f"low error is easy. {tuned}--metric error undoes that."
     )
 
 
@@ -114,62 +117,72 @@ def _trained_on(summary: DatasetSummary) -> Iterator[str]:
             yield f"{result.learner} was trained on only {size}{' rows' * isinstance(sizes[0], int)}."
 
 
-def _table(summary: DatasetSummary, caption: str) -> Table:
-    """Lay out the metric that judges, and beside it the AUC, or the error if another metric judges."""
-    words = {"lowest": "lowest" if summary.lower_is_better else "highest", "undecided": "cannot tell"}
+def _table(summary: DatasetSummary, data: DatasetRecord, caption: str) -> Table:
+    """Lay out the metric that judges, and beside it what a person would act on."""
     best = next((result.learner for result in summary.results if result.verdict == "lowest"), "")
-    other, other_title = ("auc", "AUC") if summary.metric == "error" else ("error", "test error")
-    has_other = any(r.metrics.get(other) is not None for r in summary.results if not r.baseline)
-    columns = [
-        ("learner", "l", True),
-        (metric_name(summary), "r", True),
-        ("95% interval", "r", not summary.no_verdict),
-        (f"against {best if 0 < len(best) <= 12 else 'best'}", "l", not summary.no_verdict),
-        (other_title, "r", has_other),
-        ("median margin", "l", True),
-    ]
+    words = {"lowest": "lowest" if summary.lower_is_better else "highest", "undecided": "cannot tell"}
+    columns: dict[str, Callable[[Result], str]] = {
+        "learner": lambda r: _named(r, summary, data),
+        metric_name(summary): lambda r: (
+            "none" if r.score is None else numbers.score(r.score, summary.percent)
+        ),
+    }
+    against = f"against {best if 0 < len(best) <= 12 else 'best'}"
+    if not summary.no_verdict:
+        columns["95% interval"] = lambda r: (
+            numbers.score_range(r.score_interval, summary.percent)
+            if r.score_interval and not r.baseline
+            else ""
+        )
+        columns[against] = lambda r: words.get(r.verdict or "", r.verdict) or "not compared"
+    if chosen := next((r.against.learner for r in summary.results if r.against), None):
+        del columns[against]
+        against = f"against {chosen if len(chosen) <= 12 else 'it'}"
+        columns[against] = lambda r: words.get(r.against.standing, r.against.standing) if r.against else ""
+    if summary.rare:
+        columns["finds"] = lambda r: "{:,} of {:,}".format(*finding(r, data))
+        columns["flags"] = lambda r: f"{finding(r, data)[2]:,} of {len(data.held.y):,}"
+    else:
+        other, name = ("auc", "AUC") if summary.metric == "error" else ("error", "test error")
+        columns[name] = partial(_other_metric, other)
+        columns["sure of"] = lambda r: f"{r.log_odds.sure:.0%}" if r.log_odds else ""
 
-    def cells(result: Result) -> list[str | Text]:
-        if result.status != "ok":
-            return [result.learner, Text(f"{result.status}: {result.message}", "bad")]
-        style: Style = "strong" if result.learner == summary.winner else ""
-        beside, margins = result.metrics.get(other), result.test_margins
-        row: list[str | Text] = [
-            Text(result.learner, style),
-            "none" if result.score is None else Text(numbers.score(result.score, summary.percent), style),
-            numbers.score_range(result.score_interval, summary.percent)
-            if result.score_interval and not result.baseline
-            else "",
-            words.get(result.verdict, result.verdict) if result.verdict else "not compared",
-            "" if beside is None else numbers.score(beside, other == "error"),
-            f"{numbers.margin(margins.median)} {result.margin_unit}" if margins else "",
+    def table(columns: dict[str, Callable[[Result], str]]) -> Table:
+        ran = [result for result in summary.results if result.status == "ok"]
+        shown = {name: cell for name, cell in columns.items() if name == "learner" or any(map(cell, ran))}
+        rows = [
+            [
+                Text(cell(r), "strong" if r.learner == summary.winner and at < 2 else "")
+                for at, cell in enumerate(shown.values())
+            ]
+            if r.status == "ok"
+            else [Text(r.learner), Text(f"{r.status}: {r.message}", "bad")]
+            for r in summary.results
         ]
-        return [cell for cell, (*_, shown) in zip(row, columns, strict=True) if shown]
+        return Table(
+            list(shown),
+            "".join("l" if name in ("learner", against) else "r" for name in shown),
+            rows,
+            caption,
+        )
 
-    titles, align, _ = zip(*(column for column in columns if column[2]), strict=True)
-    return Table(list(titles), "".join(align), [cells(result) for result in summary.results], caption)
-
-
-def _margin_chart(summary: DatasetSummary) -> Iterator[Chart]:
-    with_margins = [result.learner for result in best_first(summary) if result.test_margins]
-    by_unit: dict[str, list[Series]] = {}
-    for result in summary.results:
-        if result.test_margins and result.learner in with_margins[:MOST_CURVES]:
-            curve = Series(result.learner, result.test_margins.quantiles, QUANTILE_LEVELS.tolist())
-            by_unit.setdefault(str(result.margin_unit), []).append(curve)
-    if not by_unit:
-        return
-    caption = "Share of held-out rows at or below each margin. Left of zero is an error."
-    if len(by_unit) > 1:
-        caption += " Units do not compare."
-    if len(with_margins) > MOST_CURVES:
-        caption += f" Only the best {MOST_CURVES} learners are drawn."
-    yield Chart(caption, [margin_panel("Held-out margins", unit, curves) for unit, curves in by_unit.items()])
+    wider = columns | {
+        name: partial(_other_metric, name) for name in ("recall", "precision") if name not in columns
+    }
+    return replace(table(columns), full=table(wider))
 
 
-def margin_panel(title: str, unit: str, curves: list[Series]) -> Panel:
-    """Make the axes on which distributions of margins are drawn."""
-    return Panel(title, f"{unit} margin", "share of rows at or below", curves, percent=True, zero=True)
+def _named(result: Result, summary: DatasetSummary, data: DatasetRecord) -> str:
+    """Name a learner, and say what the baseline answers if that is not the commonest class."""
+    answer = data.classes[int(np.sum(result.confusion, axis=0).argmax())]
+    if result.baseline and summary.classes.get(answer, 0) < 0.8 * max(summary.classes.values()):
+        return f"{result.learner} (always {answer})"
+    return result.learner
+
+
+def _other_metric(name: str, result: Result) -> str:
+    value = result.metrics.get(name)
+    return "" if value is None else numbers.score(value, name != "auc")
 
 
 def _imbalance(summary: DatasetSummary) -> Iterator[str]:
@@ -187,7 +200,11 @@ def _imbalance(summary: DatasetSummary) -> Iterator[str]:
 
 
 def _untuned(summary: DatasetSummary) -> Iterator[str]:
-    ran = [result for result in summary.results if result.status == "ok" and not result.baseline]
+    ran = [
+        result
+        for result in summary.results
+        if result.status == "ok" and not (result.baseline or result.outside)
+    ]
     if 0 < len(untuned := [result.learner for result in ran if not result.params]) < len(ran):
         yield f"Not tuned, having no grid or every parameter set: {listed(untuned)}."
 

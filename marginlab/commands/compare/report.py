@@ -9,7 +9,7 @@ from marginlab.commands.compare.details import details
 from marginlab.commands.compare.headline import headline, title
 from marginlab.engine.ranks import MeanRanks
 from marginlab.engine.record import Record
-from marginlab.engine.summary import DatasetSummary
+from marginlab.engine.results import DatasetSummary
 from marginlab.evaluation.folds import INNER_FOLDS
 from marginlab.plugin.contract import Fact
 from marginlab.plugin.metrics import make_metric
@@ -38,17 +38,18 @@ def comparison_document(
         methods = [Text(_methods(record, datasets)), Text(_provenance(record), "faint")]
         blocks.append(Section("Methods", methods, folded=True, level=1))
     learners = [result.learner for result in datasets[0].results]
-    blocks += _pointer(record)
+    blocks += _pointer(record, datasets)
     names = f"{len(datasets)} datasets" if len(datasets) > 3 else listed(d.name for d in datasets)
     return Document(f"Learners compared on {names}", blocks, learners)
 
 
-def _pointer(record: Record) -> Iterator[Text]:
-    """Point to `explain`, if there are two learners to tell apart."""
-    if sum(not (each.baseline or each.failure) for each in record.datasets[0].learners) > 1:
-        yield Text(
-            f"To see why: {record.explain_command or 'marginlab.explain, with the same arguments'}", "command"
-        )
+def _pointer(record: Record, datasets: Sequence[DatasetSummary]) -> Iterator[Text]:
+    """Point to `explain`, if there are two learners to tell apart, or labels to check."""
+    command = record.explain_command or "marginlab.explain, with the same arguments"
+    if len(datasets) == 1 and datasets[0].label_noise and datasets[0].suspect_labels:
+        yield Text(f"To see which, and why learners differ: {command}", "command")
+    elif sum(not (each.baseline or each.failure) for each in record.datasets[0].learners) > 1:
+        yield Text(f"To see why: {command}", "command")
 
 
 def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
@@ -79,6 +80,8 @@ def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
         len(datasets) > 1
         and "Across datasets, ranks were tested by Friedman's test, corrected for ties, in Iman and "
         "Davenport's form, and pairs by Wilcoxon's signed-rank test with Holm's correction.",
+        "Margins in log-odds are each fold's, over their root mean square, times one slope for each learner, "
+        "which was fitted by logistic loss.",
         *(f"A {unit} margin is {UNITS[unit]}." for unit in units),
     ]
     return " ".join(sentence for sentence in sentences if sentence)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from marginlab.analysis.selective import SHARES
-from marginlab.commands.compare.headline import MOST_CURVES
+from marginlab.commands.compare.margins import MOST_CURVES
 from marginlab.engine.record import DatasetRecord
-from marginlab.engine.summary import DatasetSummary
+from marginlab.engine.results import DatasetSummary
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Panel, Section, Series, Table, Text
 from marginlab.words import counted
@@ -28,7 +28,7 @@ def surest_rows(summary: DatasetSummary) -> Iterator[Block]:
     ]
     table = Table(["error on the surest", *(f"{q:.0%}" for q in _QUOTED)], "l" + "r" * len(_QUOTED), rows)
     caption = "Each learner decides only the rows with its largest margins, and leaves the rest."
-    yield Section("How much can be decided safely", [table, Chart(caption, [panel])])
+    yield Section("How much can be decided safely", [table, Chart(caption, [panel], "surest")])
 
 
 def labels_to_check(
@@ -38,8 +38,9 @@ def labels_to_check(
     if not (suspects := summary.suspect_labels):
         return
     in_file = bool(data.files and data.lines)
+    why = "too many for overlap between the classes" if summary.label_noise else "which overlap may explain"
     text = (
-        f"The learners get {counted(len(suspects), 'row')} wrong by an unusual margin for the class. "
+        f"The learners are sure of another label for {counted(len(suspects), 'row')}, {why}. "
         + (f"Lines are those of {data.test_name or data.files[0]}." if in_file else "Rows count from 1.")
         + (f" These are the likeliest {most}; the JSON has all." if len(suspects) > most else "")
     )

@@ -51,6 +51,7 @@ class Cause:
 def find_causes(
     data: DatasetRecord,
     leader: str,
+    is_noisy: bool,
     trailing: Sequence[Learner],
     run: Callable[[list[Learner], int | None], list[LearnerRecord]],
 ) -> list[Cause]:
@@ -59,6 +60,7 @@ def find_causes(
     Args:
         data: The finished comparison.
         leader: The label of its best learner.
+        is_noisy: Whether the margins show that some labels are wrong.
         trailing: The learners that are worse.
         run: Runs learners on the comparison's splits, or on only so many of the first.
     """
@@ -73,7 +75,8 @@ def find_causes(
 
     def judge(at: int, result: LearnerRecord, folds: int | None) -> Cause:
         step, label = trials[at][0], trials[at][1].label
-        cause = Cause(step.name, label, plain[label].value, None, 1.0, False, 0.0, step.summary, step.cause)
+        why = (is_noisy and step.cause_if_noisy) or step.cause
+        cause = Cause(step.name, label, plain[label].value, None, 1.0, False, 0.0, step.summary, why)
         if result.failure:
             return replace(cause, failure=result.failure.message)
         before, after = (_scored_on(data, each, folds) for each in (records[label], result))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from marginlab.commands.compare.conclusion import best_first
 from marginlab.commands.explain.causes import Cause
 from marginlab.commands.explain.probe import Probed, unpack
 from marginlab.commands.explain.slices import Slice
+from marginlab.commands.explain.symptoms import Symptom
 from marginlab.engine.record import DatasetRecord, LearnerRecord
-from marginlab.engine.summary import DatasetSummary, Result, scored
+from marginlab.engine.results import DatasetSummary, Result
+from marginlab.engine.summary import scored
 from marginlab.engine.trials import Case
 from marginlab.plugin.metrics import make_metric
 
@@ -40,6 +42,7 @@ class Evidence:
             A word of a text column is named as in `review: good`.
         more_rows: Whether more rows are still helping each learner.
         next_command: What to try next, or "" if the data or the learners have no names to type.
+        symptoms: What the margins show of each learner that trails for no confirmed cause.
     """
 
     causes: list[Cause]
@@ -47,6 +50,7 @@ class Evidence:
     importance: dict[str, dict[str, float]]
     more_rows: dict[str, Growth]
     next_command: str
+    symptoms: list[Symptom] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """The report of `explain`: a sentence or two and a command, and then the evidence."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from marginlab.commands.compare.headline import caveats, how_tested, learner_notes, metric_name, title
+from marginlab.commands.compare.margins import margin_blocks
 from marginlab.commands.compare.rows import labels_to_check, surest_rows
 from marginlab.commands.explain.causes import Cause
 from marginlab.commands.explain.findings import ExplainedDataset, ranking, trailing
 from marginlab.commands.explain.probe import MOST_COLUMNS, SHORTLIST
+from marginlab.commands.explain.symptoms import Symptom
 from marginlab.engine.record import DatasetRecord, Record
 from marginlab.report import numbers
 from marginlab.report.document import (
@@ -42,9 +45,15 @@ def explanation_document(record: Record, datasets: Sequence[ExplainedDataset], d
         limits, most = [*caveats(found), *_other_gaps(found)], 10 if detailed else 6
         if record.protocol.scale == "none" and any(cause.confirmed for cause in found.causes):
             limits.append("The features were not scaled, so a step may help merely by evening their scales.")
-        blocks.append(Verdict(_answer(found), limits))
+        blocks.append(Verdict(_answer(found), [*map(partial(_symptom, found), found.symptoms), *limits]))
         blocks += [Text(f"Try: {found.next_command}", "command")] if found.next_command else []
-        blocks += [_scores(found), *_causes(found), *_slices(found), *_importance(found, data, most)]
+        blocks += [
+            _scores(found),
+            *_causes(found),
+            *_margins(found, data),
+            *_slices(found),
+            *_importance(found, data, most),
+        ]
         blocks += [*surest_rows(found), *labels_to_check(found, data, most)]
         blocks += [Notes(notes)] if (notes := [*found.notes, *learner_notes(found)]) else []
     blocks += [Section("Methods", [Text(_METHOD)], folded=True)] if detailed else []
@@ -79,6 +88,33 @@ def _answer(found: ExplainedDataset) -> str:
     return f"{lead}, but no step clearly explains why. {effect}, which could be chance."
 
 
+def _symptom(found: ExplainedDataset, each: Symptom) -> str:
+    first, second = map(numbers.percent, each.errors)
+    best = ranking(found)[0].learner
+    if each.kind == "overfits":
+        return (
+            f"{each.learner} overfits: it errs on {first} of its training rows, and on {second} of new ones."
+        )
+    if each.kind == "unsure":
+        return (
+            f"{each.learner} is unsure near the boundary. On the half of the rows nearest to it, it errs "
+            f"{first} against {second} for {best}, and on the rest it is not clearly worse."
+        )
+    return (
+        f"{each.learner} is confidently wrong on class {each.label}. Of that class's rows that it is surest "
+        f"of, it errs on {first}, against {second} for {best}."
+    )
+
+
+def _margins(found: ExplainedDataset, data: DatasetRecord) -> Iterator[Block]:
+    if blocks := list(margin_blocks(found, data)):
+        if not found.label_noise and (ranking(found) and ranking(found)[0].error):
+            blocks.append(
+                Text("The errors thin out away from the boundary, as they do where classes overlap.")
+            )
+        yield Section("Margins", blocks)
+
+
 def _is_likely(cause: Cause) -> bool:
     return cause.gap_closed >= 0.5 and not cause.stopped_after
 
@@ -103,7 +139,8 @@ def _other_gaps(found: ExplainedDataset) -> Iterator[str]:
     for name in (name for name in behind if name != answered):
         cause = next((each for each in named if each.learner == name), None)
         if cause is None:
-            yield f"No step explains why {name} trails."
+            if name not in [each.learner for each in found.symptoms]:
+                yield f"No step explains why {name} trails."
         elif not cause.confirmed:
             yield f"{name} trails too. {cause.step} narrows its gap, but that could be chance."
         else:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from marginlab.commands.compare.run import Run, Saved
+from marginlab.commands.compare.run import Run, Saved, check_plan
 from marginlab.commands.explain.causes import Cause, find_causes
 from marginlab.commands.explain.findings import (
     Evidence,
@@ -19,16 +19,20 @@ from marginlab.commands.explain.findings import (
 from marginlab.commands.explain.probe import Probed, probe, probe_trial
 from marginlab.commands.explain.report import explanation_document
 from marginlab.commands.explain.slices import find_slices
-from marginlab.data.dataset import Dataset
+from marginlab.commands.explain.symptoms import find_symptom
+from marginlab.data.options import Reading
 from marginlab.engine.comparison import run_comparison
 from marginlab.engine.experiment import Experiment, make_experiment
 from marginlab.engine.record import DatasetRecord, LearnerRecord, Record
 from marginlab.engine.session import Session, conduct, reopen
 from marginlab.engine.summary import summarise
 from marginlab.engine.trials import Case
+from marginlab.execution.resources import Resources
+from marginlab.options import keywords
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.registry import installed
 from marginlab.report.document import Document
+from marginlab.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,10 +57,10 @@ class Explanation(Run):
         self,
         record: Record,
         findings: Sequence[Evidence],
-        data: Sequence[Dataset] = (),
+        cases: Sequence[Sequence[Case]] = (),
         learners: Sequence[Learner] = (),
     ) -> None:
-        super().__init__(record, data, learners)
+        super().__init__(record, cases, learners)
         self._findings = findings
 
     @classmethod
@@ -68,7 +72,10 @@ class Explanation(Run):
     def datasets(self) -> list[ExplainedDataset]:  # type: ignore[override]
         """Each dataset's results and findings."""
         pairs = zip(self.record.datasets, self._findings, strict=True)
-        return [ExplainedDataset(**vars(summarise(data)), **vars(found)) for data, found in pairs]
+        return [
+            ExplainedDataset(**vars(summarise(data, self.record.protocol.against)), **vars(found))
+            for data, found in pairs
+        ]
 
     def document(self, details: bool = False) -> Document:
         return explanation_document(self.record, self.datasets, details)
@@ -81,7 +88,7 @@ class Explanation(Run):
         for data in self.datasets:
             found = {
                 key: [asdict(each) for each in getattr(data, key)]
-                for key in ("causes", "slices", "suspect_labels")
+                for key in ("causes", "symptoms", "slices", "suspect_labels")
             }
             found["more_rows"] = [{"learner": name, **vars(each)} for name, each in data.more_rows.items()]
             found["importance"] = [
@@ -100,6 +107,7 @@ class Explanation(Run):
         }
 
 
+@keywords(Reading, Settings, Resources)
 def explain(data: Any = None, learners: Any = None, **options: Any) -> Explanation:
     """Compare learners, and say why they differ. The arguments are those of `compare`.
 
@@ -113,9 +121,10 @@ def explain(data: Any = None, learners: Any = None, **options: Any) -> Explanati
 
 
 def _explain(session: Session) -> Explanation:
+    check_plan(session)
     record = run_comparison(session, session.experiment.learners, session.cases)
     findings = [_evidence(session, *each) for each in zip(session.cases, record.datasets, strict=True)]
-    return Explanation(record, findings, session.datasets, session.experiment.learners)
+    return Explanation(record, findings, session.cases, session.experiment.learners)
 
 
 def _evidence(session: Session, cases: list[Case], results: DatasetRecord) -> Evidence:
@@ -127,8 +136,13 @@ def _evidence(session: Session, cases: list[Case], results: DatasetRecord) -> Ev
     def run(stepped: list[Learner], first: int | None) -> list[LearnerRecord]:
         return run_comparison(session, stepped, [cases[:first]], "Trying steps").datasets[0].learners
 
-    causes = find_causes(results, ranked[0], [learners[name] for name in behind], run) if behind else []
-    ran = [each for each in results.learners if each.label in ranked]
+    ours = [learners[name] for name in behind if not learners[name].outside]
+    causes = find_causes(results, ranked[0], summary.label_noise > 0, ours, run) if ours else []
+    mended = {cause.learner for cause in causes if cause.confirmed}
+    symptoms = [
+        find_symptom(results, ranking(summary)[0], r) for r in trailing(summary) if r.learner not in mended
+    ]
+    ran = [each for each in results.learners if each.label in ranked and not each.outside]
     trials = [
         probe_trial(learners[each.label], case, fold.fit.params)
         for each in ran
@@ -138,6 +152,7 @@ def _evidence(session: Session, cases: list[Case], results: DatasetRecord) -> Ev
     probed = {each.label: [getattr(next(outcomes), "value", None) or Probed() for _ in cases] for each in ran}
     return Evidence(
         causes=causes,
+        symptoms=list(filter(None, symptoms)),
         slices=find_slices(cases[0].data, results, ranked, experiment.settings.seed),
         importance={name: found for name in probed if (found := importance(results, cases, probed[name]))},
         more_rows={

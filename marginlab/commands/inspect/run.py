@@ -10,9 +10,10 @@ from marginlab.commands.compare.headline import title
 from marginlab.data.dataset import Dataset
 from marginlab.engine.experiment import make_experiment
 from marginlab.engine.recording import describe_dataset
+from marginlab.engine.results import Overview
 from marginlab.engine.session import Session, conduct
 from marginlab.engine.splitting import make_splits
-from marginlab.engine.summary import Overview, overview
+from marginlab.engine.summary import overview
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text
 from marginlab.report.outputs import TEXTS, Reportable
 from marginlab.settings import Settings

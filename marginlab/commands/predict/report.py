@@ -1,95 +1,203 @@
-"""The report of `predict`: which learner labelled the new rows, why that one, and what it said."""
+"""The result of `predict`: which learner labelled the new rows, why that one, and what it said."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from marginlab.analysis.margins import own
-from marginlab.commands.compare.conclusion import conclusion
-from marginlab.commands.compare.headline import caveats, headline, title
+from marginlab.commands.compare.headline import headline
+from marginlab.commands.compare.run import Run
+from marginlab.commands.predict.jobs import Sureness
 from marginlab.data.schema.apply import Rows
-from marginlab.engine.record import DatasetRecord, Fold
-from marginlab.engine.summary import DatasetSummary, overview
-from marginlab.plugin.contract import Fact
+from marginlab.errors import InputError
+from marginlab.evaluation.fold import Answer
+from marginlab.evaluation.saved import Card, write_model
+from marginlab.options import require
 from marginlab.report import numbers
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verdict
-from marginlab.settings import Settings
-from marginlab.words import counted
+from marginlab.report.outputs import Reportable
+from marginlab.words import counted, distinct_names, listed
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+MODEL = ".joblib"
 SHOWN_ROWS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """What one learner said of new rows. `summary` is of the comparison that chose it, if there was one."""
+class Labelling(Reportable):
+    """The labels that one learner gave to new rows. `print` gives the report.
 
-    learner: str
-    fold: Fold
-    rows: Rows
-    data: DatasetRecord
-    settings: Settings
-    summary: DatasetSummary | None
+    Attributes:
+        learner: Its name.
+        labels: Each row's label, of the data's own type. It is None for a row that `max_error` left out.
+        confidence: The chance that each label is right, or None for a learner with no scores.
+        comparison: The run by which the learner was chosen just now, if there was one.
+    """
 
+    command, endings = "predict", (".csv", ".xlsx", ".json", ".html", ".md", MODEL)
 
-def prediction_document(done: Labelled, details: bool) -> Document:
-    """Make the report. With `details` it lists every row, and shows the comparison."""
-    data, summary, fit = done.data, done.summary, done.fold.fit
-    counts = np.bincount(done.fold.predictions, minlength=len(data.classes))
-    tally = ", ".join(f"{data.classes[k]}: {counts[k]:,}" for k in np.argsort(-counts)[:6] if counts[k])
-    tally += ", ..." * bool(np.count_nonzero(counts) > 6)
-    rows = counted(len(done.rows.lines), "row")
-    chosen = ", ".join(f"{name} = {numbers.value(value)}" for name, value in fit.params.items())
-    trained = fit.facts.get(Fact.TRAINED_ON) or f"all {overview(data).rows:,} rows"
-    blocks: list[Block] = [
-        Heading(title(overview(data))),
-        Text(f"Trained on {trained}" + f", with {chosen}" * bool(chosen), "faint"),
-        Verdict(f"{done.learner} labelled {rows} of {done.rows.name} ({tally}).", list(_caveats(done))),
-    ]
-    if summary:
-        blocks.append(Text(f"It was chosen as the best by {summary.metric_title}. {conclusion(summary)}"))
-    blocks.append(_table(done, None if details else SHOWN_ROWS))
-    if notes := [*done.rows.notes, *_on_known_labels(done), *fit.notes, *data.notes]:
-        blocks.append(Notes(notes))
-    if summary and details:
-        blocks += [Heading("The comparison"), *headline(summary, data, done.settings)]
-    learners = [each.label for each in data.learners]
-    return Document(f"Predictions for {done.rows.name}", blocks, learners)
+    def __init__(
+        self,
+        card: Card,
+        packed: bytes,
+        rows: Rows,
+        answer: Answer[Sureness],
+        max_error: float | None,
+        labels: Any,
+        comparison: Run | None = None,
+    ) -> None:
+        assert answer.extra
+        self._card, self._packed, self._rows, self._labels = card, packed, rows, labels
+        self._said, self._unit, self._max_error = answer.as_predictions(), answer.fit.margin_unit, max_error
+        self.learner, self.comparison, self.confidence = card.learner, comparison, answer.extra.confidence
+        self._errors, self._is_labelled = answer.extra.errors, np.ones(len(self._said), bool)
+        if max_error is not None and len(self._said):
+            if self.confidence is None:
+                raise InputError(f"{card.learner} has no confidence, so --max-error cannot choose rows.")
+            enough = [
+                cutoff
+                for cutoff, error in zip(answer.extra.cutoffs, self._errors, strict=True)
+                if error <= max_error
+            ]
+            self._is_labelled = self.confidence >= min(enough, default=np.inf)
+        self.labels = self._or_none(np.asarray(labels)[self._said.labels])
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Give a row for each new row, with its index if it had one, and labels of the data's own type."""
+        import pandas as pd
 
-def _caveats(done: Labelled) -> Iterator[str]:
-    yield from caveats(done.summary) if done.summary else done.data.caveats
-    if done.fold.fit.facts.get(Fact.CONVERGED) is False:
-        yield "The fit did not converge."
-    if done.data.metric == "auc" and done.data.task.positive is not None:
-        rare = done.data.classes[done.data.task.positive]
-        yield (
-            f"AUC judges the ranking and sets no threshold, so few rows may be labelled {rare}. Rank them by "
-            f"margin_{rare}, or tune the threshold with --metric balanced, --metric f1 or --cost."
+        own = pd.Series(self._labels[self._said.labels])
+        frame = pd.DataFrame(self._columns())
+        frame["prediction"] = (
+            own if self._is_labelled.all() else own.convert_dtypes().where(self._is_labelled)
+        )
+        return frame if self._rows.index is None else frame.set_axis(self._rows.index)
+
+    def sheet(self, kind: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def render(self, name: str) -> bytes:
+        if not name.endswith(MODEL):
+            return super().render(name)
+        require(bool(self._packed), "The model was not kept. Give predict output='model.joblib'.")
+        return write_model(self._card, self._packed)
+
+    def members(self) -> dict[str, Any]:
+        columns = self._columns()
+        values = zip(*(each.tolist() for each in columns.values()), strict=True)
+        return {
+            "learner": self.learner,
+            "metric": self._card.metric,
+            "params": self._card.params,
+            "margin_unit": self._unit,
+            "max_error": self._max_error,
+            "labelled": int(self._is_labelled.sum()),
+            "comparison": self.comparison and self.comparison.datasets[0],
+            "predictions": [dict(zip(columns, row, strict=True)) for row in values],
+        }
+
+    def document(self, details: bool = False) -> Document:
+        """Make the report. With `details` it shows the comparison too, and more rows."""
+        card, run = self._card, self.comparison
+        blocks: list[Block] = [Heading(card.title), Text(card.trained, "faint")] if card.title else []
+        blocks.append(Verdict(" ".join(self._verdict()), card.caveats))
+        blocks += [Text(card.choice)] if card.choice else []
+        blocks += self._table(1000 if details else SHOWN_ROWS) if len(self._said) else []
+        if notes := [*self._rows.notes, *self._on_known_labels(), *card.notes]:
+            blocks.append(Notes(notes))
+        if run and details:
+            blocks += [
+                Heading("The comparison"),
+                *headline(run.datasets[0], run.record.datasets[0], card.settings),
+            ]
+        learners = [each.learner for each in run.datasets[0].results] if run else []
+        return Document(f"Predictions for {self._rows.name}", blocks, learners)
+
+    def _or_none(self, labels: np.ndarray) -> np.ndarray:
+        return (
+            labels
+            if self._is_labelled.all()
+            else np.where(self._is_labelled, labels.astype(object), np.array(None))
         )
 
+    def _columns(self) -> dict[str, np.ndarray]:
+        """Give the output's columns. Of two classes, one's scores would only mirror the other's."""
+        said, classes = self._said, self._card.schema.classes
+        columns = {
+            "line": self._rows.lines,
+            "prediction": self._or_none(np.array(classes, object)[said.labels]),
+        }
+        if self.confidence is not None:
+            columns["confidence"] = self.confidence.round(6)
+        if said.margins is not None:
+            columns["margin"] = own(said.margins, said.labels)
+        shown = range(len(classes)) if self._card.positive is None else [self._card.positive]
+        for name, values in ("margin", said.margins), ("probability", said.probabilities):
+            columns |= {f"{name}_{classes[k]}": values[:, k] for k in shown if values is not None}
+        if self._rows.identifier is None:
+            return columns
+        name, cells = self._rows.identifier
+        return {distinct_names([*columns, name])[-1]: cells, **columns}
 
-def _table(done: Labelled, most: int | None) -> Table:
-    said, classes = done.fold.as_predictions().take(slice(most)), done.data.classes
-    columns = {"line": [f"{line:,}" for line in done.rows.lines[:most]]}
-    columns["prediction"] = [classes[label] for label in said.labels]
-    if said.margins is not None:
-        columns[f"{done.fold.fit.margin_unit} margin"] = list(
-            map(numbers.margin, own(said.margins, said.labels))
+    def _verdict(self) -> Iterator[str]:
+        total, counts = len(self._said), np.bincount(self._said.labels[self._is_labelled])
+        if not total:
+            yield f"{self.learner} is trained. To label rows, give predict the saved model and their file."
+            return
+        rows, limit = f"{counted(total, 'row')} of {self._rows.name}", f"{100 * (self._max_error or 0):g}%"
+        tally = listed(
+            f"{self._card.schema.classes[k]}: {counts[k]:,}" for k in np.argsort(-counts) if counts[k]
         )
-    if said.probabilities is not None:
-        columns["probability"] = list(map(numbers.percent, own(said.probabilities, said.labels)))
-    rows: list[list[str | Text]] = [list(row) for row in zip(*columns.values(), strict=True)]
-    if hidden := len(done.rows.lines) - len(rows):
-        rows.append(["", Text(f"and {hidden:,} more. -o FILE.csv saves them all.", "faint")])
-    return Table(list(columns), "rlrr"[: len(columns)], rows)
+        if self._max_error is None:
+            yield f"{self.learner} labelled {rows} ({tally})."
+        elif counts.sum():
+            share = numbers.percent(counts.sum() / total)
+            some = f"{counts.sum():,} of the {rows} ({share})"
+            yield f"{self.learner} is sure enough for an error of {limit} on {some}."
+            yield f"It labelled those ({tally}), and left the rest blank."
+        else:
+            yield f"No row is sure enough for an error of {limit}, so all {rows} are blank."
+            if (least := min(self._errors)) > self._max_error:
+                yield f"The least that {self.learner} can promise on any share is {numbers.percent(least)}."
 
+    def _table(self, most: int) -> Iterator[Block]:
+        """Show the first rows or, for a rare class, those that are flagged, the likeliest first."""
+        said, sought, shown = self._said, self._card.positive, np.arange(len(self._said))
+        if self._card.rare and sought is not None:
+            shown = np.flatnonzero((said.labels == sought) & self._is_labelled)
+            shown = (
+                shown
+                if said.margins is None
+                else shown[np.argsort(-said.margins[shown, sought], kind="stable")]
+            )
+            label = self._card.schema.classes[sought]
+            yield Text(
+                f"Flagged as {label}, the likeliest first:"
+                if len(shown)
+                else f"No row is flagged as {label}."
+            )
+        columns = {name: values[shown[:most]] for name, values in self._columns().items()}
+        names = list(columns)[: list(columns).index("prediction") + 1]
+        cells = [[str("" if value is None else value) for value in columns[name]] for name in names]
+        if "confidence" in columns:
+            names, cells = [*names, "confidence"], [*cells, list(map(numbers.percent, columns["confidence"]))]
+        rows: list[list[str | Text]] = [list(row) for row in zip(*cells, strict=True)]
+        if len(shown) > most:
+            rows.append([Text(f"and {len(shown) - most:,} more. -o FILE.csv saves every row.", "faint")])
+        if rows:
+            yield Table(
+                names, "".join("r" if name in ("line", "confidence") else "l" for name in names), rows
+            )
 
-def _on_known_labels(done: Labelled) -> Iterator[str]:
-    y = done.rows.y
-    if y is not None and (known := y >= 0).any():
-        wrong = np.array(done.fold.predictions)[known] != y[known]
-        yield (
-            f"{counted(len(wrong), 'row')} of {done.rows.name} came with a label, which was not used. "
-            f"The prediction differs from it in {wrong.sum():,} ({numbers.percent(wrong.mean())})."
-        )
+    def _on_known_labels(self) -> Iterator[str]:
+        y = self._rows.y
+        if y is not None and (known := (y >= 0) & self._is_labelled).any():
+            wrong = self._said.labels[known] != y[known]
+            yield (
+                f"{counted(len(wrong), 'row')} of {self._rows.name} came with a label, which was not used. "
+                f"The prediction differs from it in {wrong.sum():,} ({numbers.percent(wrong.mean())})."
+            )

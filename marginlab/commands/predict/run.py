@@ -1,87 +1,59 @@
-"""`predict`: training the best learner on all of a dataset, and labelling new rows with it."""
+"""`predict`: training the best learner on all of a dataset, saving it, and labelling new rows."""
 
+import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from marginlab.analysis.margins import own
-from marginlab.commands.compare.conclusion import best_first
+from marginlab.commands.compare.conclusion import conclusion
+from marginlab.commands.compare.headline import caveats, title
 from marginlab.commands.compare.run import Run, compare_all
-from marginlab.commands.predict.report import Labelled, prediction_document
-from marginlab.data.dataset import typed_labels
+from marginlab.commands.predict import jobs
+from marginlab.commands.predict.report import MODEL, Labelling
+from marginlab.data.cells import parse_number
+from marginlab.data.dataset import Feature
 from marginlab.data.load import read_rows
+from marginlab.data.options import Reading
+from marginlab.data.schema.apply import Rows
+from marginlab.engine.copies import row_keys
 from marginlab.engine.experiment import make_experiment
-from marginlab.engine.recording import describe_dataset, make_fold
+from marginlab.engine.record import DatasetRecord
+from marginlab.engine.recording import describe_dataset
 from marginlab.engine.session import Session, conduct
-from marginlab.engine.trials import Trial, all_rows
-from marginlab.errors import LearnerFault
-from marginlab.options import require
+from marginlab.engine.splitting import SPLITS
+from marginlab.engine.summary import overview
+from marginlab.engine.trials import Case, Trial, all_rows
+from marginlab.errors import InputError, LearnerFault
+from marginlab.evaluation.fold import Answer, Fit
+from marginlab.evaluation.saved import PYTHON, Card, read_model
+from marginlab.evaluation.training import texts_of
+from marginlab.execution.jobs import Job
+from marginlab.execution.resources import Resources
+from marginlab.options import declared, keywords, require
+from marginlab.plugin.contract import Fact, plain
 from marginlab.plugin.learners import Learner
-from marginlab.report.document import Document
-from marginlab.report.outputs import Reportable
-
-if TYPE_CHECKING:
-    import pandas as pd
+from marginlab.plugin.metrics import make_metric, rare_class
+from marginlab.report import numbers
+from marginlab.settings import Settings
 
 
-class Labelling(Reportable):
-    """The labels that one learner gave to new rows. `print` gives the report.
-
-    Attributes:
-        learner: Its name.
-        labels: Each row's predicted label, as a number or a boolean if the data's labels are such.
-        comparison: The run by which the learner was chosen, or None if it was the only one named.
-    """
-
-    command, endings = "predict", (".csv", ".json", ".html", ".md")
-
-    def __init__(self, done: Labelled, comparison: Run | None) -> None:
-        self._done, self.learner, self.comparison = done, done.learner, comparison
-        self.labels = typed_labels(done.data.classes)[done.fold.predictions]
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Give each row's line and prediction, then the margins and probabilities that the learner has."""
-        import pandas as pd
-
-        return pd.DataFrame(self._columns())
-
-    def members(self) -> dict[str, Any]:
-        columns, fit = self._columns(), self._done.fold.fit
-        values = zip(*(each.tolist() for each in columns.values()), strict=True)
-        return {
-            "learner": self.learner,
-            "metric": self._done.data.metric,
-            "params": fit.params,
-            "margin_unit": fit.margin_unit,
-            "comparison": self._done.summary,
-            "predictions": [dict(zip(columns, row, strict=True)) for row in values],
-        }
-
-    def document(self, details: bool = False) -> Document:
-        return prediction_document(self._done, details)
-
-    def _columns(self) -> dict[str, np.ndarray]:
-        said, classes = self._done.fold.as_predictions(), self._done.data.classes
-        columns = {"line": self._done.rows.lines, "prediction": np.array(classes, dtype=object)[said.labels]}
-        if said.margins is not None:
-            columns["margin"] = own(said.margins, said.labels)
-        for name, values in ("margin", said.margins), ("probability", said.probabilities):
-            if values is not None:
-                columns |= {f"{name}_{label}": each for label, each in zip(classes, values.T, strict=True)}
-        return columns
-
-
-def predict(data: Any, new: Any, learners: Any = None, **options: Any) -> Labelling:
-    """Train on all of a dataset, and label new rows.
+@keywords(Reading, Settings, Resources, without=["against"])
+def predict(
+    data: Any, new: Any = None, learners: Any = None, *, max_error: float | str | None = None, **options: Any
+) -> Labelling:
+    """Label new rows, with a model that is trained now or was saved.
 
     Args:
-        data: One dataset, as `compare` takes it.
-        new: A file, a DataFrame or an array. It needs every feature of `data`, and no target.
+        data: One dataset, as `compare` takes it, or a .joblib file that `predict` saved.
+        new: A file, a DataFrame or an array. It needs every feature of `data`, and no target. It may be left
+            out if an `output` is a .joblib file, which saves the model.
         learners: As `compare` takes them. Unless there is just one, they are compared and the best is used.
+        max_error: Such as 0.02 or "2%". Only the rows that are sure enough for that error get a label.
         options: Those of `compare`.
 
     Returns:
@@ -91,32 +63,135 @@ def predict(data: Any, new: Any, learners: Any = None, **options: Any) -> Labell
         InputError: If an input cannot be used.
         LearnerFault: If no learner could be trained.
     """
-    inputs = [Path(new).expanduser()] if isinstance(new, str | Path) else []
-    return conduct(make_experiment(data, learners, **options), Labelling, partial(_label, new), inputs=inputs)
+    experiment, limit = make_experiment([data], learners, without=["against"], **options), _share(max_error)
+    inputs = [Path(each).expanduser() for each in (data, new) if isinstance(each, str | Path)]
+    path = inputs[0] if isinstance(data, str | Path) else Path()
+    endings = {output.suffix.lower() for output in experiment.outputs}
+    require(
+        new is not None or bool(endings),
+        "Name a file of rows to label, or save the model with -o model.joblib.",
+    )
+    require(
+        new is not None or endings == {MODEL}, "With no rows to label, the only output is a .joblib model."
+    )
+    if path.suffix.lower() == ".json":
+        _refuse_a_run(path)
+    if path.suffix.lower() != MODEL:
+        work = partial(_train, new, limit, MODEL in endings)
+        return conduct(experiment, Labelling, work, [jobs.__name__], inputs)
+    settled = [
+        each.name for group in (Reading, Settings) for each, _ in declared(group) if each.name != "encoding"
+    ]
+    if given := [name for name in settled if name in options] + (["learner"] if learners else []):
+        raise InputError(f"{path.name} is trained already, so leave out --{given[0].replace('_', '-')}.")
+    require(new is not None, f"Name a file of rows to label, after {path.name}.")
+    work = partial(_use_saved, path, new, limit, options.get("encoding"))
+    return conduct(replace(experiment, sources=[], learners=[]), Labelling, work, [jobs.__name__], inputs)
 
 
-def _label(new: Any, session: Session) -> Labelling:
+def _share(given: float | str | None) -> float | None:
+    if given is None:
+        return None
+    share = (parse_number(str(given).strip(), ".") or (0.0,))[0]
+    require(0 < share < 1, f"--max-error takes a share such as 2% or 0.02, not '{given}'.")
+    return share
+
+
+def _refuse_a_run(path: Path) -> None:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        if re.match(rb'\{\s*"format": \d', file.read(40)):
+            raise InputError(
+                f"{path.name} is a saved run, which holds no model. Give predict the data, and add "
+                "-o model.joblib to keep the model."
+            )
+
+
+def _train(new: Any, limit: float | None, packs: bool, session: Session) -> Labelling:
     """Read the new rows first, so that a mistake in them costs no wait."""
     require(len(session.datasets) == 1, "predict trains on one dataset. Name a single file.")
     (data,), learners, settings = session.datasets, session.experiment.learners, session.experiment.settings
-    rows, splits = read_rows(data.schema, new), session.cases[0][0].splits
+    require(
+        not any(each.outside for each in learners),
+        "A file of predictions cannot label new rows. Leave it out.",
+    )
+    rows = Rows("", data.X[:0], data.features, np.arange(0)) if new is None else read_rows(data.schema, new)
+    splits = session.cases[0][0].splits
     comparison = compare_all(session) if sum(not each.baseline for each in learners) > 1 else None
     learner = _best(comparison, learners) if comparison else learners[0]
-    case = replace(all_rows(replace(data, features=rows.features), splits, settings), new=rows.X)
-    (outcome,) = session.run([Trial(learner, case)])
-    assert outcome
-    if outcome.status != "ok":
-        raise LearnerFault(f"{learner.label} failed: {outcome.message}")
-    fold = make_fold(outcome, np.arange(len(rows.lines)))
     record = comparison.record.datasets[0] if comparison else describe_dataset(data, splits, [], settings)
-    summary = comparison.datasets[0] if comparison else None
-    return Labelling(Labelled(learner.label, fold, rows, record, settings, summary), comparison)
+    case = replace(all_rows(replace(data, features=rows.features), splits, settings), new=rows.X)
+    work = partial(jobs.train_and_label, error=make_metric("error", record.task), packs=packs)
+    spare_bytes = 2**32 if packs else 2**20 + 8 * len(rows.lines)
+    (outcome,) = session.run(
+        [Trial(learner, case, work, Answer[jobs.Sureness], spare_bytes, is_kept=not packs)]
+    )
+    if not (outcome and outcome.value):
+        raise LearnerFault(f"{learner.label} failed: {outcome and outcome.message}")
+    card = _card(learner, case, record, outcome.value.fit, comparison)
+    card = replace(card, schema=replace(data.schema, features=tuple(map(_without_texts, data.features))))
+    if rows.y is not None and np.isin(row_keys(rows.X), row_keys(data.X[case.train])).mean() > 0.9:
+        rows = replace(rows, y=None, notes=(*rows.notes, "Nearly all of these rows were trained on."))
+    return Labelling(
+        card, outcome.value.extra.packed, rows, outcome.value, limit, data.own_labels(), comparison
+    )
+
+
+def _use_saved(
+    path: Path, new: Any, limit: float | None, encoding: str | None, session: Session
+) -> Labelling:
+    """Read the rows by the model's card while a worker starts. Only a job loads the model itself."""
+    try:
+        content, threads = path.read_bytes(), session.pool.slots
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if not (found := read_model(content, path.name)):
+        (outcome,) = session.pool.map([Job(partial(jobs.repack, content), bytes)])
+        found = read_model(outcome.value or b"", path.name)
+    if not found:
+        raise InputError(f"{path.name} is damaged, or is no model of marginlab's. Train the model again.")
+    card, packed = found
+    rows = read_rows(replace(card.schema, encoding=encoding or card.schema.encoding), new)
+    work = partial(jobs.load_and_label, packed, rows.X, texts_of(rows.features))
+    (labelled,) = session.pool.map([Job(work, Answer[jobs.Sureness], 2**34, threads)])
+    if not (labelled.value and labelled.value.fits(len(rows.lines), len(card.labels))):
+        raise LearnerFault(
+            f"{path.name} failed: {labelled.message or 'it gave an answer of the wrong shape'}"
+        )
+    labels = np.array(card.labels, dtype=object if isinstance(card.labels[0], str) else None)
+    return Labelling(card, packed, rows, labelled.value, limit, labels)
 
 
 def _best(comparison: Run, learners: Sequence[Learner]) -> Learner:
     """Take the learner with the best score. If none ran, the error is that of the first."""
-    summary = comparison.datasets[0]
-    ran = [result.learner for result in best_first(summary) if not result.baseline]
-    if not ran:
-        raise LearnerFault(f"No learner ran. {summary.results[0].learner}: {summary.results[0].message}")
-    return next(learner for learner in learners if learner.label == ran[0])
+    if comparison.best is None:
+        first = comparison.datasets[0].results[0]
+        raise LearnerFault(f"No learner ran. {first.learner}: {first.message}")
+    return next(learner for learner in learners if learner.label == comparison.best)
+
+
+def _card(learner: Learner, case: Case, record: DatasetRecord, fit: Fit, comparison: Run | None) -> Card:
+    summary = comparison.datasets[0] if comparison else None
+    trained = f"Trained on {fit.facts.get(Fact.TRAINED_ON) or f'all {len(case.train):,} rows'}"
+    chosen = ", ".join(f"{name} = {numbers.value(value)}" for name, value in fit.params.items())
+    limits = caveats(summary) if summary else record.caveats
+    is_importable = isinstance(learner.spec.factory, str)
+    return Card(
+        learner.label,
+        case.data.schema,
+        list(map(plain, case.data.own_labels())),
+        replace(case.settings, split=record.split if record.split in SPLITS else "auto"),
+        record.metric,
+        record.task.positive,
+        rare_class(np.bincount(record.y)) is not None,
+        title(overview(record)),
+        f"{trained}, with {chosen}" if chosen else trained,
+        f"It was chosen as the best by {summary.metric_title}. {conclusion(summary)}" if summary else "",
+        fit.params,
+        [*limits, "The fit did not converge."] if fit.facts.get(Fact.CONVERGED) is False else limits,
+        [*fit.notes, *record.notes],
+        "" if is_importable else PYTHON,
+    )
+
+
+def _without_texts(feature: Feature) -> Feature:
+    return replace(feature, levels=()) if feature.is_text else feature

@@ -12,6 +12,7 @@ from marginlab.data.cells import clean, number_text
 from marginlab.data.dataset import Dataset
 from marginlab.data.table import Column, RawTable, word_column
 from marginlab.errors import InputError
+from marginlab.words import find_label
 
 
 def cell_text(value: Any) -> str:
@@ -115,3 +116,37 @@ def dataset_table(data: Dataset) -> RawTable:
     lines, unit = (np.arange(1, len(data.y) + 1), "row") if data.lines is None else (data.lines, "line")
     sparse = data.X if data.schema.sparse else None
     return RawTable.of(data.name, columns, lines, unit=unit, target=len(data.features), sparse=sparse)
+
+
+def index_of(source: Any) -> Any:
+    """Give the pandas index of a DataFrame, or of the first of a pair, or else None."""
+    rows = source[0] if isinstance(source, tuple) else source
+    return rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
+
+
+def joined_index(data: Dataset, training: Any, test: Any) -> Any:
+    """Give the index of each row that was kept, if all come from DataFrames."""
+    assert data.lines is not None
+    parts = zip([training, test], np.split(data.lines - 1, [len(data.y) - data.test_rows]), strict=True)
+    indexes = [
+        None if (index := index_of(source)) is None else index[rows] for source, rows in parts if len(rows)
+    ]
+    return None if any(each is None for each in indexes) else indexes[0].append(indexes[1:])  # type: ignore[union-attr]
+
+
+def labels_of(source: Any, target: int, classes: tuple[str, ...]) -> Any:
+    """Find each class among the values that the user gave, which keep their type."""
+    if isinstance(source, pd.DataFrame):
+        given = source.iloc[:, target] if target < source.shape[1] else pd.Series()
+    elif isinstance(source, tuple | list):
+        given = (
+            source[1]
+            if isinstance(source[1], pd.Series)
+            else pd.Series(np.ravel(np.array(source[1], object)))
+        )
+    else:
+        return None
+    values = given.dropna().drop_duplicates().infer_objects()
+    words = [clean(cell_text(value)) for value in values]
+    places = [find_label(name, words) for name in classes]
+    return None if None in places else values.iloc[places].array

@@ -124,6 +124,13 @@ class _Profile:
             is_labelled = is_alone and 0 not in self.typed and self.recurs(*cells[-1])
             is_data |= len(cells) == self.width and (self.are_new or is_labelled)
             return not is_data or first.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
+        column = self.counts.get(cells[0][0], Counter())
+        if (
+            self.are_new
+            and len(column) == column.total()
+            and not any(" " in cell for cell in [first, *column])
+        ):
+            return False  # An identifier, in a row whose other cells may all be empty.
         is_indented = any(self.counts.get(at) for at in range(cells[-1][0]))  # A footnote starts at the left.
         is_full = self.is_wide(row) or len(cells) == self.width or (self.are_new and is_indented)
         return not is_full and (not self.evidence(row)[0] or first.endswith(":"))

@@ -27,6 +27,7 @@ class Rows:
         lines: Each row's line in its file, counted from 1.
         y: Positions in `classes`, with -1 for no label; or None if the rows came with no target.
         classes: The Schema's, and then any new ones.
+        index, identifier: As in a Dataset.
     """
 
     name: str
@@ -36,12 +37,17 @@ class Rows:
     notes: tuple[str, ...] = ()
     y: np.ndarray | None = None
     classes: tuple[str, ...] = ()
+    index: Any = None
+    identifier: tuple[str, np.ndarray] | None = None
 
 
-def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[RawTable, dict[str, int]]:
+def align(
+    schema: Schema, table: RawTable, group: str | None = None, identifier: int | None = None
+) -> tuple[RawTable, dict[str, int]]:
     """Find the Schema's columns in a table: by name if both have names, else by position.
 
-    Every feature must be there. The table comes back ready for them, the target and the `group` to be read.
+    Every feature must be there. The table comes back ready for them, the target, the `group` and the
+    `identifier` to be read.
     """
     features = [feature.name for feature in schema.features]
     everything = schema.columns or (*features, schema.target)
@@ -78,7 +84,8 @@ def align(schema: Schema, table: RawTable, group: str | None = None) -> tuple[Ra
 
     typed = [each.name for each in schema.features if table.reread and could_differ(each)]
     typed += [schema.target] if lookalikes(schema.classes) else []
-    return table.as_typed(places[name] for name in (*typed, group) if name in places), places
+    positions = [*(places.get(name) for name in (*typed, group) if name), identifier]
+    return table.as_typed(at for at in positions if at is not None), places
 
 
 def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:

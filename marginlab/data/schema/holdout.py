@@ -1,6 +1,7 @@
 """Adding a test table to a Dataset, by the Schema of its training rows."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from marginlab.data.cells import GAPS
 from marginlab.data.dataset import Dataset
 from marginlab.data.schema.apply import align, code_rows
 from marginlab.data.schema.categories import apply_levels
-from marginlab.data.schema.labels import label_notes
+from marginlab.data.schema.identifier import identifier_of
+from marginlab.data.schema.labels import label_notes, without_strays
 from marginlab.data.schema.learn import subject_keys
 from marginlab.data.schema.subjects import Subjects
 from marginlab.data.table import RawTable
@@ -16,14 +18,14 @@ from marginlab.errors import InputError
 from marginlab.words import quote, quoted
 
 
-def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Dataset:
+def with_test(data: Dataset, test: RawTable, subjects: Subjects | None, all_labels: bool) -> Dataset:
     """Append the labelled rows of `test` to what `learn` gave. In time they follow every training row."""
     test, places = align(data.schema, test, data.group_name)
     for name in {data.target, None if "group" in data.inferred else data.group_name} - {None, *places}:
         raise InputError(f"{test.name} has no column {quote(str(name))}. A test file needs it too.")
     labels = apply_levels(test[places[data.target]], data.classes, GAPS)
-    y, new = labels.codes[labels.codes >= 0], labels.levels[len(data.classes) :]
-    if not len(y):
+    new = labels.levels[len(data.classes) :]
+    if labels.codes.max() < 0:
         raise InputError(f"{test.name} has no labels in {quote(data.target)}. A test file needs the classes.")
     if labels.are_all_new(len(data.classes)):
         raise InputError(
@@ -31,7 +33,13 @@ def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Datas
             "Use the same labels in both."
         )
     notes = label_notes(test, labels)
-    notes += [f"Only {test.name} has the class {quoted(new)}, so every learner gets it wrong."] * bool(new)
+    if not all_labels and np.isin(labels.codes, range(len(data.classes))).any():
+        counts = np.bincount(np.r_[data.y, labels.codes[labels.codes >= 0]])
+        labels, stray = without_strays(test, labels, counts, len(data.classes))
+        notes += stray
+    y, new = labels.codes[labels.codes >= 0], labels.levels[len(data.classes) :]
+    if new:
+        notes.append(f"Only {test.name} has the class {quoted(new)}, so every learner gets it wrong.")
     test = test if len(y) == len(test.lines) else test.take(labels.codes >= 0)
     rows, keys = code_rows(data.schema, test, places), np.full(len(y), None)
     if subjects and data.group_name in places:
@@ -50,5 +58,10 @@ def with_test(data: Dataset, test: RawTable, subjects: Subjects | None) -> Datas
         notes=(*data.notes, *(f"{test.name}: {note}" for note in test.notes + rows.notes), *notes),
         sources=data.sources + test.paths,
         test_name=test.name,
+        identifier=_joined(data.identifier, identifier_of(test, places.get((data.identifier or [""])[0]))),
         times=None if data.times is None else np.r_[data.times, np.full(len(y), data.times.max() + 1)],
     )
+
+
+def _joined(first: tuple[str, np.ndarray] | None, second: tuple[str, np.ndarray] | None) -> Any:
+    return first and second and (first[0], np.r_[first[1], second[1]])

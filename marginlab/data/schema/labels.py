@@ -1,5 +1,7 @@
 """Reading the target of the training rows, and refusing one that holds no classes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from marginlab.data.cells import BLANKS, GAPS, is_number, is_plain_number
@@ -13,8 +15,12 @@ from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
 from marginlab.words import counted, listed, quote, quoted
 
+STRAY = 10  # A label on more rows than this is a class, however large the others are.
 
-def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -> tuple[Coding, list[str]]:
+
+def learn_classes(
+    table: RawTable, target: int, role: Role, markers: set[str], all_labels: bool
+) -> tuple[Coding, list[str]]:
     """Code the labels, with notes. The file's numbers use `markers` for a missing value."""
     column = table[target]
     if role.unfit == FORMULAS:
@@ -37,11 +43,42 @@ def learn_classes(table: RawTable, target: int, role: Role, markers: set[str]) -
     coding = learn_levels(column, {""} | (set() if column.kind == "category" else doubtful))
     _check(table, column, coding.levels, coding.codes[coding.codes >= 0])
     notes = label_notes(table, coding)
+    if not all_labels:
+        coding, stray = without_strays(table, coding, np.bincount(coding.codes[coding.codes >= 0]))
+        notes += stray
     if alike := lookalikes(coding.levels):
         notes.append(f"The labels {quoted(alike)} look alike, and are kept as different classes.")
     if kept := [label for label in coding.levels if label.lower() in GAPS and label[0].isalpha()]:
         notes.append(f"Read as a class, not as a missing label: {quoted(kept)}. An empty cell marks that.")
     return coding, notes
+
+
+def without_strays(
+    table: RawTable, coding: Coding, counts: np.ndarray, known: int = 0
+) -> tuple[Coding, list[str]]:
+    """Set aside the few rows whose labels are far rarer than any class, with a note that names them.
+
+    Args:
+        counts: The rows of each label, in the whole dataset.
+        known: How many of the first labels are classes already.
+    """
+    sizes = np.sort(counts)
+    is_gap = (sizes[1:-1] >= np.maximum(STRAY, 5 * sizes[:-2])) & (sizes[:-2] <= STRAY)
+    is_gap &= sizes.cumsum()[:-2] <= max(1, sizes.sum() / 50)
+    is_stray = (counts <= sizes[:-2][is_gap].max(initial=0)) & (np.arange(len(counts)) >= known)
+    if not is_stray.any():
+        return coding, []
+    rows, names = (
+        np.flatnonzero(np.append(is_stray, False)[coding.codes]),
+        np.array(coding.levels, dtype=object),
+    )
+    codes = np.append(np.where(is_stray, -1, np.cumsum(~is_stray) - 1), -1)[coding.codes]
+    note = (
+        f"Set aside {counted(len(rows), 'row')} of {table.name} labelled {quoted(names[is_stray], 4)}, "
+        f"too few for a class ({table.unit} {listed(map(str, table.lines[rows]), 4)}); "
+        "--all-labels keeps every label."
+    )
+    return replace(coding, levels=tuple(names[~is_stray]), codes=codes), [note]
 
 
 def label_notes(table: RawTable, coding: Coding) -> list[str]:

@@ -11,6 +11,7 @@ from marginlab.data.options import Reading
 from marginlab.data.schema import names
 from marginlab.data.schema.apply import code_rows
 from marginlab.data.schema.categories import apply_texts, learn_levels, missing_words
+from marginlab.data.schema.identifier import find_identifier, identifier_of
 from marginlab.data.schema.labels import learn_classes
 from marginlab.data.schema.leaks import leak_caveats, recodings
 from marginlab.data.schema.numbers import learn_numbers
@@ -43,7 +44,7 @@ def learn(table: RawTable, reading: Reading, settled: bool = False) -> tuple[Dat
         target, guess = choose_target(table, {at: role for at, role in roles.items() if at not in taken})
     numbers = [table[at].words or () for at, role in roles.items() if role.rule and at != target]
     markers = {*table.markers, *(word for words in numbers for word in words if word.lower() in GAPS)}
-    labels, label_notes = learn_classes(table, target, roles[target], markers)
+    labels, label_notes = learn_classes(table, target, roles[target], markers, reading.all_labels)
     y = labels.codes[labels.codes >= 0]
     if len(y) < len(table.lines):
         table = table.take(labels.codes >= 0)
@@ -91,6 +92,7 @@ def learn(table: RawTable, reading: Reading, settled: bool = False) -> tuple[Dat
         inferred=inferred,
         caveats=() if settled else leak_caveats(X, y, features),
         schema=schema,
+        identifier=identifier_of(table, find_identifier(table, [table.names[at] for at in (*used, target)])),
     )
     return data, subjects
 

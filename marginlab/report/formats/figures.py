@@ -3,6 +3,7 @@
 import contextlib
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -20,11 +21,14 @@ from marginlab.report.document import (
     Chart,
     Document,
     Field,
+    Heading,
     Intervals,
     Panel,
+    Picture,
     Ranks,
     Series,
     breakable,
+    flatten,
     printable,
 )
 from marginlab.report.formats.ticks import log_ticks
@@ -45,6 +49,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "marginlab",
 }
+_KINDS = {Intervals: "scores", Bars: "importance", Ranks: "ranks"}
 # In inches. Two panels are as wide as a page's text.
 _WIDTH, _HEIGHT, _LEGEND_LINE = 3.6, 2.7, 0.13
 
@@ -70,8 +75,34 @@ def pieces(document: Document) -> list[Piece]:
     return found
 
 
-def figure(document: Document) -> Figure:
-    """Draw a document's pictures as one figure, between its title and their captions."""
+def named(document: Document, *words: str) -> list[Piece]:
+    """Find the first chart or panel, even a folded one, whose own name or whose section's is each word."""
+    place = ""
+    for block in flatten(document.blocks):
+        place = block.text if isinstance(block, Heading) and block.level == 1 else place
+        if not isinstance(block, Picture):
+            continue
+        parts = pieces(Document("", [block]))
+        choices = [(block.name if isinstance(block, Chart) else _KINDS[type(block)], parts)]
+        choices += [(part[0].title, [part]) for part in parts if isinstance(part, tuple)]
+        for title, found in choices:
+            if {word.lower() for word in words} <= {_first_word(title), _first_word(place)}:
+                return found
+    return []
+
+
+def _first_word(text: str) -> str:
+    return re.split(r"[ .:,]", text.lower())[0]
+
+
+def figure(document: Document, names: Sequence[str] = ()) -> Figure:
+    """Draw a document's pictures as one figure, between its title and their captions, or one chart bare."""
+    if names:
+        if not (parts := named(document, *names)):
+            raise InputError(
+                f"There is no chart called {'.'.join(names)}. docs/outputs.md lists their names."
+            )
+        return _draw(parts, document.learners)
     if not (parts := pieces(document)):
         raise InputError("There is nothing to draw as a figure.")
     captioned = [each for each in document.pictures if not isinstance(each, Intervals) and each.caption]

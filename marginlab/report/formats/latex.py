@@ -36,6 +36,8 @@ _SPECIAL = {character: "\\" + character for character in "#$%&_{}"} | {
     "*": "{*}",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "•": r"$\bullet$",
+    "∘": r"$\circ$",
     "±": r"$\pm$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
 }
@@ -51,7 +53,7 @@ _SIGNS = "£§©°²³µ÷ßÆæØøŁłŒœ€"
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 _LONG_WORD, _LONG_CELL = 16, 30
 # A float holds this many lines, and this many columns. A larger table is continued.
-_MOST_LINES, _MOST_COLUMNS = 36, 7
+_MOST_LINES, _MOST_COLUMNS = 36, 8
 # TeX measures each table, and sets it in the largest type that fits the line.
 _FIT = r"""\providecommand{\fittable}[1]{\begingroup\sbox0{#1}%
   \ifdim\wd0>\linewidth\sbox0{\footnotesize\setlength{\tabcolsep}{3.5pt}#1}\fi

@@ -4,13 +4,29 @@ import base64
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 
 import jinja2
 
-from marginlab.report.document import Block, Document, Picture, Ranks, Section, Table, Verdict, printable
+from marginlab.report.document import (
+    Block,
+    Document,
+    Heading,
+    Notes,
+    Picture,
+    Ranks,
+    Section,
+    Table,
+    Text,
+    Verdict,
+    printable,
+)
 from marginlab.report.formats import figures
+
+_SENTENCES = re.compile(r"(?<=[^. ]{3}\.) ")  # Not after an abbreviation.
+_OPTION = re.compile(r"(?<!\S)--[a-z]")
 
 
 def to_html(document: Document, whole_page: bool = True) -> str:
@@ -26,7 +42,7 @@ def to_html(document: Document, whole_page: bool = True) -> str:
         title=document.title,
         blocks=_verdict_first(document.below_title if whole_page else document.blocks),
         rows=_rows,
-        split_sentences=re.compile(r"(?<=[^. ]{4}\.) ").split,  # Not after an abbreviation.
+        split_sentences=_SENTENCES.split,
         images=partial(_images, document.learners),
         whole_page=whole_page,
     )
@@ -37,8 +53,22 @@ def _verdict_first(blocks: Sequence[Block]) -> list[Block]:
     verdicts = [block for block in blocks if isinstance(block, Verdict)]
     if len(verdicts) != 1:
         return list(blocks)
-    at = next(i for i, b in enumerate(blocks) if isinstance(b, Verdict | Table | Picture | Section))
-    return [*blocks[:at], *verdicts, *(block for block in blocks[at:] if block is not verdicts[0])]
+    rest = [block for block in blocks if block is not verdicts[0]]
+    at = next((i for i, block in enumerate(rest) if not isinstance(block, Heading | Text)), len(rest))
+    if not verdicts[0].advice:
+        return [*rest[:at], *verdicts, *rest[at:]]
+
+    # Under advice, whatever is for those who run the command is folded away.
+    sentences = _SENTENCES.split(verdicts[0].text)
+    hints: list[Block] = [Text(each) for each in sentences if _OPTION.search(each)]
+    verdict = replace(verdicts[0], text=" ".join(each for each in sentences if not _OPTION.search(each)))
+    shown: list[Block] = []
+    for place, block in enumerate(rest):
+        if isinstance(block, Notes) or (isinstance(block, Text) and (place < at or block.style)):
+            hints.append(block)
+        else:
+            shown.append(replace(block, folded=True) if isinstance(block, Section) else block)
+    return [*shown[:1], verdict, *shown[1:], Section("Notes and commands", hints, folded=True)]
 
 
 def _rows(blocks: Sequence[Block]) -> Iterator[tuple[str, list[tuple[str, Block]]]]:

@@ -30,7 +30,7 @@ Line = rich.text.Text
 WIDEST = 110
 COLOURS = ("cyan", "red", "green", "magenta", "yellow", "blue")
 _STYLES = {"": "", "strong": "bold", "faint": "dim", "bad": "red", "command": ""}
-_TO_ASCII = str.maketrans("┌┐└┘├┤┬┴┼─│━█·", "+++++++++-|=#.")
+_TO_ASCII = str.maketrans("┌┐└┘├┤┬┴┼─│━█·•∘", "+++++++++-|=#.*o")
 _NARROWEST_WORDS = 14
 
 
@@ -69,7 +69,7 @@ def _block(block: Block, learners: Sequence[str], console: Console, width: int) 
     match block:
         case Heading(text, level):
             yield from wrap(Text(text), console, width, style="bold cyan" if level == 1 else "bold underline")
-        case Text(text, "command") if console.is_terminal:
+        case Text(text, "command"):
             yield Line(_shown(text, console))  # The terminal wraps it, so that it is copied as one line.
         case Text():
             yield from wrap(block, console, width)

@@ -139,9 +139,8 @@ def _series(panel: Panel, looks: Looks) -> Iterator[Layer]:
 def _ranks(diagram: Ranks, width: int) -> Table:
     count, span = len(diagram.ranks), min(50, width // 2)
     table = Table.grid(
-        Column(overflow="fold"), Column(justify="right"), Column(width=span), padding=(0, 0, 0, 1)
+        Column(overflow="fold"), Column(justify="right"), Column(no_wrap=True), padding=(0, 2, 0, 0)
     )
-    table.pad_edge = True
 
     def at(rank: float) -> int:
         return round((rank - 1) / (count - 1) * (span - 1))
