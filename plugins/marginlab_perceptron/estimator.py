@@ -111,4 +111,8 @@ class Perceptron(KernelMachine):
         return update_bounds(self, X, y)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
-        return {"updates": self.n_updates_, "passes": self.n_iter_} | super().fit_facts()
+        """Describe the fit. An average is useful with no clean pass, so it has no convergence to report."""
+        facts = {"updates": self.n_updates_, "passes": self.n_iter_} | super().fit_facts()
+        if self.average:
+            del facts["converged"]
+        return facts

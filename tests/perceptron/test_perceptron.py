@@ -79,6 +79,12 @@ def test_a_line_never_learns_xor_and_says_so():
     assert (facts["converged"], facts["passes"]) == (False, 1000)
 
 
+def test_an_averaged_fit_is_not_faulted_for_having_no_clean_pass():
+    X, y = noisy(0, 100)
+    assert Perceptron("linear").fit(X, y).fit_facts()["converged"] is False
+    assert "converged" not in Perceptron("linear", average=True).fit(X, y).fit_facts()
+
+
 @quick
 @given(st.integers(0, 10**6), st.sampled_from([20, 1000]), st.booleans())
 def test_the_primal_form_equals_the_dual_with_a_linear_kernel(seed, rows, average):
