@@ -117,6 +117,9 @@ class Expansion:
             coef[duels.rows, model, duels.rivals] = field_of(own, "coef")
         used = np.flatnonzero(coef.any(axis=(1, 2)))
         support = used[np.argsort(labels[used], kind="stable")]
+        squared_norms = np.array([field_of(own, "squared_norm") for own in fits])
+        if kernel.is_inner_product:  # Rounding can take a w of no length below zero.
+            squared_norms = np.maximum(squared_norms, 0)
         return cls(
             kernel,
             support,
@@ -124,7 +127,7 @@ class Expansion:
             np.searchsorted(labels[support], np.arange(duels.classes + 1)),
             coef[support],
             np.array([field_of(own, "intercept") for own in fits]),
-            np.array([field_of(own, "squared_norm") for own in fits]),
+            squared_norms,
         )
 
     @cached_property

@@ -63,9 +63,14 @@ class Kernel:
         np.copyto(out, measures)
         return out
 
+    @property
+    def is_inner_product(self) -> bool:
+        """Whether its form alone guarantees that no squared norm is negative."""
+        return not callable(self.form) and (self.form != "poly" or self.coef0 >= 0)
+
     def is_indefinite(self, X: Matrix) -> bool:
         """Tell whether a sample of these rows proves that the kernel is no inner product."""
-        if not callable(self.form) and (self.form != "poly" or self.coef0 >= 0):
+        if self.is_inner_product:
             return False
         sample = X[:: math.ceil(X.shape[0] / 400)]
         eigenvalues = np.linalg.eigvalsh(self(sample, sample))

@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_info
 
 import marginlab
 from marginlab import InputError, NoMargins
+from marginlab.kernels import DuelFit, KernelMachine, affordable_rows, sizes
 from marginlab.engine.summary import summarise
-from marginlab.kernels import affordable_rows, sizes
 from marginlab_perceptron import Perceptron
 from marginlab_perceptron.plugin import grid as perceptron_grid
 from marginlab_svm import SVM
@@ -145,6 +145,28 @@ def test_an_indefinite_kernel_is_named_and_gives_predictions_but_no_margins(Mach
         model.class_margins([[1]])
     assert np.isfinite(model.decision_function([[1], [3]])).all()
     assert "norm(w)" not in model.fit_facts()
+
+
+class RoundedBelowZero(KernelMachine):
+    """A learner whose solver finds a w of no length, with the rounding of float32."""
+
+    def __init__(self, kernel="rbf", gamma=1.0, degree=3, coef0=0.0, cache_size=200):
+        vars(self).update(kernel=kernel, gamma=gamma, degree=degree, coef0=coef0, cache_size=cache_size)
+
+    def check_parameters(self):
+        pass
+
+    @classmethod
+    def solve_duel(cls, models, duel, gram):
+        return [DuelFit(duel.y, 1.0, -1e-7, True) for _ in models]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_rounding_never_makes_an_inner_product_indefinite(kernel):
+    model = RoundedBelowZero(kernel).fit([[1], [1]], [0, 1])
+    assert model.weight_norm_[0] == 0
+    with pytest.raises(NoMargins, match="vanishes"):
+        model.class_margins([[1]])
 
 
 def test_an_indefinite_kernel_is_caught_though_the_squared_norm_is_positive():
