@@ -1,5 +1,7 @@
 """Kernels, their matrices, and what every kernel machine shares. Public, for any plugin."""
 
+from typing import TYPE_CHECKING
+
 from marginlab.kernels.duels import Duel, DuelFit, Duels, FitTable, field_of
 from marginlab.kernels.functions import Kernel, gamma_grid, make_kernel
 from marginlab.kernels.gram import (
@@ -12,8 +14,12 @@ from marginlab.kernels.gram import (
     gather,
     squared_norm,
 )
-from marginlab.kernels.machine import KernelMachine
+from marginlab.kernels.machine import KernelCore
 from marginlab.kernels.sizes import affordable_rows, suits_linear_kernel
+from marginlab.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from marginlab.kernels.estimator import KernelMachine
 
 __all__ = [
     "DENSE_ROWS",
@@ -25,6 +31,7 @@ __all__ = [
     "FitTable",
     "Gram",
     "Kernel",
+    "KernelCore",
     "KernelMachine",
     "LinearGram",
     "add_rows",
@@ -36,3 +43,4 @@ __all__ = [
     "squared_norm",
     "suits_linear_kernel",
 ]
+__getattr__ = lazy_exports(__name__, {"KernelMachine": "estimator"})

@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from scipy.spatial.distance import cdist
-from sklearn.utils.extmath import row_norms
 
 from marginlab.errors import InputError, UsageError
 from marginlab.kernels.exponential import gaussian
-from marginlab.kernels.sparse import Matrix, SplitRows, as_array, split_columns
+from marginlab.kernels.sparse import Matrix, SplitRows, as_array, split_columns, squared_lengths
 from marginlab.parameters import check_choice, check_number
 
 # Distances by matrix product put an error of about eps * gamma * radius^2 into the Gaussian's exponent.
@@ -48,7 +46,7 @@ class Kernel:
         if callable(self.form):
             parts = (X[start : start + 64] for start in range(0, X.shape[0], 64))
             return np.concatenate([self(part, part).diagonal() for part in parts])
-        return self.finish(row_norms(X, squared=True))
+        return self.finish(squared_lengths(X))
 
     def finish(self, measures: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """Turn `Pairs.measures` into kernel values. They are overwritten unless there is an `out`."""
@@ -126,6 +124,8 @@ class Pairs:
                 )
             return block
         if self.kernel.form == "rbf" and self.centre is None:
+            from scipy.spatial.distance import cdist  # Slow to import, and seldom needed.
+
             return cdist(left, right, "sqeuclidean")
         return left @ right.T if self.columns is None else left.products(right)
 
@@ -139,7 +139,7 @@ class Pairs:
     def _centred(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """Return the common columns less their centre, and the squared lengths of the rows so shifted."""
         centred = self._common(X) - self.centre
-        lengths = row_norms(centred, squared=True)
+        lengths = squared_lengths(centred)
         if self.columns is not None:
             is_rare = np.ones(X.shape[1])
             is_rare[self.columns[0]] = 0
@@ -187,7 +187,7 @@ def _natural_gamma(form: Any, X: Matrix, weights: np.ndarray | None, pooled: boo
     shares = np.full(X.shape[0], 1 / X.shape[0]) if weights is None else weights / weights.sum()
     if form != "poly" and not issparse(X):
         X = X - (X[0, 0] if pooled else X[0])  # Makes constant data exactly zero, free of rounding.
-    spread = square = float(shares @ row_norms(X, squared=True))
+    spread = square = float(shares @ squared_lengths(X))
     if not math.isfinite(square):
         raise InputError("The features are too large to square. Scale them.")
     if form != "poly":

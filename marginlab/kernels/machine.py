@@ -1,6 +1,7 @@
-"""The estimator that the SVM and the perceptron share. Each adds only its way to solve one duel."""
+"""What the SVM and the perceptron share, in plain NumPy. Each adds only its way to solve one duel."""
 
 import copy
+import inspect
 import itertools
 import math
 from collections import defaultdict
@@ -9,9 +10,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginlab.errors import InputError, NoMargins, UsageError, suggest
 from marginlab.kernels.duels import Duel, DuelFit, Duels, Expansion, field_of
@@ -27,10 +25,11 @@ EXACT_PATH_ROWS = 500  # On so few rows, cutting tuning's fits short would save 
 TINY_DUEL_ROWS = 100  # Duels this small cost less to solve than to set up, so they share one Gram matrix.
 
 
-class KernelMachine(ClassifierMixin, BaseEstimator):
+class KernelCore:
     """A classifier of the form f(x) = sum(alpha_i y_i K(x_i, x)) + b, one against one for more classes.
 
     A subclass has the parameters annotated below, and writes `check_parameters` and `solve_duel`.
+    `KernelMachine` makes it a scikit-learn estimator, which takes a second longer to import.
 
     Attributes:
         classes_: The labels, sorted. In every duel y is +1 for the later class.
@@ -81,12 +80,9 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
 
     def fit_weighted(self, X: Any, y: Any, sample_weight: Any) -> Self:
         """Train as `fit` does, for a subclass whose `row_weights` takes sample weights."""
-        X, y = validate_data(
-            self, X, y, dtype=np.float64, order="C", accept_sparse=self.accepts_sparse and "csr"
-        )
-        check_classification_targets(y)
+        X, y = self._training_rows(X, y)
         self.check_parameters()
-        X, weights = _compact(X), self.row_weights(y, sample_weight)
+        weights = self.row_weights(y, sample_weight)
         with single_threaded_blas():
             kernel = self._make_kernel(X, None if sample_weight is None else np.asarray(sample_weight, float))
             kept = np.flatnonzero(weights)
@@ -165,10 +161,9 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
             facts["norm(w)"] = float(self.weight_norm_[0])
         return facts | {"converged": bool(field_of(self.duels_, "converged").all())}
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.accepts_sparse
-        return tags
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the constructor's parameters and their values."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     @property
     def n_support_(self) -> np.ndarray:
@@ -219,7 +214,8 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         known = self.get_params(deep=False)
         models = []
         for candidate in candidates:
-            for name in candidate.keys() - known.keys():
+            if unknown := candidate.keys() - known.keys():
+                name = min(unknown)
                 raise UsageError(f"{type(self).__name__} has no parameter '{name}'.{suggest(name, known)}")
             model = copy.copy(self)
             model.__dict__.update(candidate, is_trial_fit=is_trial_fit)  # `set_params` would be slow.
@@ -235,10 +231,21 @@ class KernelMachine(ClassifierMixin, BaseEstimator):
         """Return a centre for the rows, since inner products far from the origin lose digits to rounding."""
         return X.mean(axis=0) if self.ignores_origin and self.kernel == "linear" and not issparse(X) else None
 
+    def _training_rows(self, X: Any, y: Any) -> tuple[Matrix, np.ndarray]:
+        X, y = _finite_rows(X), np.asarray(y)
+        if y.shape != X.shape[:1]:
+            raise InputError(f"There are {X.shape[0]} rows, but the labels have shape {y.shape}.")
+        self.n_features_in_ = X.shape[1]
+        return X, y
+
+    def _new_rows(self, X: Any) -> Matrix:
+        X = _finite_rows(X)
+        if X.shape[1] != self.n_features_in_:
+            raise InputError(f"X has {X.shape[1]} features, but the model has {self.n_features_in_}.")
+        return X
+
     def _checked(self, X: Any) -> Matrix:
-        check_is_fitted(self, "duels_")
-        X = validate_data(self, X, dtype=np.float64, order="C", accept_sparse="csr", reset=False)
-        return _shifted(_compact(X), self._origin)
+        return _shifted(self._new_rows(X), self._origin)
 
     def _margins(self, X: Matrix) -> np.ndarray:
         with single_threaded_blas():
@@ -255,7 +262,7 @@ def _families(models: Sequence[Any], X: Matrix, y: np.ndarray) -> list[dict[Kern
     return list(families.values())
 
 
-def _allow_float32(family: Mapping[Kernel, Sequence[KernelMachine]], weights: np.ndarray) -> bool:
+def _allow_float32(family: Mapping[Kernel, Sequence[KernelCore]], weights: np.ndarray) -> bool:
     return all(model.allows_float32(weights) for models in family.values() for model in models)
 
 
@@ -267,6 +274,15 @@ def _compact(X: Any) -> Matrix:
     if X.nnz > X.shape[0] * X.shape[1] / 4:
         return X.toarray()
     return X if X.has_canonical_format else X.tocoo().tocsr()
+
+
+def _finite_rows(X: Any) -> Matrix:
+    X = _compact(X)
+    if X.ndim != 2 or 0 in X.shape:
+        raise InputError(f"X must have rows and columns, but its shape is {X.shape}.")
+    if not np.isfinite(X.data if issparse(X) else X).all():
+        raise InputError("X holds NaN or infinity.")
+    return X
 
 
 def _shifted(X: Matrix, origin: np.ndarray | None) -> Matrix:

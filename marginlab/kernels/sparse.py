@@ -23,6 +23,13 @@ def as_array(X: Matrix) -> np.ndarray:
     return X.toarray() if issparse(X) else X
 
 
+def squared_lengths(X: Matrix) -> np.ndarray:
+    """Return x.x for each row."""
+    if issparse(X):
+        return csr_array((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
+    return np.einsum("ij,ij->i", X, X)
+
+
 def split_columns(X: Matrix) -> tuple[np.ndarray, np.ndarray] | None:
     """Return the common columns and the rare ones that are not empty, or None if X is best left whole."""
     if issparse(X):
