@@ -11,10 +11,10 @@ from marginlab.analysis.claims import Bound
 from marginlab.analysis.hulls import widest_margin
 
 if TYPE_CHECKING:
-    from marginlab_perceptron.estimator import Perceptron
+    from marginlab_perceptron.core import PerceptronCore
 
 
-def error_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
+def error_bounds(model: "PerceptronCore", X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
     """List the bounds on true error.
 
     For compression, a row that caused no update left no trace, so the others determine the last hypothesis.
@@ -30,7 +30,7 @@ def error_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray, delta: float
     return claims.kernel_bounds(model, X, outputs, delta, compression)
 
 
-def update_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray) -> list[Bound]:
+def update_bounds(model: "PerceptronCore", X: np.ndarray, y: np.ndarray) -> list[Bound]:
     """List the bounds on updates. The bias is the weight of a constant feature, so the kernel is K + 1."""
 
     def on_updates(name: str, value: float | None, reason: str) -> Bound:
@@ -62,5 +62,5 @@ def update_bounds(model: "Perceptron", X: np.ndarray, y: np.ndarray) -> list[Bou
     ]
 
 
-def _signs(model: "Perceptron", y: np.ndarray) -> np.ndarray:
+def _signs(model: "PerceptronCore", y: np.ndarray) -> np.ndarray:
     return np.where(y == model.classes_[1], 1.0, -1.0)

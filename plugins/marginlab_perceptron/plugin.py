@@ -33,7 +33,7 @@ def marginlab_learners() -> list[LearnerSpec]:
         LearnerSpec(
             name="perceptron",
             summary="Dual perceptron, averaged, with a Gaussian kernel unless told otherwise",
-            factory="marginlab_perceptron:Perceptron",
+            factory="marginlab_perceptron.core:PerceptronCore",
             params={"average": True},
             grid=grid,
             max_rows=max_rows,

@@ -10,12 +10,12 @@ from marginlab.analysis.claims import Bound
 from marginlab.analysis.hulls import enclosing_ball
 
 if TYPE_CHECKING:
-    from marginlab_svm.estimator import SVM
+    from marginlab_svm.core import SVMCore
 
 ESTIMATES = ("support vector share", "xi-alpha", "radius-margin")
 
 
-def svm_bounds(svm: "SVM", X: np.ndarray, y: np.ndarray, delta: float, is_exact: bool) -> list[Bound]:
+def svm_bounds(svm: "SVMCore", X: np.ndarray, y: np.ndarray, delta: float, is_exact: bool) -> list[Bound]:
     """List the bounds. `is_exact` says that the tolerance was tight enough to pin down the optimum."""
     outputs = np.where(y == svm.classes_[1], 1.0, -1.0) * svm.decision_function(X)
     alpha, C = np.zeros(len(y)), float(svm.C)
@@ -36,7 +36,7 @@ def svm_bounds(svm: "SVM", X: np.ndarray, y: np.ndarray, delta: float, is_exact:
     ]
 
 
-def _why_not_optimal(svm: "SVM", X: np.ndarray, alpha: np.ndarray, C: float) -> str:
+def _why_not_optimal(svm: "SVMCore", X: np.ndarray, alpha: np.ndarray, C: float) -> str:
     """Say why the fit may move when rows that are not support vectors are removed, or return ""."""
     if len(svm.duels_[0].coef) != len(alpha):
         return "it was trained on only some of the rows"
@@ -51,7 +51,7 @@ def _why_not_optimal(svm: "SVM", X: np.ndarray, alpha: np.ndarray, C: float) -> 
     return ""
 
 
-def _xi_alpha(svm: "SVM", X: np.ndarray, alpha: np.ndarray, outputs: np.ndarray, C: float) -> Bound:
+def _xi_alpha(svm: "SVMCore", X: np.ndarray, alpha: np.ndarray, outputs: np.ndarray, C: float) -> Bound:
     if svm.loss != "hinge" and np.isfinite(C):
         return Bound("xi-alpha", None, "it needs the hinge loss", "estimate")
     kernel, spread = svm.kernel_, 1.0
@@ -62,7 +62,7 @@ def _xi_alpha(svm: "SVM", X: np.ndarray, alpha: np.ndarray, outputs: np.ndarray,
     return Bound("xi-alpha", value, "limits leave-one-out error", "estimate")
 
 
-def _radius_margin(svm: "SVM", X: np.ndarray, alpha: np.ndarray, C: float) -> Bound:
+def _radius_margin(svm: "SVMCore", X: np.ndarray, alpha: np.ndarray, C: float) -> Bound:
     """Estimate from radius over margin. Squared slacks are a hard margin with 1 / 2C on the diagonal."""
     if svm.loss == "hinge" and np.isfinite(C):
         return Bound("radius-margin", None, "it needs C=inf or loss=squared_hinge", "estimate")

@@ -38,7 +38,7 @@ def marginlab_learners() -> list[LearnerSpec]:
         LearnerSpec(
             name="svm",
             summary="Support vector machine, with a Gaussian kernel unless told otherwise",
-            factory="marginlab_svm:SVM",
+            factory="marginlab_svm.core:SVMCore",
             grid=grid,
             max_rows=max_rows,
             preload="marginlab_svm.preload",
