@@ -16,15 +16,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from marginlab import UsageError
+from marginlab import InputError, UsageError, lazy_exports
 from marginlab.analysis.claims import Bound
-from marginlab.compiled import compiled
 from marginlab.parameters import check_choice, check_number
 from marginlab_boosting import weak
 from marginlab_boosting.bounds import training_bound, vote_bounds
-from marginlab_boosting.checks import check_trees, weighted_rows
-from marginlab_boosting.lpboost import largest_stump_margin
-from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter
+from marginlab_boosting.loops import loop
+from marginlab_boosting.tree import Grower
+from marginlab_boosting.vote import NO_EDGE, GrowingVote, Voter, standard_layout
 
 # An error this close to chance is chance, whichever way its sum was rounded.
 LEAST_EDGE = 1e-10
@@ -32,6 +31,9 @@ LEAST_EDGE = 1e-10
 LEAST_WEIGHT = 1e-100
 # With `subsample`, a round's first sample has at most this many rows.
 LARGEST_SAMPLE = 50_000
+
+# Saved models look for the scikit-learn estimator in this module.
+__getattr__ = lazy_exports("marginlab_boosting", {"AdaBoost": "estimator"})
 
 
 def boost(
@@ -56,7 +58,7 @@ def boost(
         last_error = error
 
 
-@compiled(error_model="numpy", fastmath={"reassoc"})
+@loop(fastmath={"reassoc"})
 def reweight(weights: np.ndarray, labels: np.ndarray, y: np.ndarray, votes: float) -> None:
     """Move weight to the wrong rows, by shrinking the right ones by exp(-a), which cannot overflow."""
     shrink, total = math.exp(-votes), 0.0
@@ -67,7 +69,7 @@ def reweight(weights: np.ndarray, labels: np.ndarray, y: np.ndarray, votes: floa
         weights[i] = max(weights[i] / total, LEAST_WEIGHT)
 
 
-class AdaBoost(GrowingVote):
+class PlainAdaBoost(GrowingVote):
     """Boosted stumps or trees, or boosted copies of any classifier.
 
     Args:
@@ -79,8 +81,9 @@ class AdaBoost(GrowingVote):
         learning_rate: A factor on each round's votes.
         subsample: Below 1, each voter is first tried on a sample, drawn by weight, of at most this share of
             the rows and at most 50,000. Its error, and the new weights, still come from all the rows.
+        colsample: Below 1, each of our trees may cut about this share of the columns, drawn by past gains.
         estimator: In place of our trees, a classifier whose `fit` takes `sample_weight`, or its class's path.
-        random_state: Seeds `estimator`. Nothing else here uses random numbers.
+        random_state: Seeds `estimator`. Everything else is the same in every fit.
 
     Attributes:
         classes_: The labels, sorted.
@@ -89,6 +92,9 @@ class AdaBoost(GrowingVote):
         estimator_weights_: Each round's votes.
         commonest_: The position of the class that is predicted if no round was played.
     """
+
+    # What a model means if it was saved without this parameter.
+    colsample = 1.0
 
     def __init__(
         self,
@@ -100,6 +106,7 @@ class AdaBoost(GrowingVote):
         algorithm: str = "SAMME",
         learning_rate: float = 1.0,
         subsample: float = 1.0,
+        colsample: float = 1.0,
         estimator: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -110,6 +117,7 @@ class AdaBoost(GrowingVote):
         self.algorithm = algorithm
         self.learning_rate = learning_rate
         self.subsample = subsample
+        self.colsample = colsample
         self.estimator = estimator
         self.random_state = random_state
 
@@ -119,7 +127,34 @@ class AdaBoost(GrowingVote):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Boost on the rows X and their labels y, starting from `sample_weight` or from equal weights."""
-        self._fit(X, y, sample_weight)
+        self._check_trees()
+        check_choice("algorithm", self.algorithm, ("SAMME", "M1"))
+        check_number("learning_rate", self.learning_rate)
+        for name, share in ("subsample", self.subsample), ("colsample", self.colsample):
+            check_number(name, share)
+            if share > 1:
+                raise UsageError(f"{name} is a share, so at most 1, not {share!r}.")
+        X, y, weights = weighted_rows(*self._training_rows(X, y), sample_weight)
+
+        class_weights = np.bincount(y, weights)
+        K = max(int(np.count_nonzero(class_weights)), 2)
+        rivals = K - 1 if self.algorithm == "SAMME" else 1
+        if self.estimator is None:
+            grow = Grower(X, y, self.criterion, self.min_samples_leaf, self.colsample)
+            learn = weak.trees(grow, X, y, self.max_depth)
+        else:
+            by_path = isinstance(self.estimator, str)
+            template = weak.named(self.estimator, self.max_depth) if by_path else self.estimator
+            learn = weak.copies_of(template, X, y, weights.sum(), self.random_state)
+        if self.subsample < 1 or self.colsample < 1:
+            size = np.clip(self.subsample * len(y), 2.0, LARGEST_SAMPLE) if self.subsample < 1 else np.inf
+            learn = weak.on_samples(learn, y, float(size), rivals / (rivals + 1) - LEAST_EDGE)
+        rounds = list(islice(boost(learn, y, weights, rivals, self.learning_rate), self.n_estimators))
+
+        self.commonest_ = int(class_weights.argmax())
+        self.estimators_ = [voter for voter, _, _ in rounds]
+        self.estimator_errors_ = np.array([error for _, error, _ in rounds])
+        self.estimator_weights_ = np.array([votes for _, _, votes in rounds])
         if not self.estimators_:
             warnings.warn(self._why_constant(), stacklevel=2)
         return self
@@ -138,39 +173,27 @@ class AdaBoost(GrowingVote):
 
     def largest_margin(self, X: np.ndarray, y: np.ndarray) -> float | None:
         """Find the most that any vote of stumps could make the least margin. For other voters, None."""
+        from marginlab_boosting.lpboost import largest_stump_margin
+
         return largest_stump_margin(X, y) if self.estimator is None and self.max_depth == 1 else None
-
-    def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
-        check_trees(self)
-        check_choice("algorithm", self.algorithm, ("SAMME", "M1"))
-        check_number("learning_rate", self.learning_rate)
-        check_number("subsample", self.subsample)
-        if self.subsample > 1:
-            raise UsageError(f"subsample is a share of the rows, so at most 1, not {self.subsample!r}.")
-        X, y, weights = weighted_rows(*self._training_rows(X, y), sample_weight)
-
-        class_weights = np.bincount(y, weights)
-        K = max(int(np.count_nonzero(class_weights)), 2)
-        rivals = K - 1 if self.algorithm == "SAMME" else 1
-        learn = self._weak_learner(X, y, weights.sum())
-        if self.subsample < 1:
-            size = np.clip(self.subsample * len(y), 2.0, LARGEST_SAMPLE)
-            learn = weak.on_samples(learn, y, float(size), rivals / (rivals + 1) - LEAST_EDGE)
-        rounds = list(islice(boost(learn, y, weights, rivals, self.learning_rate), self.n_estimators))
-
-        self.commonest_ = int(class_weights.argmax())
-        self.estimators_ = [voter for voter, _, _ in rounds]
-        self.estimator_errors_ = np.array([error for _, error, _ in rounds])
-        self.estimator_weights_ = np.array([votes for _, _, votes in rounds])
-
-    def _weak_learner(self, X: Any, y: np.ndarray, total_weight: float) -> weak.WeakLearner:
-        if self.estimator is None:
-            return weak.trees(X, y, self.max_depth, self.criterion, self.min_samples_leaf)
-        by_path = isinstance(self.estimator, str)
-        template = weak.named(self.estimator, self.max_depth) if by_path else self.estimator
-        return weak.copies_of(template, X, y, total_weight, self.random_state)
 
     def _why_constant(self) -> str:
         strict = self.algorithm == "M1" and len(self.classes_) > 2
         bar = " (for M1, an error of 1/2)" if strict else ""
         return f"{NO_EDGE}{bar}, so the commonest class is always predicted; try a larger max_depth"
+
+
+def weighted_rows(X: Any, y: np.ndarray, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+    """Return X, y and the weights, without the rows of weight 0, which must not even place a threshold."""
+    rows = len(y)
+    if sample_weight is None:
+        return X, y, np.ones(rows)
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}; give one weight for each of {rows} rows.")
+    if weights.min() < 0 or not np.isfinite(weights).all():
+        raise InputError("Negative, NaN or infinite values in sample_weight cannot be used.")
+    if weights.max() == 0:
+        raise InputError("Every sample weight is zero; give some row a positive weight.")
+    kept = weights > 0
+    return standard_layout(X[kept]), y[kept], weights[kept]

@@ -10,12 +10,12 @@ from sklearn.utils import check_random_state
 
 from marginlab.analysis.claims import Bound
 from marginlab_boosting.bounds import vote_bounds
-from marginlab_boosting.checks import check_trees
+from marginlab_boosting.estimator import Estimator
 from marginlab_boosting.tree import Grower
 from marginlab_boosting.vote import GrowingVote
 
 
-class Bagging(GrowingVote):
+class Bagging(Estimator, GrowingVote):
     """An equal vote of trees, each grown on a bootstrap sample.
 
     Args:
@@ -50,7 +50,13 @@ class Bagging(GrowingVote):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Grow the trees on samples of the rows X and their labels y."""
-        self._fit(X, y)
+        self._check_trees()
+        X, y = self._training_rows(X, y)
+        grow, n = Grower(X, y, self.criterion, self.min_samples_leaf), len(y)
+        random = check_random_state(self.random_state)
+        draws = (np.bincount(random.randint(n, size=n), minlength=n) for _ in range(self.n_estimators))
+        self.estimators_ = [grow(counts.astype(np.float64), self.max_depth) for counts in draws]
+        self.estimator_weights_ = np.ones(self.n_estimators)
         return self
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:
@@ -58,12 +64,3 @@ class Bagging(GrowingVote):
 
     def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
         return vote_bounds(self, X, y, delta, self.max_depth, self.n_estimators)
-
-    def _fit(self, X: Any, y: Any) -> None:
-        check_trees(self)
-        X, y = self._training_rows(X, y)
-        grow, n = Grower(X, y, self.criterion, self.min_samples_leaf), len(y)
-        random = check_random_state(self.random_state)
-        draws = (np.bincount(random.randint(n, size=n), minlength=n) for _ in range(self.n_estimators))
-        self.estimators_ = [grow(counts.astype(np.float64), self.max_depth) for counts in draws]
-        self.estimator_weights_ = np.ones(self.n_estimators)

@@ -13,9 +13,10 @@ from marginlab import InputError
 from marginlab.analysis.claims import Bound
 from marginlab.parameters import check_number
 from marginlab_boosting.bounds import vote_bounds
+from marginlab_boosting.estimator import Estimator
 from marginlab_boosting.program import Cuts, find_cuts, solve
 from marginlab_boosting.tree import stump
-from marginlab_boosting.vote import NO_EDGE, Vote
+from marginlab_boosting.vote import NO_EDGE, margins_of
 
 # The solver's own tolerance: a margin or a vote below this is zero.
 ZERO = 1e-7
@@ -26,7 +27,7 @@ FALLBACK_C = 1.0
 LARGEST_PROGRAM = 25_000
 
 
-class LPBoost(Vote):
+class LPBoost(Estimator):
     """The vote of stumps with the largest margin. A stump here names any class on each side of its cut.
 
     Args:
@@ -71,7 +72,7 @@ class LPBoost(Vote):
 
         self.margin_ = 0.0
         if self.estimators_:
-            self.margin_ = float(self._margins(X)[np.arange(len(y)), y].min())
+            self.margin_ = float(margins_of(self._shares(X))[np.arange(len(y)), y].min())
         else:
             warnings.warn(self._note(), stacklevel=2)
         return self

@@ -1,32 +1,29 @@
 """Registers the votes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import marginlab
 from marginlab import LearnerSpec
 
-ROUNDS = (10, 25, 50, 100, 200, 400, 800)
-DEPTHS = (1, 3, 6, 12)
-# Up to this many rows, every tree is grown on all of them.
-FEW_ROWS = 250
+# Up to so many training rows, tuning tries these depths and these numbers of rounds.
+GRIDS = {1000: ((1, 6), (25, 250)), 5000: ((2, 8), (400,)), math.inf: ((3, 12), (800,))}
+# Up to this many rows, every tree is grown on all the rows and columns.
+FEW_ROWS = 50
 
 
 def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float]]:
-    """List the values to tune over. Samples make tuning several times faster, and about as accurate.
-
-    More rows want more rounds. A short run that wins on the inner folds of large data has won by chance.
-    """
+    """List the values to tune over. Samples make tuning several times faster, and about as accurate."""
     if params.get("estimator") is not None:
-        return {"n_estimators": ROUNDS[:4]}
-    rows = X.shape[0]
-    fewest, most = min(rows / 25, 800), 400 if rows <= 1000 else 800
-    grid: dict[str, Sequence[float]] = {
-        "max_depth": DEPTHS,
-        "n_estimators": [rounds for rounds in ROUNDS if fewest <= rounds <= most],
-    }
-    nothing_to_tune = grid.keys() <= params.keys()
-    return grid if nothing_to_tune or rows <= FEW_ROWS else {"subsample": (0.5,), **grid}
+        return {"n_estimators": (10, 25, 50, 100)}
+    rows, columns = X.shape
+    depths, rounds = next(values for most, values in GRIDS.items() if rows <= most)
+    grid: dict[str, Sequence[float]] = {"max_depth": depths, "n_estimators": rounds}
+    if grid.keys() <= params.keys() or params.get("subsample") == 1 or rows <= FEW_ROWS:
+        return grid
+    colsample = min(max(2.5 / math.sqrt(columns), 0.1), 1.0)
+    return {"subsample": (0.5,), "colsample": (round(colsample, 2),), **grid}
 
 
 @marginlab.hookimpl
@@ -35,7 +32,7 @@ def marginlab_learners() -> list[LearnerSpec]:
         LearnerSpec(
             "adaboost",
             "AdaBoost over stumps and small trees",
-            "marginlab_boosting.adaboost:AdaBoost",
+            "marginlab_boosting.adaboost:PlainAdaBoost",
             grid=adaboost_grid,
             climb="max_depth",
             preload="marginlab_boosting.warmup",
@@ -53,7 +50,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "An equal vote of trees, each on a bootstrap sample",
             "marginlab_boosting.bagging:Bagging",
             grid={"min_samples_leaf": (1, 3, 10)},
-            preload="marginlab_boosting.warmup",
+            preload="marginlab_boosting.warmup_estimators",
             stateless=True,
             studies={"noise": {"bagging": 3}},
         ),
@@ -62,7 +59,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             "The vote of stumps with the largest margin, by linear programming",
             "marginlab_boosting.lpboost:LPBoost",
             max_rows=3000,  # The program's time grows nearly as the cube of the rows.
-            preload="marginlab_boosting.warmup",
+            preload="marginlab_boosting.warmup_estimators",
             stateless=True,
         ),
     ]

@@ -9,9 +9,8 @@ loses no threshold.
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from marginlab.compiled import compiled
+from marginlab_boosting.loops import Array, inner_loop
 
 # Positions are unsigned throughout, which spares numba its test for a negative index.
 ZERO, ONE = np.uint64(0), np.uint64(1)
@@ -29,87 +28,72 @@ class Sweeps(NamedTuple):
         commonest: The value at which each column's sweeps stop.
     """
 
-    entries: np.ndarray
-    value: np.ndarray
-    sweep: np.ndarray
-    first_key: np.ndarray
-    commonest: np.ndarray
+    entries: Array
+    value: Array
+    sweep: Array
+    first_key: Array
+    commonest: Array
 
 
-@compiled()
+@inner_loop()
 def row_of(entry: int) -> Any:
     return np.uint32(entry)
 
 
-@compiled()
+@inner_loop()
 def key_of(entry: int) -> int:
     return entry >> 32
 
 
 def sort_columns(X: Any) -> Sweeps:
     """Make the sweeps of a dense or sparse matrix. Those of a sparse one stop at 0."""
-    p, size = X.shape[1], 0
-    entries, value, sweep = (np.empty(X.size, kind) for kind in (np.uint64, np.float64, np.uint32))
-    sweeps = Sweeps(entries, value, sweep, np.zeros(2 * p + 1, np.uint64), np.zeros(p))
-    if sparse.issparse(X):
-        stored = X.tocsc()
-        counts = np.diff(stored.indptr).astype(np.int64)
-        order = np.lexsort((stored.data, np.repeat(np.arange(p), counts)))
-        size = extend(sweeps, size, 0, stored.data[order], stored.indices[order].astype(np.int64), counts)
-    else:
+    n, p = X.shape
+    commonest = np.zeros(p)
+    if isinstance(X, Array):
+        walks = []
         for j, x in enumerate(X.T):
-            sweeps.commonest[j] = mode(np.sort(x))
-            rows = np.flatnonzero(x != sweeps.commonest[j])
-            rows = rows[x[rows].argsort()]
-            size = extend(sweeps, size, j, x[rows], rows, np.array([len(rows)]))
-    return sweeps._replace(entries=entries[:size])
+            # A value that fills a sixteenth of the column is sure to be among the probes.
+            ordered = np.sort(x)
+            probes = ordered[:: max(n // 16, 1)]
+            counts = ordered.searchsorted(probes, "right") - ordered.searchsorted(probes)
+            commonest[j] = probes[counts.argmax()]
+            visited = (x != commonest[j]).nonzero()[0]
+            visited, below = visited[x[visited].argsort()], ordered.searchsorted(commonest[j])
+            walks += visited[:below], visited[below:][::-1]
+        rows, sweep = np.concatenate(walks), np.repeat(np.arange(2 * p), [len(walk) for walk in walks])
+        values = X.T.take((sweep >> 1) * n + rows)
+    else:
+        stored = X.tocoo()
+        sweep = 2 * stored.col.astype(np.int64) + (stored.data > 0)
+        order = np.lexsort((-abs(stored.data), sweep))
+        order = order[stored.data[order] != 0]
+        rows, sweep, values = stored.row[order], sweep[order], stored.data[order]
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = (values[1:] != values[:-1]) | (sweep[1:] != sweep[:-1])
+    entries = ((is_new.cumsum() - 1) << 32 | rows).view(np.uint64)
+    first_key = np.searchsorted(sweep[is_new], np.arange(2 * p + 1)).astype(np.uint64)
+    return Sweeps(entries, values[is_new], sweep[is_new].astype(np.uint32), first_key, commonest)
 
 
-@compiled()
-def extend(
-    sweeps: Sweeps, size: int, first: int, values: np.ndarray, rows: np.ndarray, counts: np.ndarray
-) -> int:
-    """Add the sweeps of columns from `first` on, given their sorted values. Returns the number of entries."""
-    keys, stop = np.int64(sweeps.first_key[2 * first]), 0
-    for j in range(first, first + len(counts)):
-        start, stop = stop, stop + counts[j - first]
-        for s, i, step in (2 * j, start, 1), (2 * j + 1, stop - 1, -1):
-            while start <= i < stop and step * values[i] < step * sweeps.commonest[j]:
-                if keys == sweeps.first_key[s] or values[i] != sweeps.value[keys - 1]:
-                    sweeps.value[keys], sweeps.sweep[keys] = values[i], s
-                    keys += 1
-                sweeps.entries[size] = (keys - 1) << 32 | rows[i]
-                size, i = size + 1, i + step
-            sweeps.first_key[s + 1] = keys
-    return size
+@inner_loop()
+def start_of(ordered: Array, value: int) -> int:
+    """Count the numbers below a value, by bisection. `np.searchsorted` takes far longer to compile."""
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) >> 1
+        if ordered[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
-@compiled()
-def mode(ordered: np.ndarray) -> float:
-    """Find the commonest of some sorted values."""
-    commonest, count = ordered[0], 1
-    for i in range(1, len(ordered)):
-        if ordered[i] == ordered[i - count]:
-            commonest, count = ordered[i], count + 1
-    return commonest
-
-
-@compiled()
-def keep(entries: np.ndarray, kept: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """Copy the entries of the kept rows to the start of `out`, and return that part of it."""
-    size = ZERO
-    for entry in entries:
-        # Always writing, and sometimes advancing, is faster than a branch that cannot be predicted.
-        out[size] = entry
-        size += np.uint64(kept[row_of(entry)])
-    return out[:size]
-
-
-@compiled()
-def divide(entries: np.ndarray, goes_right: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.int64:
+@inner_loop()
+def divide(entries: Array, goes_right: Array, left: Array, right: Array) -> np.int64:
     """Copy each entry, in order, to `left` (which may be `entries`) or `right`. Returns the left's count."""
     lefts = rights = ZERO
     for entry in entries:
+        # Always writing, and sometimes advancing, is faster than a branch that cannot be predicted.
         left[lefts] = right[rights] = entry
         step = np.uint64(goes_right[row_of(entry)])
         rights += step

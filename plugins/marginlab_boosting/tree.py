@@ -5,14 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.compiled import compiled
-from marginlab_boosting.splits import CRITERIA, GINI, ROW, TIE, best_gini_split_of_two, best_split
-from marginlab_boosting.sweeps import Sweeps, divide, keep, key_of, row_of, sort_columns
+from marginlab_boosting.loops import Array, inner_loop, loop
+from marginlab_boosting.splits import CRITERIA, ROW, TIE, best_split, weigh_two
+from marginlab_boosting.sweeps import divide, key_of, row_of, sort_columns, start_of
 
 # A row goes to node `left` if its value in `column` is at most `threshold`, and otherwise to `left + 1`.
 # A leaf predicts `label`. Its threshold is infinite and its `left` is itself, so rows stay there.
 NODE = np.dtype([("threshold", "f8"), ("column", "u4"), ("left", "u4"), ("label", "u4"), ("depth", "u4")])
+# Where a node's entries are, and as much spare room again. Its children share out both.
+SPAN = np.dtype([("start", "i8"), ("size", "i8"), ("spare", "i8")])
+# Where a column's entries are, how many trees were offered it, and what their cuts on it gained.
+COLUMN = np.dtype([("start", "i8"), ("stop", "i8"), ("offers", "f8"), ("gain", "f8")])
 
+# A node's entries end with one for each of its rows, which has this highest of keys.
+EVERY_ROW = np.uint64((2**32 - 1) << 32)
+# The columns start with this much gain among them, so that a few lucky trees cannot shut most of them out.
+STARTING_GAIN = 8.0
 # A node is pure when the other classes hold less than this share of its weight: any gain would be a tie.
 PURE = 100 * TIE
 # Rows go down a tree this many at a time, so that the processor need not wait for each comparison.
@@ -23,16 +31,16 @@ BLOCK = 512
 class Tree:
     """A fitted tree, whose root is the first of its nodes."""
 
-    nodes: np.ndarray
+    nodes: Array
 
     @property
     def depth(self) -> int:
         return int(self.nodes["depth"].max())
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any) -> Array:
         """Label the rows of an array, or of a CSR matrix with sorted indices."""
-        labels = np.empty(X.shape[0], np.int64)
-        if isinstance(X, np.ndarray):
+        labels = np.zeros(X.shape[0], np.int64)
+        if isinstance(X, Array):
             descend(self.nodes, X.T, labels)
         else:
             descend_sparse(self.nodes, X.data, X.indices, X.indptr, labels)
@@ -47,168 +55,160 @@ def stump(column: int, threshold: float, below: int, above: int) -> Tree:
 class Grower:
     """Grows any number of trees on one set of rows, which it sorts only once."""
 
-    def __init__(self, X: Any, y: np.ndarray, criterion: str, min_leaf: int) -> None:
-        sweeps, n = sort_columns(X), len(y)
-        # Compiled code fills arrays that we make: Ctrl-C becomes a SystemError if numba is returning one.
-        self.nodes, room = np.empty(2 * n, NODE), np.empty((2, len(sweeps.entries)), np.uint64)
-        self.fixed = *sweeps, y, CRITERIA.index(criterion), int(min(min_leaf, n)), self.nodes, room
+    def __init__(self, X: Any, y: Array, criterion: str, min_leaf: int, colsample: float = 1.0) -> None:
+        (entries, *keys), (n, p) = sort_columns(X), X.shape
+        edges, columns = np.searchsorted(entries, keys[2][::2] << np.uint64(32)), np.ones(p, COLUMN)
+        columns["start"], columns["stop"], columns["gain"] = edges[:-1], edges[1:], STARTING_GAIN / p
+        # The first third has the sorted entries, which outlast every tree. The rest is for a tree's own.
+        room, nodes = np.empty(3 * (len(entries) + n), np.uint64), np.empty(2 * n, NODE)
+        np.concatenate([entries, EVERY_ROW | np.arange(n, dtype=np.uint64)], out=room[: len(room) // 3])
+        by_row = np.empty(n, ROW)
+        by_row["label"] = y
+        scratch = room, np.empty(2 * n, SPAN), np.empty(n, bool), np.empty((2, y.max() + 1))
+        rules = CRITERIA.index(criterion), int(min(min_leaf, n)), float(colsample)
+        self.luck, self.random = np.empty(p if colsample < 1 else 0), np.random.default_rng(0)
+        self.fixed = tuple(keys), by_row, rules, columns, self.luck, scratch, nodes
+        self.node_bytes = nodes.view(np.uint8)  # NumPy copies bytes far faster than it does fields.
 
-    def __call__(self, weights: np.ndarray, max_depth: int | None) -> Tree:
+    def __call__(self, weights: Array, max_depth: int | None) -> Tree:
         """Grow a tree on the rows whose weight is positive."""
-        size = grow(*self.fixed, weights, int(min(max_depth or len(weights), len(weights))))
-        return Tree(self.nodes[:size].copy())
+        self.random.random(out=self.luck)
+        size = grow(self.fixed, weights, int(min(max_depth or len(weights), len(weights))))
+        return Tree(np.frombuffer(self.node_bytes[: size * NODE.itemsize].copy(), NODE))
 
 
-@compiled(error_model="numpy")
-def grow(
-    entries: np.ndarray,
-    value: np.ndarray,
-    sweep: np.ndarray,
-    first_key: np.ndarray,
-    commonest: np.ndarray,
-    y: np.ndarray,
-    criterion: int,
-    min_leaf: int,
-    nodes: np.ndarray,
-    room: np.ndarray,
-    weights: np.ndarray,
-    max_depth: int,
-) -> int:
-    """Fill in `nodes`, depth first. Returns the number of nodes."""
-    n, sweeps = len(y), Sweeps(entries, value, sweep, first_key, commonest)
-    goes_right, totals = weights > 0, np.empty(y.max() + 1)
-    scratch = np.empty(n, np.uint32), np.empty(n, ROW)
-    rows, right_rows = np.arange(n).view(np.uint64), np.empty(n, np.uint64)
-    if not goes_right.all():
-        rows, entries = keep(rows, goes_right, rows), keep(entries, goes_right, room[0])
-
-    # Each node has its entries, and as much spare room again. Its children share out both.
-    pending, size = [(0, 0, rows, entries, room[1, : len(entries)])], 1
-    while pending:
-        index, depth, rows, entries, spare = pending.pop()
-        label, pure = weigh_classes(rows, y, weights, totals)
-        node = nodes[index]
-        node.threshold, node.column, node.left, node.label, node.depth = np.inf, 0, index, label, depth
-        if depth == max_depth or pure or len(rows) < 2 * min_leaf:
+@loop()
+def grow(fixed: tuple[Any, ...], weights: Array, max_depth: int) -> int:
+    """Fill in the nodes, level by level. Returns their number."""
+    keys, by_row, (criterion, min_leaf, colsample), columns, luck, scratch, nodes = fixed
+    room, spans, goes_right, classes = scratch
+    root, third, shares = spans[0], len(room) // 3, classes[0]
+    is_whole = colsample == 1
+    for i in range(len(weights)):
+        by_row[i].weight, goes_right[i] = weights[i], weights[i] == 0
+        is_whole &= weights[i] > 0
+    root.start, root.size = (0, third) if is_whole else sample(room, goes_right, columns, colsample, luck)
+    root.spare, nodes[0].depth, index, size = 2 * third, 0, 0, 1
+    while index < size:
+        node, span = nodes[index], spans[index]
+        node.threshold, node.column, node.left = np.inf, 0, index
+        index += 1
+        own = room[span.start : span.start + span.size]
+        first_row = start_of(own, EVERY_ROW)
+        entries, rows = own[:first_row], own[first_row:]
+        node.label, whole = weigh_classes(rows, by_row, shares)
+        if node.depth == max_depth or shares[node.label] >= 1 - PURE or len(rows) < 2 * min_leaf:
             continue
-        last = search(sweeps, rows, entries, y, weights, totals, criterion, min_leaf, scratch)
+        rules = criterion, min_leaf, len(rows) - min_leaf
+        last, gain = best_split(keys, entries, by_row, whole, classes, rules)
         if last < 0:
             continue
-        node.column, node.threshold = cut(sweeps, rows, entries, last, goes_right)
-        node.left = size
-        lefts = divide(rows, goes_right, rows, right_rows)
-        for i in range(len(rows) - lefts):
-            rows[lefts + i] = right_rows[i]
-        # The root's entries must outlast this tree. Children at the depth limit need none.
-        home = entries if index else room[0, : len(entries)]
-        left = divide(entries, goes_right, home, spare) if depth + 1 < max_depth else 0
-        right = len(entries) - left
-        pending.append((size + 1, depth + 1, rows[lefts:], spare[:right], home[left:]))
-        pending.append((size, depth + 1, rows[:lefts], home[:left], spare[right:]))
-        size += 2
+        node.column, node.threshold = cut(keys, rows, entries, last, goes_right)
+        columns[node.column].gain += gain * whole
+        # Children at the depth limit need only their rows.
+        moved, left, right = own if node.depth + 1 < max_depth else rows, spans[size], spans[size + 1]
+        left.start, right.start = max(span.start, third), span.spare
+        left.size = divide(moved, goes_right, room[left.start :], room[right.start :])
+        right.size = len(moved) - left.size
+        left.spare, right.spare = right.start + right.size, left.start + left.size
+        nodes[size].depth = nodes[size + 1].depth = node.depth + 1
+        node.left, size = size, size + 2
     return size
 
 
-@compiled()
-def weigh_classes(
-    rows: np.ndarray, y: np.ndarray, weights: np.ndarray, totals: np.ndarray
-) -> tuple[int, bool]:
-    """Fill in each class's weight. Returns the heaviest, the first on a tie, and whether it is alone."""
-    totals[:] = whole = 0.0
-    for row in rows:
-        totals[np.uint64(y[row])] += weights[row]
-        whole += weights[row]
-    heaviest = 0
-    for k in range(len(totals)):
-        if totals[k] > totals[heaviest] + TIE * whole:
+@inner_loop()
+def sample(room: Array, dropped: Array, columns: Array, share: float, luck: Array) -> Any:
+    """Gather the root's entries, from about this share of the columns. Returns their start and their number.
+
+    A column's chance is in proportion to its gain an offer, so useless columns fade.
+    """
+    third, total, size = len(room) // 3, 0.0, 0
+    out, waste = room[third:], room[2 * third :]
+    if share == 1:
+        return (third, divide(room[:third], dropped, out, waste))
+    for column in columns:
+        total += column.gain / column.offers
+    for j, column in enumerate(columns):
+        if luck[j] * total < share * len(columns) * column.gain / column.offers:
+            column.offers += 1
+            size += divide(room[column.start : column.stop], dropped, out[size:], waste)
+    return third, size + divide(room[columns[-1].stop : third], dropped, out[size:], waste)
+
+
+@inner_loop()
+def weigh_classes(rows: Array, by_row: Array, shares: Array) -> tuple[int, float]:
+    """Fill in each class's share of the weight. Returns the heaviest, the first on a tie, and the weight."""
+    whole, heaviest = 0.0, 0
+    if len(shares) == 2:
+        shares[0], shares[1] = weigh_two(rows, np.uint64(0), len(rows), by_row)
+    else:
+        for k in range(len(shares)):
+            shares[k] = 0.0
+        for entry in rows:
+            shares[np.uint32(by_row[row_of(entry)].label)] += by_row[row_of(entry)].weight
+    for total in shares:
+        whole += total
+    for k in range(len(shares)):
+        shares[k] *= 1 / whole
+        if shares[k] > shares[heaviest] + TIE:
             heaviest = k
-    return heaviest, totals[heaviest] >= (1 - PURE) * whole
+    return heaviest, whole
 
 
-@compiled(error_model="numpy")
-def search(
-    sweeps: Sweeps,
-    rows: np.ndarray,
-    entries: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    totals: np.ndarray,
-    criterion: int,
-    min_leaf: int,
-    scratch: tuple[np.ndarray, np.ndarray],
-) -> int:
-    """Find the node's best split. Its classes are numbered afresh, since a deep node holds few of them."""
-    label, by_row = scratch
-    scale = 1 / totals.sum()
-    number, shares, present = np.empty(len(totals), np.uint32), np.empty(len(totals)), 0
-    for k in range(len(totals)):
-        number[k], shares[present] = present, totals[k] * scale
-        present += totals[k] > 0
-    for row in rows:
-        k, weight = number[np.uint64(y[row])], weights[row] * scale
-        label[row], by_row[row].weight, by_row[row].residual = k, weight, weight * (k - shares[1])
-    if criterion == GINI and present == 2:
-        return best_gini_split_of_two(sweeps, entries, by_row, shares[1], min_leaf, len(rows))
-    return best_split(sweeps, entries, label, by_row, shares[:present], criterion, min_leaf, len(rows))
-
-
-@compiled()
-def cut(
-    sweeps: Sweeps, rows: np.ndarray, entries: np.ndarray, last: int, goes_right: np.ndarray
-) -> tuple[np.int64, float]:
+@inner_loop()
+def cut(keys: Any, rows: Array, entries: Array, last: int, goes_right: Array) -> tuple[np.int64, float]:
     """Mark each row's side of the cut that follows entry `last`. Returns the column and the threshold."""
-    column, descending = divmod(np.int64(sweeps.sweep[key_of(entries[last])]), 2)
-    up = np.searchsorted(entries, sweeps.first_key[2 * column] << 32)
-    down = np.searchsorted(entries, sweeps.first_key[2 * column + 1] << 32)
-    end = np.searchsorted(entries, sweeps.first_key[2 * column + 2] << 32)
+    value, sweep, first_key, commonest = keys
+    s = np.int64(sweep[key_of(entries[last])])
+    column, descending = s >> 1, s & 1 == 1
+    up = start_of(entries, first_key[2 * column] << 32)
+    down = start_of(entries, first_key[2 * column + 1] << 32)
+    end = start_of(entries, first_key[2 * column + 2] << 32)
     for row in rows:
-        goes_right[row] = not descending
+        goes_right[row_of(row)] = not descending
     for entry in entries[down if descending else up : last + 1]:
         goes_right[row_of(entry)] = descending
     # The next value is in this sweep, or is the commonest, or if no row here has that, ends the other sweep.
     if last + 1 < (end if descending else down):
-        beyond = sweeps.value[key_of(entries[last + 1])]
+        beyond = value[key_of(entries[last + 1])]
     elif end - up < len(rows):
-        beyond = sweeps.commonest[column]
+        beyond = commonest[column]
     else:
-        beyond = sweeps.value[key_of(entries[(down if descending else end) - 1])]
-    edge = sweeps.value[key_of(entries[last])]
-    return column, between(min(edge, beyond), max(edge, beyond))
+        beyond = value[key_of(entries[(down if descending else end) - 1])]
+    edge = value[key_of(entries[last])]
+    return column, between(beyond, edge) if descending else between(edge, beyond)
 
 
-@compiled()
+@loop()
 def between(low: float, high: float) -> float:
     """Place a threshold just above the midpoint, so that a value there goes left however it was scaled."""
     middle = low + (high / 2 - low / 2) * (1 + 1e-8)
     return middle if middle < high else low
 
 
-@compiled()
-def descend(nodes: np.ndarray, columns: np.ndarray, labels: np.ndarray) -> None:
-    """Fill in each row's label, moving a block of rows down one level at a time."""
-    at, depth = np.empty(BLOCK, np.uint32), 0
+@loop()
+def descend(nodes: Array, columns: Array, labels: Array) -> None:
+    """Fill in each row's label. Until then, `labels` holds the node that the row is at, starting from 0."""
+    depth = 0
     for node in nodes:
         depth = max(depth, node.depth)
     for start in range(0, len(labels), BLOCK):
-        block, out = columns[:, start : start + BLOCK], labels[start : start + BLOCK]
-        at[:] = 0
+        at, block = labels[start : start + BLOCK], columns[:, start:]
         for _ in range(depth):
-            for i in range(len(out)):
-                node = nodes[at[i]]
+            for i in range(len(at)):
+                node = nodes[np.uint64(at[i])]
                 at[i] = node.left + (block[node.column, i] > node.threshold)
-        for i in range(len(out)):
-            out[i] = nodes[at[i]].label
+        for i in range(len(at)):
+            at[i] = nodes[np.uint64(at[i])].label
 
 
-@compiled()
-def descend_sparse(
-    nodes: np.ndarray, values: np.ndarray, columns: np.ndarray, edges: np.ndarray, labels: np.ndarray
-) -> None:
+@loop()
+def descend_sparse(nodes: Array, values: Array, columns: Array, edges: Array, labels: Array) -> None:
     """Fill in the label of each row of a CSR matrix."""
     for i in range(len(labels)):
         node, stored = nodes[0], columns[edges[i] : edges[i + 1]]
         while node.threshold < np.inf:
-            place = np.searchsorted(stored, np.int64(node.column))
+            place = start_of(stored, node.column)
             found = place < len(stored) and stored[place] == node.column
             node = nodes[node.left + ((values[edges[i] + place] if found else 0.0) > node.threshold)]
         labels[i] = node.label

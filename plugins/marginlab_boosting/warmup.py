@@ -1,10 +1,6 @@
-"""Importing this runs every compiled function once, so that processes forked afterwards inherit the code."""
+"""Importing this runs the compiled code for dense rows, so that processes forked afterwards inherit it."""
 
-from scipy import sparse
-
-from marginlab_boosting.adaboost import AdaBoost
-from marginlab_boosting.tree import between
+from marginlab_boosting.adaboost import PlainAdaBoost
 
 _X = [[0.0, 1.0], [1.0, 0.0], [2.0, 1.0], [3.0, 0.0]]
-AdaBoost(n_estimators=2, subsample=0.9).fit(_X, [0, 1, 1, 0]).predict(sparse.csr_array(_X))
-between(0.0, 1.0)
+PlainAdaBoost(n_estimators=2, subsample=0.9, colsample=0.9).fit(_X, [0, 1, 1, 1]).predict(_X)

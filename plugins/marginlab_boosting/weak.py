@@ -11,12 +11,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import has_fit_parameter
 
 from marginlab import InputError, UsageError
-from marginlab.compiled import compiled
+from marginlab_boosting.loops import loop
 from marginlab_boosting.tree import Grower
 from marginlab_boosting.vote import Voter
 
@@ -28,7 +25,7 @@ GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 TRIES = (1, *[4] * 15)
 
 
-@compiled(fastmath={"reassoc"})
+@loop(fastmath={"reassoc"})
 def weighted_error(weights: np.ndarray, labels: np.ndarray, y: np.ndarray) -> float:
     error = 0.0
     for i in range(len(y)):
@@ -36,13 +33,12 @@ def weighted_error(weights: np.ndarray, labels: np.ndarray, y: np.ndarray) -> fl
     return error
 
 
-def trees(X: Any, y: np.ndarray, max_depth: int | None, criterion: str, min_leaf: int) -> WeakLearner:
+def trees(grow: Grower, X: Any, y: np.ndarray, max_depth: int | None) -> WeakLearner:
     """Make a weak learner that grows our own trees.
 
     A flawless tree moves no weight, so the same tree would come back for ever, and a lone deep tree predicts
     far worse than a vote. The tree after it is therefore cut one level shorter, which makes it err.
     """
-    grow = Grower(X, y, criterion, min_leaf)
     depth = max_depth
 
     def learn(weights: np.ndarray) -> tuple[Voter, np.ndarray]:
@@ -61,21 +57,25 @@ def on_samples(learn: WeakLearner, y: np.ndarray, size: float, worst_error: floa
 
     Boosting soon puts nearly all the weight on a few rows, so the sample is mostly far smaller than that.
     If its voter errs more than `worst_error` on all the rows, the sample misled, and a larger one is drawn.
+    So it is if the voter is the second flawless one running, which would end the fit.
     """
-    draws, sample = itertools.count(), np.empty(len(y))
+    draws, sample, last_error = itertools.count(), np.empty(len(y)), 1.0
 
     def learn_from_sample(weights: np.ndarray) -> tuple[Voter, np.ndarray]:
+        nonlocal last_error
         for factor in TRIES:
             draw(weights, factor * size, next(draws) * GOLDEN_RATIO % 1, sample)
             voter, labels = learn(sample)
-            if weighted_error(weights, labels, y) <= worst_error:
+            error = weighted_error(weights, labels, y)
+            if error <= worst_error and (error or last_error):
                 break
+        last_error = error
         return voter, labels
 
     return learn_from_sample
 
 
-@compiled()
+@loop()
 def draw(weights: np.ndarray, size: float, position: float, sample: np.ndarray) -> None:
     """Fill in the weights of a systematic sample. Over all starting positions, their mean is `weights`.
 
@@ -107,6 +107,9 @@ def copies_of(template: Any, X: np.ndarray, y: np.ndarray, total: float, random_
 
     The weights handed over sum to `total`, since a sum of 1 would multiply a penalty such as 1/C by n.
     """
+    from sklearn.base import clone
+    from sklearn.utils.validation import check_random_state, has_fit_parameter
+
     if not hasattr(template, "fit") or not has_fit_parameter(template, "sample_weight"):
         raise UsageError(f"estimator {type(template).__name__} cannot be boosted: it takes no sample_weight.")
     random, labels = check_random_state(random_state), np.unique(y)

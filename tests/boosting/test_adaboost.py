@@ -1,3 +1,4 @@
+import pickle
 import signal
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from marginlab import InputError, NoMargins
 from marginlab_boosting import AdaBoost, reference
+from marginlab_boosting.adaboost import PlainAdaBoost
 from marginlab_boosting.plugin import adaboost_grid
 from marginlab_boosting.splits import CRITERIA
 from marginlab_boosting.weak import draw
@@ -86,17 +88,77 @@ def test_a_misleading_sample_does_not_end_boosting(table):
     assert len(AdaBoost(100, subsample=0.1).fit(*table(0)).estimators_) == 100
 
 
+def test_a_sample_of_useless_columns_does_not_end_boosting():
+    X = np.column_stack([np.zeros((40, 9)), np.arange(40)])
+    assert len(AdaBoost(50, colsample=0.5).fit(X, np.arange(40) // 10 % 2).estimators_) == 50
+
+
+def test_two_flawless_trees_on_different_columns_do_not_end_boosting():
+    y = np.arange(60) % 4
+    X = np.random.default_rng(0).normal(size=(60, 200)) + 3 * np.tile(np.eye(4)[y], 50)
+    model = AdaBoost(50, 6, colsample=0.1).fit(X, y)
+    assert model.estimator_errors_[0] == 0
+    assert len(model.estimators_) == 50
+
+
+def test_samples_of_columns_find_the_few_useful_ones_and_lose_no_accuracy():
+    X = np.random.default_rng(0).normal(size=(3400, 200))
+    y = X[:, 7] + X[:, 90] ** 2 > 1
+    whole, sampled = (AdaBoost(200, 3, colsample=share).fit(X[:400], y[:400]) for share in (1, 0.1))
+    assert sampled.score(X[400:], y[400:]) > whole.score(X[400:], y[400:]) - 0.01
+
+
+def test_fits_on_samples_repeat_exactly(table):
+    X, y = table(0, 200, 3)
+    first, second = (AdaBoost(30, 3, subsample=0.5, colsample=0.5).fit(X, y) for _ in range(2))
+    assert (first.class_margins(X) == second.class_margins(X)).all()
+
+
 @pytest.mark.parametrize(
     ("rows", "fixed", "sampled"),
-    [(250, {}, False), (251, {"max_depth": 3}, True), (251, {"max_depth": 3, "n_estimators": 9}, False)],
+    [
+        (50, {}, False),
+        (51, {"max_depth": 3}, True),
+        (51, {"max_depth": 3, "n_estimators": 9}, False),
+        (51, {"subsample": 1}, False),
+    ],
 )
 def test_only_tuning_on_more_than_a_few_rows_uses_samples(rows, fixed, sampled):
-    assert ("subsample" in adaboost_grid(np.zeros((rows, 1)), fixed)) == sampled
+    grid = adaboost_grid(np.zeros((rows, 100)), fixed)
+    assert ("subsample" in grid) == ("colsample" in grid) == sampled
 
 
-def test_more_rows_are_tuned_over_longer_runs_and_never_over_none():
-    grids = [adaboost_grid(np.zeros((rows, 0)), {})["n_estimators"] for rows in (100, 1000, 4000, 10**6)]
-    assert [(min(grid), max(grid)) for grid in grids] == [(10, 400), (50, 400), (200, 800), (800, 800)]
+def test_more_rows_are_tuned_over_deeper_trees_and_longer_runs():
+    grids = [adaboost_grid(np.zeros((rows, 1)), {}) for rows in (100, 4000, 10**6)]
+    for name in "max_depth", "n_estimators":
+        assert max(grids[0][name]) < max(grids[1][name]) < max(grids[2][name])
+
+
+def test_the_registered_learner_gives_the_estimators_margins(table):
+    (X, y), X_new = table(0, classes=3), table(1)[0]
+    plain, estimator = (each(20, 3, colsample=0.5).fit(X, y) for each in (PlainAdaBoost, AdaBoost))
+    assert (plain.class_margins(X_new) == estimator.class_margins(X_new)).all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [([[0.0]], "1 columns"), ([0.0, 1.0], "a table"), ([[0.0, np.nan]], "finite")]
+)
+def test_the_registered_learner_refuses_rows_that_it_cannot_read(rows, message):
+    with pytest.raises(InputError, match=message):
+        PlainAdaBoost(2, 2).fit(*XOR).predict(rows)
+
+
+def test_a_model_saved_under_its_old_name_and_without_colsample_loads_and_refits(table):
+    X, y = table(0)
+    model = AdaBoost(10, 2).fit(X, y)
+    margins = model.class_margins(X)
+    del model.colsample
+    saved = pickle.dumps(model, protocol=0).replace(b"boosting.estimator\n", b"boosting.adaboost\n")
+    assert b"marginlab_boosting.adaboost\nAdaBoost" in saved
+    loaded = pickle.loads(saved)
+    assert loaded.get_params() == AdaBoost(10, 2).get_params()
+    assert (loaded.class_margins(X) == margins).all()
+    assert (loaded.fit(X, y).class_margins(X) == margins).all()
 
 
 def test_two_class_scores_are_half_of_scikit_learns():
@@ -159,9 +221,10 @@ def test_a_class_of_weight_zero_is_as_good_as_absent_and_the_others_keep_their_l
     assert weighted.estimator_weights_ == pytest.approx(without.estimator_weights_)
 
 
-def test_negative_weights_are_refused():
-    with pytest.raises(InputError, match="Negative"):
-        AdaBoost().fit(*XOR, [1, 1, 1, -1])
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf])
+def test_weights_that_are_negative_or_not_finite_are_refused(weight):
+    with pytest.raises(InputError, match="sample_weight"):
+        AdaBoost().fit(*XOR, [1, 1, 1, weight])
 
 
 @quick
@@ -260,6 +323,7 @@ class WrongLabels:
         ({"criterion": "gain"}, "gini, entropy or error"),
         ({"algorithm": "M2"}, "SAMME or M1"),
         ({"subsample": 50}, "subsample is a share"),
+        ({"colsample": 2}, "colsample is a share"),
         ({"learning_rate": "fast"}, "learning_rate must be"),
         ({"estimator": "sklearn.tree.Oak"}, "'sklearn.tree.Oak' cannot be made"),
         ({"estimator": "sklearn.neighbors.KNeighborsClassifier"}, "takes no sample_weight"),

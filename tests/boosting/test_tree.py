@@ -33,6 +33,33 @@ def test_the_tree_is_the_one_that_trying_every_cut_finds(
     assert (tree.predict(layout(X_new)) == expected(X_new)).all()
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_passing_over_many_rows_at_once_misses_no_cut(textbook, table, seed):
+    X, y = table(seed, 400)
+    weights = np.random.default_rng(seed).pareto(1.5, 400)
+    assert (Grower(X, y, "gini", 1)(weights, 3).predict(X) == textbook.tree(X, y, weights, 3)(X)).all()
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_a_tree_on_a_sample_of_columns_is_the_best_tree_on_the_columns_that_it_cuts(textbook, criterion):
+    random = np.random.default_rng(0)
+    X, y, weights = random.normal(size=(60, 12)), random.integers(3, size=60), random.exponential(size=60)
+    grow, choices = Grower(X, y, criterion, 1, colsample=0.3), set()
+    for tree in (grow(weights, 2) for _ in range(20)):
+        used = np.unique(tree.nodes["column"][np.isfinite(tree.nodes["threshold"])])
+        assert (tree.predict(X) == textbook.tree(X[:, used], y, weights, 2, criterion)(X[:, used])).all()
+        choices.add(tuple(used))
+    assert len(choices) > 5
+
+
+def test_zeros_that_a_sparse_matrix_stores_are_like_any_others(table):
+    X, y = table(0, 80, 3)
+    stored = sparse.csr_array(X + 100)
+    stored.data[:] = X.ravel()
+    trees = (Grower(rows, y, "gini", 1)(np.ones(80), None) for rows in (X, stored))
+    assert next(trees).nodes.tolist() == next(trees).nodes.tolist()
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_the_tree_labels_wine_as_scikit_learns_does(criterion):
     X, y = load_wine(return_X_y=True)

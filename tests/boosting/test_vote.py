@@ -36,7 +36,7 @@ def test_each_vote_is_tuned_inside_a_pipeline(model, grid):
     assert search.fit(*load_iris(return_X_y=True))[-1].best_score_ > 0.9
 
 
-@pytest.mark.parametrize("model", [*GROWING, AdaBoost(12, subsample=0.5)], ids=repr)
+@pytest.mark.parametrize("model", [*GROWING, AdaBoost(12, subsample=0.5, colsample=0.5)], ids=repr)
 @pytest.mark.parametrize("separable", [False, True])
 def test_the_path_is_what_refitting_each_candidate_gives(table, model, separable):
     (X, y), X_new = table(0, classes=3), table(1)[0]
@@ -72,14 +72,13 @@ def test_sparse_rows_too_wide_to_be_dense_give_the_dense_margins(table, model):
     assert clone(model).fit(wide, y).class_margins(wide_new) == pytest.approx(dense)
 
 
-def test_the_plugin_is_light_and_its_preload_leaves_nothing_to_compile():
+def test_the_plugin_is_light_and_its_preload_leaves_nothing_to_compile_for_dense_rows():
     script = """
 import sys, marginlab_boosting.plugin, marginlab_baselines.plugin
 assert not {"numpy", "numba", "sklearn"} & set(sys.modules)
-import marginlab_boosting.warmup, numpy as np
+import marginlab_boosting.warmup_estimators, numpy as np
 from numba.core.dispatcher import Dispatcher
 from marginlab_boosting import AdaBoost, Bagging, LPBoost, adaboost, sweeps, tree, vote, weak
-from scipy import sparse
 
 def signatures():
     modules = adaboost, sweeps, tree, vote, weak
@@ -91,9 +90,25 @@ X = np.asfortranarray(np.random.default_rng(0).random((30, 3)))
 X.flags.writeable = False
 for model in AdaBoost(5, np.int32(3), criterion="entropy", learning_rate=1), Bagging(5), LPBoost():
     model.fit(X, np.arange(30, dtype=np.int8) % 3).class_margins(X)
-wide = sparse.csr_array(X)
-wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
-AdaBoost(5, subsample=np.float32(0.5)).fit(wide, np.arange(30) % 2).predict(wide)
+AdaBoost(5, subsample=np.float32(0.5), colsample=np.float32(0.5)).fit(X, np.arange(30) % 2).predict(X)
 assert signatures() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_job_that_tunes_the_registered_adaboost_needs_no_scikit_learn():
+    script = """
+import importlib, sys
+import numpy as np
+from marginlab.lazy import resolve
+from marginlab_boosting.plugin import marginlab_learners
+
+spec = marginlab_learners()[0]
+importlib.import_module(spec.preload)
+X, y = np.random.default_rng(0).random((60, 3)), np.arange(60) % 3
+model = resolve(spec.factory)(5)
+model.predict_path(X, y, X, [{"subsample": 0.5, "colsample": 0.5}])
+model.fit(X, y).class_margins(X)
+assert "sklearn" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
