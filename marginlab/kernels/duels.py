@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab.kernels.functions import TILE_COLUMNS, TILE_ROWS, Kernel, Pairs
+from marginlab.kernels.functions import TILE_ROWS, Kernel, Pairs
 from marginlab.kernels.gram import THREADED_ENTRIES
 from marginlab.kernels.parallel import spans, spread
 from marginlab.kernels.sparse import Matrix
@@ -171,10 +171,11 @@ class Expansion:
     def _shares(self, pairs: Pairs, left: Matrix, coef: np.ndarray) -> np.ndarray:
         """Sum what each class's support vectors add to each of its duels."""
         shares = np.zeros((len(left), len(self.starts) - 1, coef.shape[1]))
+        height, width = pairs.tile_shape(TILE_ROWS)
         for share, (start, stop) in zip(shares.swapaxes(0, 1), itertools.pairwise(self.starts), strict=True):
-            for at in range(start, stop, TILE_COLUMNS):
-                columns = slice(at, min(at + TILE_COLUMNS, stop))
-                share += pairs.values(left, columns) @ coef[columns]
+            for at, rows in itertools.product(range(start, stop, width), spans(len(left), height)):
+                columns = slice(at, min(at + width, stop))
+                share[rows] += pairs.values(left[rows], columns) @ coef[columns]
         return shares
 
 

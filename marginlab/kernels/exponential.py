@@ -4,17 +4,18 @@ A Gaussian kernel spends much of its time here. With x = k ln 2 + r and |r| <= l
 2^k exp(r): the first factor is written straight into a float's exponent, and the second is a short series.
 """
 
-import math
+from math import factorial, log
+from typing import Any
 
 import numpy as np
+from numba.extending import overload
 
 from marginlab.compiled import compiled
 
-LOG2_E = 1 / math.log(2)
+LOG2_E = 1 / log(2)
 LN2_HEAD, LN2_TAIL = 0.693359375, -2.1219444005469057e-4  # The head is short, so k * head is exact.
-# Terms go in pairs, highest first, so that Horner's rule has half as many steps that wait for each other.
-SERIES_64 = tuple((1 / math.factorial(n), 1 / math.factorial(n + 1)) for n in range(12, -1, -2))
-SERIES_32 = tuple((np.float32(even), np.float32(odd)) for even, odd in SERIES_64[-4:])
+# By bits: the float, an integer of its size, the terms of the series, and the x below which exp(x) is 0.
+PRECISIONS: dict[int, Any] = {32: (np.float32, np.int32, 8, -80), 64: (np.float64, np.int64, 14, -700)}
 
 
 def gaussian(distances: np.ndarray, gamma: float, out: np.ndarray) -> np.ndarray:
@@ -27,32 +28,31 @@ def gaussian(distances: np.ndarray, gamma: float, out: np.ndarray) -> np.ndarray
 def _decay(source: np.ndarray, gamma: float, target: np.ndarray, in_place: bool) -> None:
     if in_place:  # The compiler vectorises a loop over two arrays only if they do not overlap.
         for t in range(len(target)):
-            target[t] = _exp_32(-gamma * target[t]) if target.itemsize == 4 else _exp_64(-gamma * target[t])
+            target[t] = _exp(-gamma * target[t])
     else:
         for t in range(len(target)):
-            target[t] = _exp_32(-gamma * source[t]) if target.itemsize == 4 else _exp_64(-gamma * source[t])
+            target[t] = _exp(-gamma * source[t])
 
 
-@compiled(fastmath={"contract"})
-def _exp_64(x: float) -> float:
-    x = min(x, 0.0)
-    k = np.rint(x * LOG2_E)
-    r = x - k * LN2_HEAD - k * LN2_TAIL
-    series = 0.0
-    for even, odd in SERIES_64:
-        series = series * (r * r) + (even + odd * r)
-    power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
-    return series * power if x > -700 else 0.0
+def _exp(x: float) -> float:
+    raise NotImplementedError("Only compiled code calls this, and gets the version for its precision.")
 
 
-@compiled(fastmath={"contract"})
-def _exp_32(x: np.float32) -> np.float32:
-    zero = np.float32(0)
-    x = min(np.float32(x), zero)
-    k = np.rint(x * np.float32(LOG2_E))
-    r = x - k * np.float32(LN2_HEAD) - k * np.float32(LN2_TAIL)
-    series = zero
-    for even, odd in SERIES_32:
-        series = series * (r * r) + (even + odd * r)
-    power = np.int32((np.int32(k) + 127) << 23).view(np.float32)
-    return series * power if x > np.float32(-80) else zero
+@overload(_exp, jit_options={"fastmath": {"contract"}})
+def _exp_in_precision(x: Any) -> Any:
+    real, whole, terms, least = PRECISIONS[x.bitwidth]
+    bias, digits = np.finfo(real).maxexp - 1, np.finfo(real).nmant
+    # Terms go in pairs, highest first, so that Horner's rule has half as many steps that wait for each other.
+    series = tuple((real(1 / factorial(n)), real(1 / factorial(n + 1))) for n in range(terms - 2, -1, -2))
+
+    def exp(x: Any) -> Any:
+        x = min(x, real(0))
+        k = np.rint(x * real(LOG2_E))
+        r = x - k * real(LN2_HEAD) - k * real(LN2_TAIL)
+        total = real(0)
+        for even, odd in series:
+            total = total * (r * r) + (even + odd * r)
+        power = whole((whole(np.int32(k)) + bias) << digits).view(real)
+        return total * power if x > real(least) else real(0)
+
+    return exp

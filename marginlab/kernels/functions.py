@@ -83,7 +83,7 @@ class Pairs:
         self.dtype: np.dtype[Any] = np.dtype(np.float64)
         self.centre: np.ndarray | None = None
         self.columns = None if callable(kernel.form) else split_columns(B)
-        self._tiles: dict[int, SplitRows] = {}
+        self._tiles: dict[tuple[int, int], SplitRows] = {}
         dense = self._common(B)
         if kernel.form != "rbf":
             self.right = self._joined(dense, B, 1)
@@ -105,6 +105,12 @@ class Pairs:
         single.dtype, single.right, single._tiles = np.dtype(np.float32), self.right.astype(np.float32), {}
         return single
 
+    def tile_shape(self, rows: int) -> tuple[int, int]:
+        """Return the height and width of the tiles in which to compute values for so many rows."""
+        if self.columns is not None:  # An inverted index is fast only if its lists are long.
+            return TILE_ROWS // 4, TILE_COLUMNS * 4
+        return TILE_ROWS, TILE_COLUMNS * max(1, TILE_ROWS // rows)
+
     def lift(self, A: Matrix) -> Any:
         """Put rows in the form that `measures` and `values` take."""
         dense = self._common(A) if self.centre is None else _widen(*self._centred(A), 1.0)
@@ -113,8 +119,10 @@ class Pairs:
     def measures(self, left: Any, columns: Any = slice(None)) -> np.ndarray:
         """Compute what does not depend on gamma: squared distances, inner products or a function's values."""
         right = self.right[columns]
-        if self.columns is not None and isinstance(columns, slice) and len(right) == TILE_COLUMNS:
-            right = self._tiles.setdefault(columns.start, right)  # Its inverted index serves again.
+        if self.columns is not None and isinstance(columns, slice):
+            right = self._tiles.setdefault(
+                (columns.start, columns.stop), right
+            )  # Its inverted index serves again.
         if callable(self.kernel.form):
             block = np.array(self.kernel.form(left, right), dtype=float, order="C")
             if block.shape != (len(left), len(right)):

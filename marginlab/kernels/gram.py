@@ -6,11 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from marginlab.compiled import compiled
-from marginlab.kernels.functions import TILE_COLUMNS, TILE_ROWS, Kernel, Pairs
+from marginlab.kernels.functions import TILE_COLUMNS, Kernel, Pairs
 from marginlab.kernels.parallel import spans, spread
 from marginlab.kernels.sparse import Matrix, as_array
 
 DENSE_ROWS = 900
+RECENT_ROWS = 800  # A cache of so many rows holds a solver's working set.
 THREADED_ENTRIES = 1_000_000  # Fewer kernel values than this take less time than starting threads.
 
 
@@ -20,7 +21,7 @@ class Gram(Protocol):
     diagonal: np.ndarray
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        """Return K[rows, rows], in float64."""
+        """Return K[rows, rows]. It is float32 only if the solver allows that."""
 
     def subset(self, rows: np.ndarray) -> "Gram":
         """Return the Gram matrix of these rows alone."""
@@ -37,9 +38,7 @@ class DenseGram:
         self.diagonal = matrix.diagonal().astype(float)
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        square = np.empty((len(rows), len(rows)))
-        gather(self.matrix, rows, rows, square)
-        return square
+        return _gathered(self.matrix, rows, rows)
 
     def subset(self, rows: np.ndarray) -> Gram:
         return DenseGram(self.square(rows))
@@ -86,6 +85,9 @@ class CachedGram:
         n, dtype = len(self.diagonal), pairs.dtype
         self._pairs, self._left = pairs, self._exact_left.astype(dtype, copy=False)
         capacity = int(min(n, self.megabytes * 2**20 / (n * dtype.itemsize)))
+        if capacity < n and self.kernel.form == "rbf":
+            # Fetching an old row from memory is no faster than computing it again from a few features.
+            capacity = min(capacity, max(RECENT_ROWS, 12 * self.X.size // n))
         self.table = np.empty((capacity, n), dtype)
         self.slots = np.full(n, -1)
         self._owners = np.full(capacity, -1)
@@ -106,9 +108,8 @@ class CachedGram:
         self._start(self._exact)
 
     def square(self, rows: np.ndarray) -> np.ndarray:
-        square = np.empty((len(rows), len(rows)))
         slots = self.slots[rows]
-        gather(self.table, slots, rows, square)
+        square = _gathered(self.table, slots, rows)
         if (missing := slots < 0).any():
             square[missing] = self._pairs.values(self._left[rows[missing]], rows)
         return square
@@ -141,15 +142,16 @@ class CachedGram:
             return total
         missing, coef = rows[~kept], coef[~kept]
         self._make_room(missing if again is None or self.is_small else missing[again[~kept]])
+        height, width = self._pairs.tile_shape(len(missing))
         left, homes = self._left[missing], self.slots[missing]
+        bands = [(left[part], coef[part], homes[part]) for part in spans(len(missing), height)]
 
         def compute(columns: slice) -> None:
-            for part in spans(len(missing), TILE_ROWS):
-                tile = self._pairs.values(left[part], columns)
-                add_rows(tile, np.arange(len(tile)), coef[part], total[columns])
-                _keep_rows(tile, homes[part], columns.start, self.table)
+            for band, factors, places in bands:
+                tile = self._pairs.values(band, columns)
+                add_rows(tile, np.arange(len(tile)), factors, total[columns])
+                _keep_rows(tile, places, columns.start, self.table)
 
-        width = TILE_COLUMNS * max(1, TILE_ROWS // len(missing))
         spread(compute, spans(len(total), width), len(missing) * len(total) > THREADED_ENTRIES)
         return total
 
@@ -183,6 +185,12 @@ def dense_grams(kernels: Sequence[Kernel], X: Matrix, float32: bool = False) -> 
     measures = pairs.measures(pairs.lift(X))
     matrix = np.empty_like(measures) if len(kernels) > 1 else measures
     yield from (DenseGram(kernel.finish(measures, matrix)) for kernel in kernels)
+
+
+def _gathered(table: np.ndarray, slots: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    square = np.empty((len(slots), len(columns)), table.dtype)
+    gather(table, slots, columns, square)
+    return square
 
 
 @compiled(fastmath={"contract"})

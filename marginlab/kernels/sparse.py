@@ -25,9 +25,11 @@ def as_array(X: Matrix) -> np.ndarray:
 
 def squared_lengths(X: Matrix) -> np.ndarray:
     """Return x.x for each row."""
-    if issparse(X):
-        return csr_array((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
-    return np.einsum("ij,ij->i", X, X)
+    if not issparse(X):
+        return np.einsum("ij,ij->i", X, X)
+    X, lengths = X.tocsr(), np.zeros(X.shape[0])
+    _add_squares(X.indptr, X.data, lengths)
+    return lengths
 
 
 def split_columns(X: Matrix) -> tuple[np.ndarray, np.ndarray] | None:
@@ -63,8 +65,9 @@ class SplitRows:
 
     @cached_property
     def by_column(self) -> Any:
-        """The inverted index of the rare columns."""
-        return _invert(self.rare.indptr, self.rare.indices, self.rare.data, self.index, self.rare.shape[1])
+        """The inverted index of the rare columns: where each starts, then their rows and their values."""
+        inverted = self.rare[self.index].tocsc()
+        return inverted.indptr.astype(np.uintp), inverted.indices.astype(np.uint32), inverted.data
 
     def products(self, other: "SplitRows") -> np.ndarray:
         """Return the inner product of each of these rows with each of the other's."""
@@ -74,20 +77,10 @@ class SplitRows:
 
 
 @compiled()
-def _invert(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, width: int) -> Any:
-    """List some rows of a CSR array by column: where each column starts, then its rows and its values."""
-    bounds = np.zeros(width + 1, np.uint32)
-    for row in rows:
-        for k in range(starts[row], starts[row + 1]):
-            bounds[columns[k]] += 1
-    for column in range(width):
-        bounds[column + 1] += bounds[column]
-    users, weights = np.empty(bounds[width], np.uint32), np.empty(bounds[width])
-    for place, row in enumerate(rows):
-        for k in range(starts[row], starts[row + 1]):
-            bounds[columns[k]] -= 1
-            users[bounds[columns[k]]], weights[bounds[columns[k]]] = place, values[k]
-    return bounds, users, weights
+def _add_squares(starts: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+    for row in range(len(totals)):
+        for value in values[starts[row] : starts[row + 1]]:
+            totals[row] += value * value
 
 
 @compiled()
@@ -98,5 +91,6 @@ def _add_products(
     for place, row in enumerate(rows):
         products = out[place]
         for k in range(starts[row], starts[row + 1]):
+            value = values[k]
             for t in range(bounds[columns[k]], bounds[columns[k] + 1]):
-                products[users[t]] += values[k] * weights[t]
+                products[users[t]] += value * weights[t]
