@@ -59,4 +59,4 @@ def rows() -> Iterator[Row]:
                     break
             (our_time, _), (peer_time, _) = race(partial(ours.fit, X, y), partial(peer.fit, X, y))
         detail = f"(its objective {gap:+.0e} of ours at tol={tol}; our peak {peak:.0f} MB of {TARGET_MB})"
-        yield Row(f"Sparse linear SVM, {words}", our_time, peer_time, "LIBLINEAR", 1, abs(gap) < 1e-4, detail)
+        yield Row(f"Sparse linear SVM, {words}", our_time, peer_time, "LIBLINEAR", 2, abs(gap) < 1e-4, detail)

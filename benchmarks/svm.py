@@ -71,7 +71,7 @@ def rows() -> Iterator[Row]:
         float(np.exp(np.log([getattr(row, side) for row in fits]).mean())) for side in ("ours", "peer")
     )
     label = "faster peer" if len(peers) > 1 else "LIBSVM (oneDAL is not installed)"
-    yield Row("SVM fit, geometric mean", ours, peer, label, 3, all(row.agrees for row in fits))
+    yield Row("SVM fit, geometric mean", ours, peer, label, 5, all(row.agrees for row in fits))
     yield _all_letters()
     yield _many_classes()
 

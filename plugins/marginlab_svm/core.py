@@ -3,21 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from marginlab import InputError, UsageError
+from marginlab.analysis.claims import Bound
 from marginlab.kernels import DENSE_ROWS, DenseGram, Duel, DuelFit, Duels, Gram, KernelCore, field_of
 from marginlab.parameters import check_choice, check_number
+from marginlab_svm.bounds import svm_bounds
 from marginlab_svm.problem import Solution, pose
 from marginlab_svm.solver import solve_path
 from marginlab_svm.tiny import solve_tiny
 
-if TYPE_CHECKING:
-    from marginlab import Bound
-
-DEFAULT_TOL, TRIAL_TOL = 1e-3, 0.05
+DEFAULT_TOL, TRIAL_TOL = 1e-3, 0.2
 FLOAT32_ALPHA = 1e4  # Larger multipliers would magnify float32 rounding beyond repair.
 
 
@@ -126,9 +125,10 @@ class SVMCore(KernelCore):
         return solve_tiny(problem, duels, gram, self._tolerance)
 
     def allows_float32(self, weights: np.ndarray) -> bool:
-        if len(weights) <= DENSE_ROWS or (self.is_trial_fit and self.tol < DEFAULT_TOL):
-            return False
-        return self._cost * weights.max() * (1 if self.loss == "hinge" else 2) <= FLOAT32_ALPHA
+        is_worthwhile = self.tol >= DEFAULT_TOL if self.is_trial_fit else len(weights) > DENSE_ROWS
+        return (
+            is_worthwhile and self._cost * weights.max() * (1 if self.loss == "hinge" else 2) <= FLOAT32_ALPHA
+        )
 
     @property
     def _cost(self) -> float:
@@ -152,10 +152,8 @@ class SVMCore(KernelCore):
     def margin_band_(self) -> float | None:
         return float(1 / (self.weight_norm_[0] * self.radius_)) if len(self.classes_) == 2 else None
 
-    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list["Bound"]:
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
         """Return the bounds on true error of a two-class fit to X and y, at confidence 1 - delta."""
-        from marginlab_svm.bounds import svm_bounds  # It loads scipy.special, which no fit needs.
-
         return svm_bounds(self, X, y, delta, is_exact=self.tol <= DEFAULT_TOL)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:

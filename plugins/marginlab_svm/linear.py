@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from marginlab.compiled import compiled
 from marginlab.kernels import LinearGram
+from marginlab_svm.instructions import prefetch
 from marginlab_svm.problem import DualProblem
 
 PENALTY = 0.05  # rho, as a share of the mean K(x, x). More would shorten every step.
@@ -58,7 +59,11 @@ def _epoch(
     """
     (starts, columns, values), (y, C, ridge, curvature) = rows, constants
     kept, worst = 0, 0.0
-    for i in order:
+    for turn, i in enumerate(order):
+        soon = order[min(turn + 2, len(order) - 1)]  # Rows in a random order are slow to arrive.
+        for k in range(starts[soon], starts[soon + 1], 8):
+            prefetch(columns, k)
+            prefetch(values, k)
         features, x = columns[starts[i] : starts[i + 1]], values[starts[i] : starts[i + 1]]
         f = 0.0
         for k in range(len(x)):

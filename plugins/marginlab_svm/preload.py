@@ -1,4 +1,4 @@
-"""Importing this runs the SVM's compiled loops once, so that forked jobs inherit the machine code."""
+"""Importing this runs the loops of an ordinary dense run, so that forked jobs inherit their machine code."""
 
 import numpy as np
 
@@ -6,7 +6,5 @@ from marginlab.kernels import DENSE_ROWS
 from marginlab_svm.core import SVMCore
 
 _X = np.arange(DENSE_ROWS + 1.0)[:, None]
-_y = _X[:, 0] > 2
-SVMCore().fit(_X[:6], np.arange(6) // 2)
-SVMCore().fit(_X, _y).predict(_X[:1])
-SVMCore().margins_path(_X, _y, _X[:1], [{"gamma": 1e-5}, {"gamma": 1e-4}])
+for _rows in _X[:6], _X:
+    SVMCore().fit(_rows, _rows[:, 0] > 2).predict(_X[:1])

@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 from marginlab.kernels import CachedGram, Gram, LinearGram
 from marginlab_svm.linear import coordinate_ascent
 from marginlab_svm.problem import DualProblem, Solution, evaluate
+from marginlab_svm.smo import bias_range
 from marginlab_svm.working_sets import improve
 
 STEPS_BETWEEN_CHECKS = 100_000
@@ -62,11 +63,21 @@ def _remove_drift(
 ) -> None:
     """Recompute the gradient, a long running sum. Where that is costly, only if a sample shows drift."""
     if isinstance(gram, CachedGram):
-        support = np.flatnonzero(alpha)
-        at = support[:: len(support) // 32 + 1]
-        outputs = gram.exact_times(at, support, (alpha * problem.y)[support])
-        drift = 1 - problem.y[at] * outputs - problem.ridge[at] * alpha[at] - gradient[at]
-        if abs(drift).max(initial=0) <= tol / 2:
+        y, support = problem.y, np.flatnonzero(alpha)
+
+        def exact(at: np.ndarray) -> np.ndarray:
+            outputs = gram.exact_times(at, support, (alpha * y)[support])
+            return 1 - y[at] * outputs - problem.ridge[at] * alpha[at]
+
+        sample = support[:: len(support) // 32 + 1]
+        if (drift := abs(exact(sample) - gradient[sample]).max(initial=0)) <= tol / 2:
             return
         gram.use_float64()
+        if drift <= 3 * tol:  # So little can upset the KKT conditions only on rows near the margin.
+            b = np.mean(bias_range(y, problem.C, alpha, gradient))
+            near = np.flatnonzero(abs(y * gradient - b) <= 50 * tol)
+            if len(near) <= len(y) / 4:
+                for part in np.array_split(near, len(near) // 1024 + 1):
+                    gradient[part] = exact(part)
+                return
     gradient[:] = problem.gradient(gram, alpha)

@@ -23,14 +23,10 @@ def solve_tiny(problem: DualProblem, duels: Duels, gram: DenseGram, tol: float) 
     _solve_each(gram.matrix, duels.rows, duels.starts, arrays, problem.is_hard, tol, results)
     for duel in np.flatnonzero(results[:, -1] == STEPS_A_ROW * np.diff(duels.starts)):
         span = slice(*duels.starts[duel : duel + 2])
-        found = solve(
-            problem.subset(span), gram.subset(duels.rows[span]), alpha[span], gradient[span], tol, None
-        )
-        coef[span], slacks[span], results[duel] = (
-            found.coef,
-            found.slacks,
-            [getattr(found, f) for f in FIELDS],
-        )
+        own = gram.subset(duels.rows[span])
+        found = solve(problem.subset(span), own, alpha[span], gradient[span], tol, None)
+        coef[span], slacks[span] = found.coef, found.slacks
+        results[duel] = [getattr(found, name) for name in FIELDS]
     by_duel = {name: column.astype(kind) for name, kind, column in zip(FIELDS, TYPES, results.T, strict=True)}
     return FitTable(Solution, duels.starts, {"coef": coef, "slacks": slacks}, by_duel)
 

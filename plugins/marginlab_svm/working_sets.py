@@ -11,7 +11,7 @@ from marginlab_svm.newton import newton
 from marginlab_svm.problem import DualProblem
 from marginlab_svm.smo import bias_range, smo
 
-DIRECT_ROWS = 2000  # Up to this, SMO on a whole matrix in memory is faster than on working sets.
+DIRECT_ROWS = 4096  # The most that SMO can rank. On a matrix in memory it is faster than working sets.
 FRESH, KEPT = 64, 256  # A working set has so many new violators on each side, and so many rows kept.
 SHRINK_ROWS = 4000  # Below this, updating the whole gradient costs less than setting up a smaller problem.
 PATIENCE, BETWEEN = 10, 3  # SMO steps a row before Newton is first tried, and between later tries.
