@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from marginlab import UsageError
+from marginlab.analysis.claims import Bound
 from marginlab.kernels import DenseGram, Duel, Gram, KernelCore, field_of
 from marginlab.parameters import check_choice, check_number
+from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
 from marginlab_perceptron.training import PerceptronFit, train
 
-if TYPE_CHECKING:
-    from marginlab import Bound
-
-WORK, TRIAL_WORK = 20_000**2, 10_000**2
+WORK, TRIAL_WORK = 20_000**2, 2500**2
 FLOAT32_ROWS = 10_000  # Larger duels compute their kernel rows in float32, which is twice as fast.
 
 
@@ -42,6 +41,7 @@ class PerceptronCore(KernelCore):
     """
 
     accepts_sparse = True
+    _float32_rows_if_averaged = 2000  # An average hardly feels one update more or less.
 
     def __init__(
         self,
@@ -84,7 +84,8 @@ class PerceptronCore(KernelCore):
         return [model._train_duel(duel, gram) for model in models]
 
     def allows_float32(self, weights: np.ndarray) -> bool:
-        return self.is_trial_fit or len(weights) > FLOAT32_ROWS
+        most_rows = self._float32_rows_if_averaged if self.average else FLOAT32_ROWS
+        return self.is_trial_fit or len(weights) > most_rows
 
     def _train_duel(self, duel: Duel, gram: Gram) -> PerceptronFit:
         rows = len(duel.y)
@@ -103,16 +104,12 @@ class PerceptronCore(KernelCore):
     def n_iter_(self) -> int:
         return int(field_of(self.duels_, "passes").max())
 
-    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list["Bound"]:
+    def bounds(self, X: np.ndarray, y: np.ndarray, delta: float) -> list[Bound]:
         """Return the bounds on true error of a two-class fit to X and y, at confidence 1 - delta."""
-        from marginlab_perceptron.bounds import error_bounds  # It loads scipy.special, which no fit needs.
-
         return error_bounds(self, X, y, delta)
 
-    def training_bounds(self, X: np.ndarray, y: np.ndarray) -> list["Bound"]:
+    def training_bounds(self, X: np.ndarray, y: np.ndarray) -> list[Bound]:
         """Return the bounds on the updates of a two-class fit to X and y."""
-        from marginlab_perceptron.bounds import update_bounds
-
         return update_bounds(self, X, y)
 
     def fit_facts(self) -> dict[str, bool | int | float | str]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginlab.kernels import DENSE_ROWS, CachedGram, DenseGram, Duel, DuelFit, Gram, LinearGram, squared_norm
-from marginlab_perceptron.passes import State, cached_dual_pass, dual_pass, primal_pass
+from marginlab.kernels import CachedGram, DenseGram, Duel, DuelFit, Gram, LinearGram, squared_norm
+from marginlab_perceptron.passes import State, dual_pass, primal_pass
 
 BLOCK_ROWS = 512
 ROWS_AHEAD = 32
@@ -47,8 +47,6 @@ def _choose_pass(duel: Duel, gram: Gram, dual: bool) -> tuple[Callable[..., tupl
     if not dual or isinstance(gram, LinearGram):
         X = csr_array(duel.X)
         return primal_pass, (X.indptr, X.indices, X.data)
-    if isinstance(gram, DenseGram) and len(duel.y) <= DENSE_ROWS:
-        return dual_pass, gram.matrix
     return _pass_on_demand if _is_all_in_memory(gram) else _pass_by_blocks, gram
 
 
@@ -72,7 +70,7 @@ def _pass_on_demand(
     cache = (gram.matrix, np.arange(len(y))) if isinstance(gram, DenseGram) else (gram.table, gram.slots)
     last, outputs = -1, state[2]
     while len(order):
-        b, latest, visited = cached_dual_pass(cache, y, order, state, b, clock)
+        b, latest, visited = dual_pass(cache, y, order, state, b, clock)
         order, clock, last = order[visited:], clock + visited, max(last, latest)
         if len(order):
             # The bias swings with each update, so the guess is made from halfway through this one.
@@ -90,13 +88,9 @@ def _pass_by_blocks(
     (alpha, delays, outputs), last, keep = state, -1, len(gram.table) > len(y) / 8
     for start in range(0, len(order), BLOCK_ROWS):
         rows = order[start : start + BLOCK_ROWS]
-        added, times, in_turn = (
-            np.zeros(len(rows)),
-            np.zeros(len(rows)),
-            np.arange(len(rows), dtype=order.dtype),
-        )
-        block = added, times, outputs[rows]
-        b, latest = dual_pass(gram.square(rows), y[rows], in_turn, block, b, clock + start)
+        added, times, in_turn = np.zeros(len(rows)), np.zeros(len(rows)), np.arange(len(rows))
+        block, own = (gram.square(rows), in_turn), (added, times, outputs[rows])
+        b, latest, _ = dual_pass(block, y[rows], in_turn.astype(order.dtype), own, b, clock + start)
         alpha[rows] += added
         delays[rows] += times
         wrong, last = rows[added > 0], max(last, latest)

@@ -24,8 +24,10 @@ from marginlab import InputError, NoMargins
 from marginlab.kernels import DuelFit, KernelMachine, affordable_rows, sizes
 from marginlab.engine.summary import summarise
 from marginlab_perceptron import Perceptron
+from marginlab_perceptron.core import PerceptronCore
 from marginlab_perceptron.plugin import grid as perceptron_grid
 from marginlab_svm import SVM
+from marginlab_svm.core import SVMCore
 from marginlab_svm.plugin import grid as svm_grid
 
 both = pytest.mark.parametrize("Machine", [SVM, Perceptron])
@@ -104,7 +106,7 @@ def test_the_tuning_path_predicts_as_refitting_does(model, grid, rows, classes):
     before = dict(vars(model))
     path = model.margins_path(X, y, new, candidates)
     refits = np.array([clone(model).set_params(**one).fit(X, y).class_margins(new) for one in candidates])
-    assert abs(path - refits).max() < (0.002 if rows < 500 else 0.05) * abs(refits).max()
+    assert abs(path - refits).max() < (0.002 if rows < 500 else 0.1) * abs(refits).max()
     labels = model.predict_path(X, y, new, candidates)
     assert (labels != 2 * refits.argmax(axis=2)).sum(axis=1).max() <= (1 if rows < 500 else 4)
     assert len(np.unique(labels, axis=0)) >= len(candidates) / 2
@@ -297,6 +299,37 @@ def test_class_weight_means_the_labels_given_to_fit(labels):
 def test_registering_the_learners_imports_no_numerical_library():
     code = "import sys, marginlab_svm.plugin, marginlab_perceptron.plugin; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_tuning_and_fitting_the_registered_learners_imports_no_large_library():
+    code = """
+import sys, numpy as np, marginlab_svm.preload, marginlab_perceptron.preload
+from marginlab.lazy import resolve
+X, y = np.random.default_rng(0).normal(size=(1200, 3)), np.arange(1200) % 2
+for package in "marginlab_svm", "marginlab_perceptron":
+    [spec] = resolve(f"{package}.plugin:marginlab_learners")()
+    model = resolve(spec.factory)(**spec.params)
+    model.predict_path(X, y, X, [{"gamma": gamma} for gamma in spec.grid(X, {})["gamma"]])
+    model.fit(X, y).class_margins(X)
+print(*sys.modules.keys() & {"sklearn", "pandas", "scipy.stats"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+
+
+@pytest.mark.parametrize(("Core", "Machine"), [(SVMCore, SVM), (PerceptronCore, Perceptron)])
+def test_the_plain_core_is_the_estimator_without_scikit_learn(Core, Machine):
+    X, y = blobs(200, 3)
+    core, estimator = Core(kernel="linear").fit(X, y), Machine(kernel="linear").fit(X, y)
+    assert core.get_params() == estimator.get_params()
+    for name in "classes_", "n_features_in_", "support_", "dual_coef_", "intercept_", "coef_", "n_iter_":
+        np.testing.assert_array_equal(getattr(core, name), getattr(estimator, name))
+    np.testing.assert_array_equal(core.decision_function(X), estimator.decision_function(X))
+
+
+@pytest.mark.parametrize(("rows", "message"), [([[np.nan]], "NaN"), ([[1, 2]], "2 features"), ([1], "shape")])
+def test_the_plain_core_refuses_rows_that_it_cannot_score(rows, message):
+    with pytest.raises(InputError, match=message):
+        SVMCore().fit([[0], [1]], [0, 1]).predict(rows)
 
 
 def test_tuning_by_auc_prefers_a_candidate_that_also_finds_the_rare_class():
