@@ -185,12 +185,11 @@ class PlainAdaBoost(GrowingVote):
 
 def weighted_rows(X: Any, y: np.ndarray, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
     """Return X, y and the weights, without the rows of weight 0, which must not even place a threshold."""
-    rows = len(y)
     if sample_weight is None:
-        return X, y, np.ones(rows)
+        return X, y, np.ones(len(y))
     weights = np.asarray(sample_weight, np.float64)
-    if weights.shape != (rows,):
-        raise InputError(f"sample_weight has shape {weights.shape}; give one weight for each of {rows} rows.")
+    if weights.shape != y.shape:
+        raise InputError(f"sample_weight has shape {weights.shape}; give a weight for each of {len(y)} rows.")
     if weights.min() < 0 or not np.isfinite(weights).all():
         raise InputError("Negative, NaN or infinite values in sample_weight cannot be used.")
     if weights.max() == 0:

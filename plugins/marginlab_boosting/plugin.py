@@ -8,7 +8,7 @@ import marginlab
 from marginlab import LearnerSpec
 
 # Up to so many training rows, tuning tries these depths and these numbers of rounds.
-GRIDS = {1000: ((1, 6), (25, 250)), 5000: ((2, 8), (400,)), math.inf: ((3, 12), (800,))}
+GRIDS = {1000: ((1, 6), (25, 250)), 10_000: ((2, 8), (400,)), math.inf: ((3, 12), (800,))}
 # Up to this many rows, every tree is grown on all the rows and columns.
 FEW_ROWS = 50
 

@@ -22,7 +22,7 @@ TIE = 1e-12
 # What a search needs of a row, side by side, since it meets the rows in no useful order.
 ROW = np.dtype([("weight", "f8"), ("label", "f8")])
 # With two classes, the search tries to pass over this many rows at once.
-STRIDE = 8
+STRIDE = 12
 
 
 @inner_loop(fastmath={"contract", "reassoc"})
@@ -32,8 +32,7 @@ def gain_of(outer: Array, w_outer: float, shares: Array, criterion: int) -> floa
     total = 0.0
     if criterion == GINI:
         for k in range(len(shares)):
-            excess = outer[k] - w_outer * shares[k]
-            total += excess * excess
+            total += (outer[k] - w_outer * shares[k]) ** 2
         return total / (w_outer * w_inner)
     if criterion == ENTROPY:
         for k in range(len(shares)):

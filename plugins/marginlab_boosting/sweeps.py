@@ -50,7 +50,7 @@ def sort_columns(X: Any) -> Sweeps:
     n, p = X.shape
     commonest = np.zeros(p)
     if isinstance(X, Array):
-        walks = []
+        walks: list[Array] = []
         for j, x in enumerate(X.T):
             # A value that fills a sixteenth of the column is sure to be among the probes.
             ordered = np.sort(x)

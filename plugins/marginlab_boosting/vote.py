@@ -102,9 +102,7 @@ class Vote:
 class GrowingVote(Vote):
     """A vote whose first t rounds do not depend on `n_estimators`, so one fit holds every shorter one."""
 
-    n_estimators: int
-
-    def margins_path(self, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
+    def margins_path(self: Any, X: Any, y: Any, X_new: Any, candidates: list[dict[str, Any]]) -> np.ndarray:
         """Give the class margins on `X_new` of a fit to X and y with each candidate's parameters.
 
         Candidates that differ only in length share a fit. The shape is (candidates, new rows, classes).
@@ -117,7 +115,7 @@ class GrowingVote(Vote):
             if first not in margins:
                 alike = [i for i in range(len(others)) if others[i] == settings]
                 wanted = sorted({lengths[i] for i in alike})
-                model: Any = deepcopy(self).set_params(**{**settings, "n_estimators": wanted[-1]})
+                model = deepcopy(self).set_params(**{**settings, "n_estimators": wanted[-1]})
                 with warnings.catch_warnings(action="ignore"):  # A poor candidate is no news.
                     model.fit(X, y)
                 after = dict(zip(wanted, model._shares_after(model._new_rows(X_new), wanted), strict=True))

@@ -81,10 +81,9 @@ def draw(weights: np.ndarray, size: float, position: float, sample: np.ndarray) 
 
     Each row takes a stretch of a line as long as its chance, and is drawn if that holds a whole number.
     """
-    least = 1 / size
     for i in range(len(weights)):
         start, position = position, position + min(weights[i] * size, 1.0)
-        sample[i] = max(weights[i], least) * (np.floor(position) - np.floor(start))
+        sample[i] = max(weights[i], 1 / size) * (np.floor(position) - np.floor(start))
 
 
 @dataclass(frozen=True)
