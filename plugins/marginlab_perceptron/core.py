@@ -14,7 +14,7 @@ from marginlab_perceptron.bounds import error_bounds, update_bounds
 from marginlab_perceptron.orders import visiting_orders
 from marginlab_perceptron.training import PerceptronFit, train
 
-WORK, TRIAL_WORK = 20_000**2, 2500**2
+WORK, TRIAL_WORK = 20_000**2, 10_000**2
 FLOAT32_ROWS = 10_000  # Larger duels compute their kernel rows in float32, which is twice as fast.
 
 
