@@ -107,9 +107,10 @@ class Pairs:
 
     def tile_shape(self, rows: int) -> tuple[int, int]:
         """Return the height and width of the tiles in which to compute values for so many rows."""
-        if self.columns is not None:  # An inverted index is fast only if its lists are long.
-            return TILE_ROWS // 4, TILE_COLUMNS * 4
-        return TILE_ROWS, TILE_COLUMNS * max(1, TILE_ROWS // rows)
+        if self.columns is None:
+            return TILE_ROWS, TILE_COLUMNS * max(1, TILE_ROWS // rows)
+        stretch = 8 if len(self.columns[0]) < 8 else 1  # Wide tiles suit an inverted index, but not BLAS.
+        return TILE_ROWS // stretch, TILE_COLUMNS * stretch
 
     def lift(self, A: Matrix) -> Any:
         """Put rows in the form that `measures` and `values` take."""
