@@ -78,14 +78,13 @@ def sort_columns(X: Any) -> Sweeps:
 @inner_loop()
 def start_of(ordered: Array, value: int) -> int:
     """Count the numbers below a value, by bisection. `np.searchsorted` takes far longer to compile."""
-    low, high = 0, len(ordered)
-    while low < high:
-        middle = (low + high) >> 1
-        if ordered[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    low, size = 0, len(ordered)
+    while size > 1:
+        # The steps depend on the length alone, so the processor need not guess any comparison.
+        half = size >> 1
+        low += half * (ordered[np.uint64(low + half - 1)] < value)
+        size -= half
+    return low + (size > 0 and ordered[low] < value)
 
 
 @inner_loop()
