@@ -14,9 +14,9 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Row, race
+from marginlab.engine.splitting import make_splits
+from marginlab.engine.trials import Case
 from marginlab.evaluation.fold import run_fold
-from marginlab.evaluation.splits import make_splits
-from marginlab.evaluation.training import training_rows
 from marginlab.plugin.learners import resolve_learner
 from marginlab.settings import Settings
 from marginlab_boosting import AdaBoost
@@ -84,12 +84,13 @@ def tuned(name: str) -> np.ndarray:
     data, learner, settings = load(name), resolve_learner("adaboost"), Settings()
     splits, measured = make_splits(data, settings), []
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(data.X, data.y):
-        training, X_new, y_new = training_rows(data, splits, train, settings), data.X[test], data.y[test]
+        problem = Case(data, splits, settings, train, test, 0).problem()
         start = time.process_time()
-        ours = run_fold(learner, training, X_new, settings, 0).predictions
+        ours = run_fold(learner, problem).predictions
         middle = time.process_time()
-        theirs = lightgbm_labels(training.X, training.y, X_new)
+        theirs = lightgbm_labels(data.X[train], data.y[train], data.X[test])
         end = time.process_time()
+        y_new = data.y[test]
         measured.append([middle - start, np.mean(ours != y_new), end - middle, np.mean(theirs != y_new)])
     return np.mean(measured, axis=0)
 

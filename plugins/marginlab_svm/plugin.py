@@ -41,6 +41,7 @@ def marginlab_learners() -> list[LearnerSpec]:
             factory="marginlab_svm.core:SVMCore",
             grid=grid,
             max_rows=max_rows,
+            rare_params={"class_weight": "balanced"},
             preload="marginlab_svm.preload",
             stateless=True,
             lineup=1,

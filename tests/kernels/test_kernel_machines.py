@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_info
 
 import marginlab
 from marginlab import InputError, NoMargins
-from marginlab.kernels import DuelFit, KernelMachine, affordable_rows, sizes
 from marginlab.engine.summary import summarise
+from marginlab.kernels import DuelFit, KernelMachine, affordable_rows, sizes
 from marginlab_perceptron import Perceptron
 from marginlab_perceptron.core import PerceptronCore
 from marginlab_perceptron.plugin import grid as perceptron_grid
