@@ -8,7 +8,7 @@ from benchmarks.harness import show
 
 NAMES = (
     *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading", "executors"),
-    *("published", "calibration", "guarantees", "explain", "splits", "release"),
+    *("published", "calibration", "confidence", "guarantees", "explain", "splits", "release"),
     *("sparse", "large", "landmarks", "families"),
 )
 

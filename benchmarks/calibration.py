@@ -21,7 +21,10 @@ from marginlab.data.dataset import Dataset, Feature
 from marginlab.engine.splits import Splits
 from marginlab.engine.splitting import make_splits
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
+from marginlab.evaluation.fold import run_fold
 from marginlab.evaluation.folds import inner_splits
+from marginlab.evaluation.training import Problem, Training
+from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.metrics import make_metric
 from marginlab.settings import Settings
 
@@ -76,6 +79,28 @@ def ours(*names: str) -> Rule:
         }
         models = [makers[name](k).fit(X[k], y) for k, name in enumerate(names)]
         return np.array([two_sided(model.decision_function(new[k])) / 2 for k, model in enumerate(models)])
+
+    return rule
+
+
+def really_tuned(name: str) -> Rule:
+    """One of the product's learners, tuned on its grid as in a comparison."""
+
+    def rule(X: np.ndarray, y: np.ndarray, new: np.ndarray, classes: int) -> np.ndarray:
+        task, kinds = Task(tuple(map(str, range(classes))), None), np.zeros(COLUMNS, bool)
+        problems = (
+            Problem(
+                Training(rows, y, np.arange(len(y)), kinds, task, make_metric("error", task)),
+                held,
+                Settings(),
+                0,
+            )
+            for rows, held in zip(X, new, strict=True)
+        )
+        said = [run_fold(resolve_learner(name), problem).as_predictions() for problem in problems]
+        return np.array(
+            [np.eye(classes)[each.labels] if each.margins is None else each.margins for each in said]
+        )
 
     return rule
 
@@ -143,6 +168,14 @@ EQUAL = (
         Scenario(f"equal, our {name}", TWO, rows=100, signal=1.5, folds=5, rule=ours(name, name))
         for name in ("svm", "adaboost", "perceptron")
     ),
+    *(
+        Scenario(f"equal, really tuned {name}", rows=100, signal=1.2, folds=5, rule=really_tuned(name))
+        for name in ("svm", "adaboost", "perceptron")
+    ),
+    Scenario(
+        "equal, 3 classes, really tuned", rows=120, classes=3, signal=1.5, folds=4, rule=really_tuned("svm")
+    ),
+    Scenario("equal, 10 groups, really tuned", signal=1.5, folds=5, split="groups", rule=really_tuned("svm")),
     Scenario("equal, one-pass perceptrons", TWO, 10_000, signal=2, shared=1, rule=ours(*["one pass"] * 2)),
 )
 UNEQUAL = (

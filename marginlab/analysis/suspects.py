@@ -11,7 +11,7 @@ from marginlab.analysis.predictions import Predictions
 
 _SLOPES = np.geomspace(0.7, 6, 18)
 _NOISES = np.r_[0, np.geomspace(0.001, 0.7, 24)]
-_LEAST_GAIN = 5.0  # In log-likelihood. Chance gives as much about once in a thousand.
+_HINT, _PROOF = 1.0, 5.0  # Gains in log-likelihood. Chance gives the second about once in a thousand.
 _MOST_CELLS = 100_000
 
 
@@ -50,14 +50,14 @@ def suspects(y: np.ndarray, learners: Sequence[Predictions]) -> Suspects:
             for chances in (own(softmax(scores[few], slope * parameters), y[few]) for slope in _SLOPES)
         ]
     )
-    slope, noise, limit = 1.0, 0.0, np.bincount(y)[y] / len(y) / 10
-    if likelihoods.max() - likelihoods[:, 0].max() > _LEAST_GAIN:
-        at = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
-        slope, noise = _SLOPES[at[0]], _NOISES[at[1]]
-        limit = np.full(
-            len(y), noise / classes / (1 - noise)
-        )  # Below this, a wrong label is the likelier cause.
+    best = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
+    slope, noise, gain = _SLOPES[best[0]], _NOISES[best[1]], likelihoods.max() - likelihoods[:, 0].max()
+    if gain > _HINT:
+        limit = noise / classes / (1 - noise)  # Below this chance, a wrong label is the likelier cause.
+    else:
+        slope, limit = 1.0, np.bincount(y)[y] / len(y) / 10
     chances = softmax(scores, slope * parameters)
     rows = np.flatnonzero((own(chances, y) < limit) & (chances.argmax(axis=1) != y))
     rows = rows[np.argsort(own(chances, y)[rows], kind="stable")]
-    return Suspects(rows, chances[rows].argmax(axis=1), float(noise) * (1 - 1 / classes))
+    share = float(noise) * (1 - 1 / classes) if gain > _PROOF else 0.0
+    return Suspects(rows, chances[rows].argmax(axis=1), share)

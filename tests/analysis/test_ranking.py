@@ -54,6 +54,6 @@ def test_wilcoxon_matches_scipy_without_ties(seed):
 
 @pytest.mark.parametrize("learners", [2, 3, 5, 10])
 def test_datasets_needed_is_the_fewest_on_which_a_clean_sweep_shows(learners):
-    needed, sweep = ranking.datasets_needed(learners), list(range(learners))
+    needed, sweep = ranking.datasets_needed(learners * (learners - 1) // 2), list(range(learners))
     assert min(ranking.pairwise_p([sweep] * needed).values()) < 0.05
     assert min(ranking.pairwise_p([sweep] * (needed - 1)).values()) >= 0.05

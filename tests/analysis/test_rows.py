@@ -30,12 +30,11 @@ def test_selective_error_is_the_error_on_the_rows_furthest_from_the_boundary():
     assert selective_errors(y, one_fold(y), from_scores(scores)) == pytest.approx(expected, abs=1e-6)
 
 
-def test_neither_curve_nor_suspects_depend_on_the_unit_of_a_fit():
+def test_the_curve_does_not_depend_on_the_unit_of_a_fit():
     y, scores = noisy_scores()
     folds = np.arange(200)[None] // 100
     plain, scaled = from_scores(scores), from_scores(scores * np.where(folds[0], 1e-3, 50))
     assert selective_errors(y, folds, plain) == selective_errors(y, folds, scaled)
-    assert suspects(y, folds, [plain])[0].tolist() == suspects(y, folds, [scaled])[0].tolist()
 
 
 def test_a_learner_that_is_equally_sure_of_every_row_has_a_flat_curve():
@@ -47,16 +46,23 @@ def test_a_learner_that_is_equally_sure_of_every_row_has_a_flat_curve():
 def test_flipped_labels_lead_the_suspects_despite_a_learner_that_guesses():
     y, scores = noisy_scores(apart=4)
     guesses = from_scores(np.random.default_rng(1).standard_cauchy(200))
-    rows, suggested = suspects(y ^ (np.arange(200) < 10), one_fold(y), [from_scores(scores), guesses])
-    assert sorted(rows) == list(range(10))
-    assert (suggested == y[rows]).all()
+    found = suspects(y ^ (np.arange(200) < 10), [*from_scores(scores), *guesses])
+    assert sorted(found.rows) == list(range(10))
+    assert (found.likelier == y[found.rows]).all()
+
+
+def test_overlap_is_seldom_taken_for_wrong_labels():
+    rng, y = np.random.default_rng(0), (np.arange(600) < 90).astype(int)
+    assert (
+        sum(suspects(y, from_scores(rng.normal(size=600) + 1.5 * y - 1.9)).noise > 0 for _ in range(40)) <= 1
+    )
 
 
 def test_a_rare_class_that_is_never_predicted_is_not_accused():
     y = (np.arange(2000) < 100).astype(int)
     scores = np.random.default_rng(0).normal(size=2000) - 4 + 1.3 * y
     assert (scores[:100] < 0).mean() > 0.95
-    assert len(suspects(y, one_fold(y), [from_scores(scores)])[0]) <= 2
+    assert len(suspects(y, from_scores(scores)).rows) <= 2
 
 
 def test_a_rule_of_two_conditions_is_found_with_a_round_cut():

@@ -84,7 +84,7 @@ def test_a_file_of_format_2_opens_whole(name, kind):
         json.loads(path.read_text())["datasets"],
         json.loads(kind.load(path).to_json())["datasets"],
     )
-    for key in old.keys() - {"results"}:
+    for key in old.keys() - {"results", "suspect_labels"}:  # Those are found again, from the stored margins.
         assert new[key] == old[key]
     for before, after in zip(old["results"], new["results"], strict=True):
         assert before.pop("metrics").items() <= after["metrics"].items()

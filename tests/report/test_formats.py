@@ -66,7 +66,8 @@ def test_the_terminal_shows_names_as_typed(hostile):
 def test_no_line_is_too_wide_and_no_number_is_cut(hostile, two_datasets, width):
     for run in (hostile, two_datasets):
         text = plain_text(run.document(details=True), width)
-        assert max(map(cell_len, text.splitlines())) <= width
+        prose = [line for line in text.splitlines() if "marginlab " not in line]  # Commands stay whole.
+        assert max(map(cell_len, prose)) <= width
         for result in (result for data in run.datasets for result in data.results if result.status == "ok"):
             low, high = result.error_interval
             assert f"{result.error:.1%}" in text
@@ -195,13 +196,13 @@ def test_figures_are_saved_in_each_format(two_datasets, ending, start):
     assert two_datasets.render(f"f.{ending}").startswith(start)
 
 
-def test_curves_differ_in_more_than_colour_and_units_never_share_a_panel(two_datasets, hostile):
+def test_curves_differ_in_more_than_colour_and_share_one_panel(two_datasets, hostile):
     drawn = hostile.figure()
     assert to_bytes(drawn, "svg")
     curves = [line for line in drawn.axes[1].lines if len(line.get_xdata()) > 2]
     assert len({(line.get_linestyle(), line.get_marker()) for line in curves}) == len(curves) == 6
     labels = [axes.get_xlabel() for axes in two_datasets.figures()["iris"].axes]
-    assert labels[1:3] == ["kernel margin", "vote margin"]
+    assert labels.count("margin, in log-odds") == 1 and "kernel margin" not in labels
 
 
 def test_a_saved_run_gives_the_same_report_in_every_format(two_datasets, tmp_path):
