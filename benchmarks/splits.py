@@ -5,7 +5,6 @@ The learners are fitted in this process, and the verdict is the product's own.
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ import marginlab
 from marginlab.engine.splitting import make_splits
 from marginlab.settings import Settings
 
-DRAWS = 300
+DRAWS = 200
 Maker = Callable[[np.random.Generator], pd.DataFrame]
 
 
@@ -43,7 +42,48 @@ def walks(rng: np.random.Generator, rows: int = 750) -> pd.DataFrame:
     return table(X, y).assign(date=pd.date_range("2020-01-01", periods=rows).astype(str))
 
 
+def oversampled(rng: np.random.Generator) -> pd.DataFrame:
+    """Yes/no answers with random labels, of which the rarer were copied until the classes were even."""
+    frame = table(rng.integers(2, size=(300, rng.choice([9, 15]))), (np.arange(300) < 50).astype(int))
+    return pd.concat([frame, frame[:50].sample(200, replace=True, random_state=rng)]).sample(
+        frac=1, random_state=rng
+    )
+
+
+def panel(rng: np.random.Generator, by_customer: bool = False) -> pd.DataFrame:
+    """Customers on each of many dates. The date sets features and labels, or for some labels the customer."""
+    count = 24 if by_customer else 12
+    day, who = np.divmod(np.arange(60 * count), count)
+    X = np.c_[rng.normal(size=(60, 3))[day], by_customer * rng.normal(size=(count, 3))[who]]
+    y = np.where(
+        by_customer & (rng.random(len(day)) < 0.5),
+        rng.integers(2, size=count)[who],
+        rng.integers(2, size=60)[day],
+    )
+    dates = pd.date_range("2020-01-01", periods=60).astype(str)
+    return table(X + 0.05 * rng.normal(size=X.shape), y).assign(date=dates[day], customer_id=who + 100)
+
+
+def shared_rows(rng: np.random.Generator) -> pd.DataFrame:
+    """Subjects, each of whose rows is also filed under another subject."""
+    frame = subjects(rng)
+    return pd.concat([frame, frame.assign(subject=rng.permutation(frame.subject.to_numpy()))])
+
+
+def regions(rng: np.random.Generator, count: int = 30, form: str = "{}") -> pd.DataFrame:
+    """Independent rows, with a category that shifts their class and, a little, their features."""
+    region = rng.integers(count, size=600)
+    X = rng.normal(size=(600, 4)) + 0.7 * rng.normal(size=(count, 4))[region]
+    y = (2 * rng.normal(size=count)[region] + 0.5 * X[:, 0] + rng.logistic(size=600) > 0).astype(int)
+    return table(X, y).assign(region=["r" + form.format(each) for each in region])
+
+
 NO_SIGNAL: dict[str, Maker] = {
+    "oversampled yes/no answers": oversampled,
+    "customers by date": panel,
+    "customers by date, both telling": lambda rng: panel(rng, by_customer=True),
+    "subjects with copied rows": shared_rows,
+    "random walks, dated, with copies": lambda rng: walks(rng).sample(1000, replace=True, random_state=rng),
     "subjects, named, in any order": lambda rng: subjects(rng).sample(frac=1, random_state=rng),
     "subjects, unnamed, together": lambda rng: subjects(rng).drop(columns="subject"),
     "random walks, dated, in any order": lambda rng: walks(rng).sample(frac=1, random_state=rng),
@@ -82,21 +122,26 @@ def main(draws: int = DRAWS) -> None:
         found = [(data.split, data.results[0].beats_baseline) for run in runs for data in run.datasets]
         kinds, beaten = zip(*found, strict=True)
         chosen = ", ".join(f"{kind} {kinds.count(kind)}" for kind in sorted(set(kinds)))
-        print(f"{name:<36}beats the baseline in {np.mean(beaten):.1%} (target 7%)  {chosen}", flush=True)
+        print(f"{name:<36}beats the baseline in {np.mean(beaten):.1%} (target 5%)  {chosen}", flush=True)
 
     given_up: dict[str, list[bool]] = {}
     for seed in range(draws):
         for name, frame in sortings(independent(np.random.default_rng(seed))):
             splits = make_splits(marginlab.load_dataset(frame, target="label"), Settings())
             given_up.setdefault(name, []).append(splits.kind != "shuffled")
+        for count in 12, 30:
+            frame = regions(np.random.default_rng(seed), count)
+            for name, rows in ("unsorted", frame), ("sorted", frame.sort_values("region")):
+                data = marginlab.load_dataset(rows, target="label")
+                is_lost = data.X.shape[1] < 5 or make_splits(data, Settings()).kind != "shuffled"
+                given_up.setdefault(f"{count} useful regions, {name}", []).append(is_lost)
     for name, flags in given_up.items():
         print(f"independent rows, {name:<34}not shuffled in {np.mean(flags):.1%} (target 2%)")
 
-    rng = np.random.default_rng(0)
-    for name, frame in ("subjects", subjects(rng, 3000)), ("random walks", walks(rng, 30_000)):
-        data, seconds = marginlab.load_dataset(frame, target="label"), []
-        for each, split in (data, "auto"), (replace(data, groups=None), "shuffled"):
-            start = time.perf_counter()
-            make_splits(each, Settings(split=split))
+    for name, make in ("subjects", lambda rng, rows: subjects(rng, rows // 10)), ("random walks", walks):
+        seconds = []
+        for rows in 30_000, 300_000:
+            frame, start = make(np.random.default_rng(0), rows), time.perf_counter()
+            make_splits(marginlab.load_dataset(frame, target="label"), Settings())
             seconds.append(time.perf_counter() - start)
-        print(f"30,000 rows of {name:<21}auto takes {seconds[0]:.2f} s, and shuffled {seconds[1]:.2f} s")
+        print(f"Checking {name}: {seconds[0]:.2f} s for 30,000 rows, and {seconds[1]:.2f} s for 300,000")

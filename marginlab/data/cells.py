@@ -57,6 +57,7 @@ def is_plain_number(word: str) -> bool:
 
 def parse_number(word: str, decimal: str) -> tuple[float, str] | None:
     """Return the value and its sign of currency or percent, if `word` is a number with this decimal mark."""
+    word = word.removeprefix("'").removesuffix("'")
     if is_plain_number(word) and (decimal == "." or "." not in word):
         return float(word), ""
     if ":" in word and (match := _DURATION.fullmatch(word)):

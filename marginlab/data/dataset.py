@@ -29,11 +29,29 @@ class NumberRule:
         decimal: The decimal mark, or None for large whole numbers, which show none.
         unit: Such as "kg", "%" or "$".
         typical: The usual size of a value. It settles a cell such as 3,076 whose mark is not `decimal`.
+        slips: Cells that could be numbers, but are spelt unlike the rest.
     """
 
     decimal: str | None = "."
     unit: str = ""
     typical: float = 1.0
+    slips: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Habit:
+    """What a feature's training values were like.
+
+    Attributes:
+        unknown: The share that were missing or, in a category, that no other row had.
+        low, high, small: Of numbers: their range, and a size that few but zeros were under.
+    """
+
+    name: str
+    unknown: float
+    low: float = 0.0
+    high: float = 0.0
+    small: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +65,8 @@ class Schema:
         rules: For numeric features, by name.
         first_index: For a LIBSVM file, the index of its first column.
         encoding: That of text files which are not Unicode.
+        is_lenient: Stray text among numbers is read as missing.
+        habits: What each feature's training values were like, if that is known.
     """
 
     features: tuple[Feature, ...] = ()
@@ -58,6 +78,8 @@ class Schema:
     rules: Mapping[str, NumberRule] = field(default_factory=dict)
     first_index: int | None = None
     encoding: str | None = None
+    is_lenient: bool = False
+    habits: tuple[Habit, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +133,11 @@ class Dataset:
     def __post_init__(self) -> None:
         own: dict[str, Any] = {"features": self.features, "target": self.target, "classes": self.classes}
         object.__setattr__(self, "schema", replace(self.schema, sparse=hasattr(self.X, "nnz"), **own))
+
+    def without(self, *columns: int) -> "Dataset":
+        """Leave out the features at these positions."""
+        rest = np.delete(np.arange(len(self.features)), columns)
+        return replace(self, X=self.X[:, rest].copy(), features=tuple(self.features[at] for at in rest))
 
     def own_labels(self) -> Any:
         """Give each class as the user has it, in a NumPy or pandas array."""

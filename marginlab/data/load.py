@@ -55,8 +55,12 @@ def read_rows(schema: Schema, source: Any, name: str = "X") -> Rows:
         name: What messages call data that is not in a file.
     """
     expected = [*(feature.name for feature in schema.features), schema.target]
-    if isinstance(source, str | os.PathLike | Dataset):
-        table = _table(source, name, schema.encoding, expected=expected if schema.named else [])
+    if isinstance(source, str | os.PathLike):
+        known = {each.lower() for each in expected if schema.named}
+        classes = schema.classes if [each.is_text for each in schema.features] == [True] else ()
+        table = files.read_file(Path(expanduser(source)), None, schema.encoding, known, classes)
+    elif isinstance(source, Dataset):
+        table = frames.dataset_table(source)
     else:
         table = frames.rows_table(name, source)
     identifier = find_identifier(table, expected) if schema.named else None

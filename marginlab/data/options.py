@@ -19,6 +19,7 @@ class Reading:
     drop: tuple[str | int, ...] = option((), "COLUMN", "Leave a column out.")
     category: tuple[str | int, ...] = option((), "COLUMN", "Read a column's numbers as categories.")
     all_labels: bool = option(False, "", "Keep labels that only a few stray rows have.", bool)
+    stray_as_missing: bool = option(False, "", "Read stray text among numbers as missing.", bool)
     encoding: str | None = option(None, "NAME", "Of text that is not Unicode, such as gbk or cp1251.")
     sheet: str | int | None = option(None, "SHEET", "The workbook's sheet: name or number.")
 

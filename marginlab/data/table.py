@@ -22,6 +22,7 @@ class Column:
         kind: What the format declares it to be. A "formula" column has no saved values.
         decimal: The decimal mark of the file that it came from, if that shows one.
         unnamed: The name was made up, for want of one.
+        other: Where codes have labels, the reading that was not chosen.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Column:
     kind: Literal["category", "number", "text", "date", "formula"] | None = None
     decimal: str | None = "."
     unnamed: bool = False
+    other: "Column | None" = None
 
     @cached_property
     def plain_name(self) -> str:
@@ -49,11 +51,20 @@ class Column:
         numbers, codes = np.unique(self.values, return_inverse=True)
         return tuple(map(number_text, numbers.tolist())), codes
 
+    def as_numbers(self) -> "Column":
+        """Give its codes, if it has both codes and labels."""
+        return replace(self.other, name=self.name) if self.other and self.words else self
+
+    def as_labels(self) -> "Column":
+        """Give its labels, if it has both codes and labels."""
+        return replace(self.other, name=self.name) if self.other and not self.words else self
+
     def take(self, rows: np.ndarray | slice) -> "Column":
+        other = self.other and self.other.take(rows)
         if self.words is None:
-            return replace(self, values=self.values[rows])
+            return replace(self, values=self.values[rows], other=other)
         used, codes = np.unique(self.values[rows], return_inverse=True)
-        return replace(self, values=codes, words=tuple(self.words[code] for code in used))
+        return replace(self, values=codes, words=tuple(self.words[code] for code in used), other=other)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from marginlab.analysis.margins import disagreements
 from marginlab.analysis.screening import dense
+from marginlab.data.copies import row_keys
 from marginlab.data.dataset import Dataset
-from marginlab.engine.copies import row_keys
 from marginlab.engine.record import DatasetRecord, Fold, LearnerRecord, Status
 from marginlab.engine.splits import Splits
 from marginlab.evaluation.fold import Answer, rounded

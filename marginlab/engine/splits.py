@@ -25,6 +25,8 @@ class Splits:
         training: Each split's training rows, if they are not all the rows that it does not test.
         clusters: The sets of rows that count as independent, if they are larger than the units.
         group_name, test_name: The column that gave the groups, and the data that gave the test rows.
+        kin: A number a row, shared by relatives that are in different units. No split trains on the kin
+            of its test rows.
     """
 
     folds: np.ndarray
@@ -37,6 +39,7 @@ class Splits:
     caveats: tuple[str, ...] = ()
     group_name: str | None = None
     test_name: str | None = None
+    kin: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.folds) * self.fold_count

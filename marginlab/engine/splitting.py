@@ -1,14 +1,15 @@
 """Choosing a split that suits the rows, and making it once for all learners."""
 
 import math
+import shlex
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from marginlab.data import dependence
+from marginlab.data.copies import find_copies, join
 from marginlab.data.dataset import Dataset
-from marginlab.engine import dependence
-from marginlab.engine.copies import find_copies, join_groups
 from marginlab.engine.splits import Splits
 from marginlab.errors import InputError, describe
 from marginlab.evaluation.folds import (
@@ -17,6 +18,7 @@ from marginlab.evaluation.folds import (
     cut_blocks,
     cut_periods,
     past_and_future,
+    without_kin,
 )
 from marginlab.options import require
 from marginlab.settings import Settings
@@ -38,29 +40,34 @@ def make_splits(data: Dataset, settings: Settings) -> Splits:
         wanted = "time" if wanted == "auto" else wanted
     if wanted != "auto" and "group" in data.inferred:
         data = replace(data, groups=None)
-    in_order = wanted in ("blocks", "time")
-    if (
-        data.test_rows
-        and settings.folds is None
-        and settings.repeats == 1
-        and not (in_order and data.published)
-    ):
+    is_own_test = data.test_rows and settings.folds is None and settings.repeats == 1
+    if is_own_test and not (wanted in ("blocks", "time") and data.published):
         return _given_test_set(data, copies)
-    if data.groups is not None:
-        require(not in_order, f"--group does not go with a split by {wanted}. Leave one out.")
-        return _by_groups(data, settings, copies)
+    kin = copies if data.groups is None else _independent(data.groups, copies)
     in_file = np.arange(len(data.y))
     in_time = in_file if data.times is None else np.argsort(data.times, kind="stable")
-    if in_order:
-        return _by_time(data, settings) if wanted == "time" else _by_blocks(data, settings, in_time, copies)
-    if wanted == "auto" and not data.published:
-        if data.times is not None and dependence.neighbours_depend(data, in_time):
-            why = f"Rows close in '{data.time_name}' depend on each other, so training comes before testing"
-            return _explained(_by_time(data, settings), why, data, in_time)
-        if dependence.neighbours_depend(data, in_file):
-            why = "Neighbouring rows depend on each other, so each fold is a block of them"
-            return _explained(_by_blocks(data, settings, in_file, copies), why, data, in_file)
-    return _shuffled(data, settings, copies, copies)
+    order, reasons = in_time, []
+    if data.groups is not None and "group" in data.inferred:
+        reasons.append(f"{data.inferred['group']}, so no subject is on both sides of a split.")
+    if wanted == "auto" and not data.published and (data.groups is None or reasons):
+        if data.times is not None and dependence.neighbours_depend(data, in_time, kin):
+            wanted = "time"
+            reasons.append(f"Rows close in '{data.time_name}' depend on each other, so training comes first.")
+        elif dependence.neighbours_depend(data, in_file, kin):
+            wanted, order = "blocks", in_file
+            reasons.append("Neighbouring rows depend on each other, so each fold is a block of them.")
+    if wanted == "time":
+        splits = _by_time(data, settings)
+    elif wanted == "blocks":
+        splits = _by_blocks(data, settings, order, copies)
+    else:
+        splits = _shuffled(data, settings, kin)
+    splits = _kept_apart(splits, copies if data.groups is None or splits.units is kin else kin)
+    if data.groups is not None:
+        kind = "groups" if splits.kind == "shuffled" else splits.kind
+        splits = replace(splits, kind=kind, group_name=data.group_name)
+    notes = *_copies_note(copies), *splits.notes
+    return replace(splits, notes=notes, explanation=_explanation(data, reasons))
 
 
 def default_folds(rows: int) -> int:
@@ -68,28 +75,49 @@ def default_folds(rows: int) -> int:
     return 5 if rows > 10_000 else min(10, max(2, rows // 3))
 
 
-def _shuffled(data: Dataset, settings: Settings, units: np.ndarray, copies: np.ndarray) -> Splits:
+def _shuffled(data: Dataset, settings: Settings, units: np.ndarray) -> Splits:
     count = len(np.unique(units))
     kind = "groups" if data.groups is not None else "rows" if count == len(data.y) else "different rows"
     folds, rng = _count_folds(data, settings, count, kind), np.random.default_rng(settings.seed)
     assigned = np.array([assign_folds(data.y, units, folds, rng) for _ in range(settings.repeats)])
     if _is_held_out_once(data, settings) and count >= 100:
         assigned = np.where(assigned == 0, 0, TRAIN_ONLY)
-    return Splits(assigned, units, (*_copies_note(copies), *_rare_classes(data, folds)))
+    return Splits(assigned, units, tuple(_rare_classes(data, folds)))
 
 
-def _by_groups(data: Dataset, settings: Settings, copies: np.ndarray) -> Splits:
-    assert data.groups is not None
-    units = join_groups(copies, data.groups)
-    if len(np.unique(units)) < min(5, len(np.unique(data.groups))):
-        # A row that recurs in every group would chain them all into one. The groups come first.
-        units, copies = data.groups, np.arange(len(data.y))
-    splits = replace(_shuffled(data, settings, units, copies), kind="groups", group_name=data.group_name)
-    if "group" not in data.inferred:
+def _independent(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Join groups that share a copy, unless common rows would chain many of them into one."""
+    joined = join(groups, copies)
+    return joined if 2 * len(np.unique(joined)) >= len(np.unique(groups)) >= 20 else groups
+
+
+def _kept_apart(splits: Splits, kin: np.ndarray) -> Splits:
+    """See that no split trains on the kin of its test rows, where the units do not see to that already."""
+    _, first, kin = np.unique(kin, return_index=True, return_inverse=True)
+    if (splits.units == splits.units[first[kin]]).all():
         return splits
-    why = f"{data.inferred['group']}, so each subject's rows share a fold"
-    why = why[0].upper() + why[1:]
-    return _explained(splits, why, data, np.argsort(units, kind="stable"))
+    folds, training, count = np.full_like(splits.folds, TRAIN_ONLY), [], splits.fold_count
+    for repeat, row in enumerate(folds):
+        pairs = without_kin(map(splits.rows, range(repeat * count, (repeat + 1) * count)), kin)
+        for fold, (train, test) in enumerate(pairs):
+            row[test] = fold
+            training.append(train)
+    is_whole = len(training) == len(folds) * (folds.max() + 1) > 0
+    require(
+        is_whole, "Too few rows are unrelated to the test rows. Leave out --repeats, or use --split shuffled."
+    )
+    return replace(splits, folds=folds, training=tuple(training), kin=kin)
+
+
+def _explanation(data: Dataset, reasons: list[str]) -> str:
+    """Say why the rows were not shuffled, and how to undo that."""
+    undo = "--split shuffled undoes this"
+    if "group" in data.inferred and data.group_name not in [
+        *data.ignored,
+        *(each.name for each in data.features),
+    ]:
+        undo += f", and --keep {shlex.quote(str(data.group_name))} makes it a feature"
+    return " ".join([*reasons, f"{undo}."]) if reasons else ""
 
 
 def _by_blocks(data: Dataset, settings: Settings, order: np.ndarray, copies: np.ndarray) -> Splits:
@@ -100,7 +128,7 @@ def _by_blocks(data: Dataset, settings: Settings, order: np.ndarray, copies: np.
     assigned = np.unique(blocks // each, return_inverse=True)[1]
     require(assigned.max() > 0, f"{data.name} has too few different rows for blocks. Use --split shuffled.")
     assigned = np.where(assigned == assigned.max(), 0, TRAIN_ONLY) if is_once else assigned
-    notes = *_copies_note(copies), *_rare_classes(data, folds), *_no_repeats(settings)
+    notes = *_rare_classes(data, folds), *_no_repeats(settings)
     return Splits(assigned[None], blocks, notes, "blocks")
 
 
@@ -123,7 +151,7 @@ def _given_test_set(data: Dataset, copies: np.ndarray) -> Splits:
             f"{seen:,} of the test rows are exact copies of training rows, which flatters every learner."
         )
     if data.groups is not None:
-        units = join_groups(copies, data.groups)
+        units = _independent(data.groups, copies)
         if both := np.intersect1d(data.groups[:train], data.groups[train:]).size:
             shared = f"{both} groups of '{data.group_name}' are in both the training and the test rows"
             advice = "Move each group to one side, or use --drop instead of --group."
@@ -165,14 +193,6 @@ def _by_splitter(data: Dataset, splitter: Any, copies: np.ndarray) -> Splits:
     return splits
 
 
-def _explained(splits: Splits, why: str, data: Dataset, order: np.ndarray) -> Splits:
-    """Say why the rows were not shuffled, what shuffling would have claimed, and how to undo it."""
-    errors = dependence.flattery(data, order, splits.folds[0])
-    claim = f"Shuffling would credit a nearest-neighbour rule with {errors.shuffled:.1%} error"
-    undo = "--split shuffled undoes this."
-    return replace(splits, explanation=f"{why}. {claim}, against {errors.apart:.1%}. {undo}")
-
-
 def _count_folds(data: Dataset, settings: Settings, most: int, kind: str, least: int = 2) -> int:
     folds = settings.folds or min(default_folds(len(data.y)), max(least, most))
     advice = f" Use --folds {most} or fewer." if most >= 2 else ""
@@ -185,15 +205,18 @@ def _is_held_out_once(data: Dataset, settings: Settings) -> bool:
 
 
 def _no_repeats(settings: Settings) -> tuple[str, ...]:
-    return ("--repeats does not apply, since this split has nothing to shuffle.",) * (settings.repeats > 1)
-
-
-def _copies_note(copies: np.ndarray) -> tuple[str, ...]:
-    repeated = int(np.count_nonzero(copies != np.arange(len(copies))))
-    what = "1 row is an exact copy of another" if repeated == 1 else f"{repeated:,} rows are exact copies"
-    return (f"{what}. Copies share a fold, so that no learner is tested on a row it has seen.",) * (
-        repeated > 0
+    return (
+        ("--repeats does not apply, since this split has nothing to shuffle.",)
+        if settings.repeats > 1
+        else ()
     )
+
+
+def _copies_note(copies: np.ndarray) -> list[str]:
+    if not (repeated := np.count_nonzero(copies != np.arange(len(copies)))):
+        return []
+    what = "1 row is an exact copy of another" if repeated == 1 else f"{repeated:,} rows are exact copies"
+    return [f"{what}. No learner is tested on a row whose copy it was trained on."]
 
 
 def _rare_classes(data: Dataset, folds: int) -> list[str]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from marginlab.data.copies import unrevealing
 from marginlab.data.dataset import Dataset
 from marginlab.engine.cache import Cache
-from marginlab.engine.copies import unrevealing
 from marginlab.engine.keys import hash_of
 from marginlab.engine.outside import look_up
 from marginlab.engine.splits import Splits
@@ -68,6 +68,7 @@ class Case:
             *make_metrics(name, task),
             texts_of(data.features),
             self.splits.kind == "time",
+            None if self.splits.kin is None else np.unique(self.splits.kin[rows], return_inverse=True)[1],
         )
 
     @cached_property

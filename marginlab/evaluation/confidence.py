@@ -9,12 +9,11 @@ from marginlab.analysis.odds import evidence_of, fit_odds, typical_size
 from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.scoring import HeldOut, score
 from marginlab.evaluation.fitting import fit_model
-from marginlab.evaluation.folds import cut_periods, inner_splits
+from marginlab.evaluation.folds import cut_periods
 from marginlab.evaluation.model import Confidence, Model
 from marginlab.evaluation.training import Training
 from marginlab.plugin.contract import Scorer
 from marginlab.plugin.models import Maker
-from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 _SAMPLE, _ENOUGH = 25_000, 4_000  # The most rows to split, and the tested rows after which no fold is fitted.
@@ -32,15 +31,12 @@ def fit_confident_model(make: Maker, training: Training, settings: Settings, err
         return model
     settled = replace(make, learner=replace(make.learner, params={**model.params, **make.learner.params}))
     plain, rng = replace(training, decider=None), np.random.default_rng(make.seed + 1)
-    sample = subsample(training.y, _SAMPLE, rng)
     rows, evidence, labels = [], [], []
-    for train, test in inner_splits(training.y[sample], training.units[sample], training.in_time, rng):
-        if len(np.unique(training.y[sample[train]])) < 2:
-            continue
-        inner = fit_model(settled, plain.take(sample[train]), replace(settings, tune=False))
-        said = inner.predict(training.X[sample[test]])
+    for train, test in training.splits(_SAMPLE, rng):
+        inner = fit_model(settled, plain.take(train), replace(settings, tune=False))
+        said = inner.predict(training.X[test])
         if inner.predictor.scorer and said.margins is not None:
-            rows.append(sample[test])
+            rows.append(test)
             evidence.append(evidence_of(said, scorer.unit) / _training_size(inner.predictor.scorer))
             labels.append(model.decide(said).labels)
         if sum(map(len, rows)) >= _ENOUGH:

@@ -10,7 +10,6 @@ import numpy as np
 from marginlab.analysis.predictions import concatenate
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.decision import Decision, aligned, fit_decision
-from marginlab.evaluation.folds import inner_splits
 from marginlab.evaluation.model import Model, Transform, apply_steps, with_margins
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
 from marginlab.evaluation.pretrained import refuse_trained
@@ -61,14 +60,10 @@ class Preparation:
 
     def inner_folds(self) -> Iterator[InnerFold]:
         """Split the training rows, or a sample of many, as the dataset was split."""
-        training, rng = self.training, np.random.default_rng(self.make.seed)
-        sample = subsample(training.y, TUNING_ROWS, rng)
-        for train, test in inner_splits(training.y[sample], training.units[sample], training.in_time, rng):
-            train, test = sample[train], sample[test]
-            if len(np.unique(training.y[train])) > 1:
-                rows = self.finish(Prepared(self.shared.X[train], training.y[train]))
-                X_test = apply_steps(rows.steps, self.shared.X[test])
-                yield InnerFold(rows.X, rows.y, X_test, training.y[test])
+        y = self.training.y
+        for train, test in self.training.splits(TUNING_ROWS, np.random.default_rng(self.make.seed)):
+            rows = self.finish(Prepared(self.shared.X[train], y[train]))
+            yield InnerFold(rows.X, rows.y, apply_steps(rows.steps, self.shared.X[test]), y[test])
 
     def inner_loop(self) -> InnerLoop:
         """Give the means of trying parameters on inner folds."""

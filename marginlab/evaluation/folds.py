@@ -1,7 +1,7 @@
 """Ways to divide rows: into shuffled folds, into blocks of neighbours, or into the past and the future."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -86,6 +86,22 @@ def past_and_future(y: np.ndarray, ranks: np.ndarray, periods: np.ndarray) -> It
     for period in range(periods.max() + 1):
         past = order[: np.count_nonzero(periods < period)]
         yield np.sort(past[: len(past) - min(gap, len(past) // 3)]), np.flatnonzero(periods == period)
+
+
+def without_kin(splits: Iterable[Split], kin: np.ndarray | None) -> Iterator[Split]:
+    """Take the kin of each split's test rows out of its training rows.
+
+    Where that would take most of them, as when the same subjects are seen at all times, half of the kin are
+    tested at a time.
+    """
+    for train, test in splits:
+        if kin is None:
+            yield train, test
+            continue
+        is_halved = np.isin(kin[train], kin[test]).mean() > 0.5
+        for part in [test[kin[test] % 2 == half] for half in (0, 1)] if is_halved else [test]:
+            if len(part) and len(rest := train[~np.isin(kin[train], kin[part])]):
+                yield rest, part
 
 
 def inner_splits(

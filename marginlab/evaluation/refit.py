@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -54,10 +55,6 @@ class Prepare(TransformerMixin, BaseEstimator):
         """Learn the preprocessing from these rows."""
         rows = read_rows(self.schema, X)
         categorical = np.array([feature.levels is not None for feature in rows.features])
-        # A category that the schema lacks has no number of its own that later rows would share.
-        for column, feature in enumerate(self.schema.features):
-            if feature.levels is not None and not feature.is_text:
-                rows.X[rows.X[:, column] >= len(feature.levels), column] = np.nan
         texts = texts_of(rows.features)
         self.preprocessor_ = fit_preprocessor(rows.X, categorical, self.scale, texts) if self.scale else None
         return self
@@ -65,6 +62,8 @@ class Prepare(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """Give rows as the learner's first step takes them."""
         rows = read_rows(self.schema, X)
+        if rows.oddities:
+            warnings.warn(f"Unlike the training rows: {'; '.join(rows.oddities)}.", stacklevel=2)
         return (self.preprocessor_ or raw_text)(rows.X, texts_of(rows.features))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

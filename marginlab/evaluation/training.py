@@ -1,5 +1,6 @@
 """The training rows that are sent to a job, and all else that it is told of the data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from marginlab.analysis.metric import Metric, Task
 from marginlab.data.dataset import Feature
+from marginlab.evaluation.folds import Split, inner_splits, without_kin
 from marginlab.evaluation.text import Texts
+from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 
@@ -21,6 +24,7 @@ class Training:
         task, metric: What the learner is tuned for.
         decider: The metric for which its threshold or calibration is fitted on inner folds, if any.
         in_time: Whether the units are in time order, so that inner folds too must train on the past.
+        kin: As in Splits.
     """
 
     X: Any
@@ -32,10 +36,20 @@ class Training:
     decider: Metric | None = None
     texts: Texts = field(default_factory=dict)
     in_time: bool = False
+    kin: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Training":
         """Select rows by position."""
-        return replace(self, X=self.X[rows], y=self.y[rows], units=self.units[rows])
+        kin = None if self.kin is None else self.kin[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], units=self.units[rows], kin=kin)
+
+    def splits(self, most: int, rng: np.random.Generator) -> Iterator[Split]:
+        """Split these rows, or a sample of many, as the dataset was split. Each has two classes to learn."""
+        sample = subsample(self.y, most, rng)
+        inner = inner_splits(self.y[sample], self.units[sample], self.in_time, rng)
+        for train, test in without_kin(((sample[train], sample[test]) for train, test in inner), self.kin):
+            if len(np.unique(self.y[train])) > 1:
+                yield train, test
 
 
 @dataclass(frozen=True, eq=False)

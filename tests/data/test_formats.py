@@ -194,13 +194,13 @@ def test_a_narrow_sparse_file_with_words_for_classes_stays_sparse(read):
     assert read(head + "@attribute class {n,y}\n@data\n{0 2}\n{3 1, 9 y}\n").X.nnz == 2
 
 
-def test_spss_value_labels_are_used_only_where_every_value_has_one(tmp_path):
+def test_spss_value_labels_are_used_unless_they_name_just_the_ends_of_a_scale(tmp_path):
     pyreadstat = pytest.importorskip("pyreadstat")
-    frame = pd.DataFrame({"scale": [1.0, 2, 3, 2], "label": [0.0, 1, 0, 1]})
-    labels = {"scale": {1: "low", 3: "high"}, "label": {0: "no", 1: "yes"}}
+    frame = pd.DataFrame({"scale": [1.0, 2, 5, 4], "label": [0.0, 1, 0, 1]})
+    labels = {"scale": {1: "low", 5: "high"}, "label": {0: "no", 1: "yes"}}
     pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels)
     data = load(tmp_path / "t.sav")
-    assert (data.X.ravel().tolist(), data.classes) == ([1, 2, 3, 2], ("no", "yes"))
+    assert (data.X.ravel().tolist(), data.classes) == ([1, 2, 5, 4], ("no", "yes"))
 
 
 def test_keel_names_its_own_target(read):

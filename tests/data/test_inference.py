@@ -49,7 +49,8 @@ def test_the_rows_of_a_subject_are_found_in_any_order(name, values):
 
 
 def test_a_stem_is_found_by_similar_measurements_where_the_class_varies_within_a_subject():
-    data = read(COIN, file=spelt("P{s}_{v}.wav"), pitch=RNG.normal(size=40)[SUBJECT] + BASE.x / 3)
+    traits = {name: 3 * RNG.normal(size=40)[SUBJECT] + BASE.x / 3 for name in ("pitch", "pace", "depth")}
+    data = read(LABEL ^ (VISIT == 0), file=spelt("P{s}_{v}.wav"), **traits)
     assert same_partition(data.groups, SUBJECT)
 
 

@@ -27,7 +27,7 @@ LABELS = pd.Series(["b", "a", "b", "a"], name="kind")
 def test_a_test_file_is_aligned_by_column_and_by_label(read):
     data = read(TRAIN, test="Class,extra,town,x\n>50K.,1,Rome,9\nnone of these,2,Bern,8\n")
     assert (data.classes, data.y[4:].tolist()) == (("<=50K", ">50K", "none of these"), [1, 2])
-    assert (data.features[1].levels, data.X[4:].tolist()) == (("Oslo", "Rome", "Bern"), [[9, 1], [8, 2]])
+    np.testing.assert_array_equal(data.X[4:], [[9, 1], [8, np.nan]])
     assert (data.test_rows, data.lines.tolist()) == (2, [2, 3, 4, 5, 2, 3])
     assert [path.name for path in data.sources] == ["data.csv", "test.csv"]
 
@@ -146,8 +146,8 @@ def test_a_folder_is_a_suite_and_an_unreadable_file_costs_only_itself(save, tmp_
 
 @pytest.mark.parametrize(("answer", "target"), [("2\n", "sex"), ("x2\n", "x2"), ("7\n", None), ("", None)])
 def test_a_terminal_is_asked_for_an_unclear_target(save, monkeypatch, capsys, answer, target):
-    rows = "".join(f"{'abc'[i % 3]},{i}.5,{i % 4},{'fm'[i % 2]}\n" for i in range(12))
-    experiment = replace(make_experiment(save("species,x,x2,sex\n" + rows), "majority"), ask=ask_target)
+    rows = "".join(f"{'abc'[i % 3]},{i}.5,{i % 2 + 2 * (i % 3 == 0)},{'fm'[i % 2]}\n" for i in range(12))
+    experiment = replace(make_experiment(save("colour,x,x2,sex\n" + rows), "majority"), ask=ask_target)
     monkeypatch.setattr("sys.stdin", io.StringIO(answer))
     with pytest.raises(UnclearTarget):
         experiment.load()
@@ -158,7 +158,7 @@ def test_a_terminal_is_asked_for_an_unclear_target(save, monkeypatch, capsys, an
             experiment.load()
     else:
         assert experiment.load()[0][0].target == target
-        assert re.search(rf"1  species +a, b, c.*--target {target}", capsys.readouterr().err, re.S)
+        assert re.search(rf"1  colour +a, b, c.*--target {target}", capsys.readouterr().err, re.S)
 
 
 def manifest(folder):

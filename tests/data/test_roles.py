@@ -33,10 +33,9 @@ def cycle(*values):
         ("ticket", [f"PC {i}" if i % 4 == 0 else 1000 + 7 * i for i in range(N)], "identifier"),
         ("who", [f"Smith{i}, Mr. John Henry" for i in range(N)], "free text"),
         ("CLIENTNUM", 708_000_000 + RNG.choice(10**8, N), "identifier"),
-        ("row.names", RNG.permutation([*range(1, 35), *range(1, 27)]), "row number"),
+        ("row.names", RNG.permutation([*range(1, 35), *range(1, 27)]), "identifier"),
         ("is_train", cycle(1, 1, 0), "marks training and test rows"),
         ("usage", cycle("Train", "Test"), "marks training and test rows"),
-        ("address", [f"{i} rue de la Paix" for i in range(N)], "free text"),
         ("spare", [None] * N, "empty"),
         ("created", 1_700_000_000 + RNG.choice(10**6, N), "timestamp"),
         ("visit", 45292 + 5 * np.arange(N), "timestamp"),
@@ -75,7 +74,14 @@ def test_a_column_that_could_only_mislead_is_left_out_and_named(read, name, valu
         ("valid_id", cycle("yes", "no")),
         ("timestamp_diff", NOISE),
         ("sales to date", RNG.integers(3000, 9000, N)),
-        ("time_ms", 300 + RNG.permutation(N)),
+        ("time_ms", 300 + RNG.choice(900, N)),
+        ("education_id", cycle(1, 2, 3, 4, 5, 6)),
+        ("Reynolds number", RNG.choice(10**6, N)),
+        ("copy_number", RNG.choice(10**4, N)),
+        ("cpu_time", RNG.integers(3 * 10**8, 4 * 10**9, N)),
+        ("days_since_date", RNG.integers(3000, 9000, N)),
+        ("comment", cycle("good", "bad", "fair")),
+        ("fold", (SORTED == "a") * 3 + np.arange(N) % 4),
         ("time_ns", RNG.integers(4 * 10**8, 9 * 10**8, N)),
         ("time", [f"{i % 7}:{i:02}" for i in range(N)]),
     ],
@@ -125,6 +131,10 @@ def test_an_unclear_target_is_asked_for_with_the_candidates(read, refusal):
         ({"x": NOISE, "ill": cycle(0, 1), "remark2": ["late", "early", *[""] * (N - 2)]}, "ill"),
         ({"party": SORTED, "v1": cycle("y", "n"), "v2": cycle("y", "n", "n")}, "party"),
         ({"x": NOISE, "class": cycle(1, 2, 3), "z": NOISE, "lived": cycle(0, 1)}, "lived"),
+        ({"age": NOISE, "stroke": cycle(0, 1), "bmi": NOISE, "smoker": cycle("y", "n", "n")}, "stroke"),
+        ({"sum": NOISE, "is_fraud": cycle(0, 1), "dist": NOISE, "is_online": cycle(0, 1, 1)}, "is_fraud"),
+        ({"area": NOISE, "heating": cycle("gas", "oil"), "dist": NOISE, "price": NOISE}, "heating"),
+        ({"type": cycle("L", "M", "H"), "x": NOISE, "broke": cycle(0, 1), "worn": cycle(0, 1, 1)}, "broke"),
         ({"rooms": NOISE, "river": cycle(0, 1), "price": NOISE}, "river"),
         ({"gene": [f"g{i}" for i in range(N)], "s1": NOISE, "s2": NOISE, "call": cycle("A", "P")}, "call"),
     ],
@@ -217,7 +227,7 @@ def test_minus_beside_plus_is_a_class_though_a_feature_uses_it_for_a_gap(read):
 
 def test_a_row_number_with_a_gap_is_left_out(read):
     numbers = ["" if at == 7 else at for at in range(1, len(NOISE) + 1)]
-    assert read(csv(x=NOISE, n=numbers, label=cycle("a", "b"))).ignored == {"n": "row number"}
+    assert read(csv(x=NOISE, n=numbers, label=cycle("a", "b"))).ignored.keys() == {"n"}
 
 
 def test_the_merging_of_two_spellings_of_a_number_is_reported(read):

@@ -66,11 +66,17 @@ def test_repeats_that_chance_explains_split_freely():
     assert not splits.notes
 
 
-def test_a_copy_in_two_groups_joins_them():
-    X, groups = np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) // 5
-    X[59] = X[0]
-    folds = make_splits(dataset(X, np.arange(60) % 2, groups=groups), Settings()).folds[0]
-    assert len({*folds[:5], *folds[55:]}) == 1
+def test_groups_stay_the_users_own_and_copies_of_test_rows_leave_the_training_rows():
+    X, groups = np.random.default_rng(0).normal(size=(350, 3)), np.arange(350) // 5
+    X[::5] = X[:35:5][np.arange(70) % 7]
+    data = dataset(X, np.arange(350) % 5 % 2, groups=groups)
+    splits = make_splits(data, Settings())
+    assert (splits.fold_count, len(set(splits.independent)), len(splits.tested)) == (10, 70, 350)
+    for case in split_cases(data, splits, Settings()):
+        training = case.problem().training
+        assert set(X[case.train, 0]).isdisjoint(X[case.test, 0])
+        for train, test in training.splits(5000, np.random.default_rng(0)):
+            assert set(training.X[train, 0]).isdisjoint(training.X[test, 0])
 
 
 def test_more_folds_than_groups_is_refused_with_the_count():

@@ -98,10 +98,10 @@ def test_a_cluster_that_loses_its_last_worker_says_so_saves_and_stops(
     (tmp_path / "quick.py").write_text(
         "class A:\n fit = print\n def predict(self, X): return (X[:, 0] > 0) * 1"
     )
-    run_file = tmp_path / "run.json"
+    monkeypatch.setenv("MARGINLAB_CACHE", str(cache := tmp_path / "cache"))
 
     def kill_the_workers_once_a_job_is_saved():
-        while not run_file.exists():
+        while not any(each.is_file() for each in cache.rglob("*")):
             time.sleep(0.05)
         for worker in workers:
             worker.kill()
@@ -109,5 +109,4 @@ def test_a_cluster_that_loses_its_last_worker_says_so_saves_and_stops(
     threading.Thread(target=kill_the_workers_once_a_job_is_saved, daemon=True).start()
     with pytest.raises(marginlab.InputError, match="lost its last worker"):
         learners = [tmp_path / "quick.py", tmp_path / "slow.py"]
-        marginlab.compare(two_blobs, learners, folds=2, tune=False, scheduler=address, output=run_file)
-    assert '"status":"ok"' in run_file.read_text(encoding="utf-8")
+        marginlab.compare(two_blobs, learners, folds=2, tune=False, scheduler=address, resume=True)

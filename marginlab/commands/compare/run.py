@@ -10,6 +10,7 @@ from marginlab.analysis.ranking import datasets_needed
 from marginlab.commands.compare.across import marks_legend
 from marginlab.commands.compare.conclusion import best_first
 from marginlab.commands.compare.report import comparison_document
+from marginlab.commands.compare.shuffled import with_shuffled_figures
 from marginlab.data.dataset import Dataset
 from marginlab.data.options import Reading
 from marginlab.engine.comparison import run_comparison
@@ -214,6 +215,7 @@ def compare_all(session: Session) -> Run:
     experiment = session.experiment
     check_plan(session)
     record = run_comparison(session, experiment.learners, session.cases)
+    record = with_shuffled_figures(session, record)
     record = replace(record, explain_command=experiment.command("explain", experiment.named))
     return Run(record, session.cases, experiment.learners)
 

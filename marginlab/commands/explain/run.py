@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marginlab.commands.compare.run import Run, Saved, check_plan
+from marginlab.commands.compare.shuffled import with_shuffled_figures
 from marginlab.commands.explain.causes import Cause, find_causes
 from marginlab.commands.explain.findings import (
     Evidence,
@@ -124,7 +125,9 @@ def _explain(session: Session) -> Explanation:
     check_plan(session)
     record = run_comparison(session, session.experiment.learners, session.cases)
     findings = [_evidence(session, *each) for each in zip(session.cases, record.datasets, strict=True)]
-    return Explanation(record, findings, session.cases, session.experiment.learners)
+    return Explanation(
+        with_shuffled_figures(session, record), findings, session.cases, session.experiment.learners
+    )
 
 
 def _evidence(session: Session, cases: list[Case], results: DatasetRecord) -> Evidence:

@@ -16,11 +16,11 @@ from marginlab.commands.compare.run import Run, compare_all
 from marginlab.commands.predict import jobs
 from marginlab.commands.predict.report import MODEL, Labelling
 from marginlab.data.cells import parse_number
-from marginlab.data.dataset import Feature
+from marginlab.data.copies import row_keys
+from marginlab.data.dataset import Feature, Schema
 from marginlab.data.load import read_rows
 from marginlab.data.options import Reading
 from marginlab.data.schema.apply import Rows
-from marginlab.engine.copies import row_keys
 from marginlab.engine.experiment import make_experiment
 from marginlab.engine.record import DatasetRecord
 from marginlab.engine.recording import describe_dataset
@@ -40,6 +40,9 @@ from marginlab.plugin.learners import Learner
 from marginlab.plugin.metrics import make_metric, rare_class
 from marginlab.report import numbers
 from marginlab.settings import Settings
+
+# The options that may go with a saved model, and the part of its Schema that each sets.
+_OF_NEW_ROWS = {"encoding": "encoding", "stray_as_missing": "is_lenient"}
 
 
 @keywords(Reading, Settings, Resources, without=["against"])
@@ -79,13 +82,12 @@ def predict(
     if path.suffix.lower() != MODEL:
         work = partial(_train, new, limit, MODEL in endings)
         return conduct(experiment, Labelling, work, [jobs.__name__], inputs)
-    settled = [
-        each.name for group in (Reading, Settings) for each, _ in declared(group) if each.name != "encoding"
-    ]
+    reading = {field: options.pop(name) for name, field in _OF_NEW_ROWS.items() if options.get(name)}
+    settled = [each.name for group in (Reading, Settings) for each, _ in declared(group)]
     if given := [name for name in settled if name in options] + (["learner"] if learners else []):
         raise InputError(f"{path.name} is trained already, so leave out --{given[0].replace('_', '-')}.")
     require(new is not None, f"Name a file of rows to label, after {path.name}.")
-    work = partial(_use_saved, path, new, limit, options.get("encoding"))
+    work = partial(_use_saved, path, new, limit, reading)
     return conduct(replace(experiment, sources=[], learners=[]), Labelling, work, [jobs.__name__], inputs)
 
 
@@ -106,6 +108,16 @@ def _refuse_a_run(path: Path) -> None:
             )
 
 
+def _new_rows(schema: Schema, new: Any) -> Rows:
+    rows = read_rows(schema, new)
+    if rows.oddities:
+        raise InputError(
+            f"{rows.name} is unlike the training rows: {'; '.join(rows.oddities[:4])}. Write it as the "
+            "training data does, or train without it, by --drop COLUMN."
+        )
+    return rows
+
+
 def _train(new: Any, limit: float | None, packs: bool, session: Session) -> Labelling:
     """Read the new rows first, so that a mistake in them costs no wait."""
     require(len(session.datasets) == 1, "predict trains on one dataset. Name a single file.")
@@ -114,7 +126,7 @@ def _train(new: Any, limit: float | None, packs: bool, session: Session) -> Labe
         not any(each.outside for each in learners),
         "A file of predictions cannot label new rows. Leave it out.",
     )
-    rows = Rows("", data.X[:0], data.features, np.arange(0)) if new is None else read_rows(data.schema, new)
+    rows = Rows("", data.X[:0], data.features, np.arange(0)) if new is None else _new_rows(data.schema, new)
     splits = session.cases[0][0].splits
     comparison = compare_all(session) if sum(not each.baseline for each in learners) > 1 else None
     learner = _best(comparison, learners) if comparison else learners[0]
@@ -137,7 +149,7 @@ def _train(new: Any, limit: float | None, packs: bool, session: Session) -> Labe
 
 
 def _use_saved(
-    path: Path, new: Any, limit: float | None, encoding: str | None, session: Session
+    path: Path, new: Any, limit: float | None, reading: dict[str, Any], session: Session
 ) -> Labelling:
     """Read the rows by the model's card while a worker starts. Only a job loads the model itself."""
     try:
@@ -150,7 +162,7 @@ def _use_saved(
     if not found:
         raise InputError(f"{path.name} is damaged, or is no model of marginlab's. Train the model again.")
     card, packed = found
-    rows = read_rows(replace(card.schema, encoding=encoding or card.schema.encoding), new)
+    rows = _new_rows(replace(card.schema, **reading), new)
     work = partial(jobs.load_and_label, packed, rows.X, texts_of(rows.features))
     (labelled,) = session.pool.map([Job(work, Answer[jobs.Sureness], 2**34, threads)])
     if not (labelled.value and labelled.value.fits(len(rows.lines), len(card.labels))):

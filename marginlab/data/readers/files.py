@@ -16,6 +16,7 @@ from marginlab.data import limits
 from marginlab.data.cells import clean
 from marginlab.data.readers import arff, foreign, libsvm
 from marginlab.data.readers.delimited import read_delimited
+from marginlab.data.readers.sentences import are_sentences, read_sentences
 from marginlab.data.readers.text import decode, encoding_note
 from marginlab.data.readers.workbook import read_workbook
 from marginlab.data.table import RawTable
@@ -27,9 +28,18 @@ WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def read_file(
-    path: Path, sheet: str | int | None, encoding: str | None, expected: Collection[str] | None = None
+    path: Path,
+    sheet: str | int | None,
+    encoding: str | None,
+    expected: Collection[str] | None = None,
+    labels: Collection[str] = (),
 ) -> RawTable:
-    """Read a file of any format. `expected` is as for `find_table`."""
+    """Read a file of any format.
+
+    Args:
+        expected: As for `find_table`.
+        labels: The classes of a model whose one feature is text. Lines without them are whole sentences.
+    """
     name = path.name
     data, is_workbook = _unpack(name, _read_bytes(path))
     if is_workbook:
@@ -48,6 +58,8 @@ def read_file(
         table = foreign.read_json(name, lines)
     elif arff.is_arff(lines):
         table = arff.read_arff(name, lines)
+    elif labels and are_sentences(lines, expected or (), labels):
+        table = read_sentences(name, lines)
     elif libsvm.is_libsvm(lines):
         table = libsvm.read_libsvm(name, lines, needs_labels=expected is None)
     else:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from marginlab.data import limits
-from marginlab.data.cells import LABEL_NAMES
+from marginlab.data.cells import LABEL_NAMES, is_number
 from marginlab.data.readers.frames import pair_table, rows_table
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError, describe
@@ -70,10 +70,16 @@ def _spss(file: io.BytesIO, convert_categoricals: bool) -> pd.DataFrame:
 
 
 def _with_value_labels(read: Callable[..., pd.DataFrame], name: str, data: bytes) -> RawTable:
-    """Use a column's value labels only if all its values have one. A scale may name just its ends."""
+    """Keep both readings of a column with value labels. The labels lead, unless they name just a few."""
     frame, coded = (read(io.BytesIO(data), convert_categoricals=labels) for labels in (True, False))
-    partly = [c for c in frame.select_dtypes("category") if frame[c].cat.categories.inferred_type != "string"]
-    return rows_table(name, frame.assign(**{column: coded[column] for column in partly}))
+    labelled, table = rows_table(name, frame), rows_table(name, coded)
+    columns = dict(table.columns)
+    for at in np.flatnonzero(frame.dtypes == "category").tolist():
+        words, codes = labelled[at], table[at]
+        unlabelled = sum(map(is_number, words.words or ()))
+        is_scale = unlabelled > max(1, len(words.words or ()) / 3)
+        columns[at] = replace(codes, other=words) if is_scale else replace(words, other=codes)
+    return replace(table, columns=columns)
 
 
 def _matlab(name: str, data: bytes) -> RawTable:
@@ -81,7 +87,10 @@ def _matlab(name: str, data: bytes) -> RawTable:
 
     found = loadmat(io.BytesIO(data), simplify_cells=True)
     structs = [value for value in found.values() if isinstance(value, dict)]
-    return _arrays_table(name, structs[0] if len(structs) == 1 and len(found) == 4 else found)
+    if len(structs) == 1 and len(found) == 4:
+        return _arrays_table(name, structs[0])
+    plain = loadmat(io.BytesIO(data))  # Simplifying turns one row into a vector.
+    return _arrays_table(name, found | {k: v for k, v in plain.items() if np.asarray(v).dtype.kind in "fiu"})
 
 
 def _numpy(name: str, data: bytes) -> RawTable:
@@ -120,7 +129,7 @@ def _arrays_table(name: str, arrays: dict[str, Any]) -> RawTable:
 
 _BINARY: list[tuple[bytes, str, Callable[[str, bytes], RawTable]]] = [
     (rb"PAR1.*\0", "Parquet", _parquet),
-    (rb"MATLAB 5\.0 MAT", "MATLAB", _matlab),
+    (rb"MATLAB 5\.0 MAT|[\0-\x34]\0{3}...\0...\0\0{4}[\2-\x40]\0{3}[A-Za-z]", "MATLAB", _matlab),
     (rb"\x93NUMPY|PK\x03\x04", "NumPy", _numpy),
     (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "Stata", partial(_with_value_labels, pd.read_stata)),
     (rb"\$FL[23]", "SPSS", partial(_with_value_labels, _spss)),
@@ -151,7 +160,11 @@ def _json_rows(found: Any) -> Any:
     values = list(found.values())
     if nested := [each for each in values if isinstance(each, list) and each and isinstance(each[0], dict)]:
         return pd.json_normalize(max(nested, key=len))
-    if all(isinstance(each, dict) for each in values) and not all(map(str.isdigit, values[0])):
-        return pd.json_normalize(values)  # Records by their keys, and not columns by their row numbers.
+    if all(isinstance(each, dict) for each in values):
+        # Records by their keys, or columns by their rows' keys. A column's values are of one type.
+        frame = pd.DataFrame(found)
+        mixed = [sum(each.dtypes == "object") / each.shape[1] for each in (frame, frame.T.infer_objects())]
+        are_rows = not all(map(str.isdigit, values[0])) and (mixed[1], len(frame)) < (mixed[0], len(values))
+        return pd.json_normalize(values) if are_rows else frame
     are_columns = all(isinstance(each, list | dict) for each in values)
     return pd.DataFrame(found) if are_columns else pd.json_normalize(found)

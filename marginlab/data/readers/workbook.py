@@ -1,9 +1,11 @@
 """Workbooks: xlsx, xlsb, xls and ods, through calamine."""
 
 import io
-from collections.abc import Collection
+import zipfile
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -71,12 +73,33 @@ def _grids(name: str, data: bytes, wanted: str | int | None) -> dict[str, list[l
             hint = suggest(key, titles) or f" It has {quoted(titles)}."
             raise InputError(f"--sheet: {name} has no sheet {quote(str(wanted))}.{hint}")
         titles = [keys[key]]
-    merges = b"opendocument" not in data[:200]  # calamine cannot tell the merged cells of an ods file.
+    is_ods = b"opendocument" in data[:200]  # calamine cannot tell its merged cells.
     grids = {}
     for title in titles:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
         grid = grids[title] = sheet.to_python(skip_empty_area=False)
-        for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
+        for (top, left), (bottom, right) in (
+            _ods_merges(data, title) if is_ods else sheet.merged_cell_ranges or ()
+        ):
             for row in grid[top + 1 : bottom + 1] if left == right and left < len(grid[0]) else ():
                 row[left] = grid[top][left]  # Only the first row of a merged cell stores its value.
     return grids
+
+
+def _ods_merges(data: bytes, title: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """Yield the first and last cell of each merged range in one sheet of an ods file."""
+    prefix, sheet, row, column = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}", None, 0, 0
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("content.xml") as content:
+        for event, element in iterparse(content, ("start", "end")):
+            tag = element.tag.removeprefix(prefix)
+            counts = {name.removeprefix(f"{prefix}number-"): value for name, value in element.items()}
+            if (event, tag) == ("start", "table"):
+                sheet, row = element.get(f"{prefix}name"), 0
+            elif (event, tag) == ("end", "table-row"):
+                row, column = row + int(counts.get("rows-repeated", 1)), 0
+                element.clear()
+            elif event == "end" and tag.endswith("table-cell"):
+                down, across = (int(counts.get(f"{side}-spanned", 1)) for side in ("rows", "columns"))
+                if sheet == title and down > 1:
+                    yield (row, column), (row + down - 1, column + across - 1)
+                column += int(counts.get("columns-repeated", 1))

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from marginlab.data import limits
-from marginlab.data.dataset import Feature, NumberRule, Schema
+from marginlab.data.dataset import Feature, Habit, NumberRule, Schema
 from marginlab.data.readers.libsvm import with_indices
 from marginlab.data.schema.categories import apply_levels, apply_texts, lookalikes
-from marginlab.data.schema.numbers import read_numbers
-from marginlab.data.table import RawTable
+from marginlab.data.schema.habits import is_far, oddities
+from marginlab.data.schema.numbers import read_numbers, stray_cells
+from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError, suggest
-from marginlab.words import counted, quote, quoted
+from marginlab.words import counted, listed, quote, quoted
 
 _PLAIN = NumberRule()
 
@@ -23,11 +24,12 @@ class Rows:
 
     Attributes:
         X: Coded as `Dataset.X` is.
-        features: The Schema's, with any new categories and texts added to the end of their levels.
+        features: The Schema's, with any new texts added to the end of their levels.
         lines: Each row's line in its file, counted from 1.
         y: Positions in `classes`, with -1 for no label; or None if the rows came with no target.
         classes: The Schema's, and then any new ones.
         index, identifier: As in a Dataset.
+        oddities: How whole columns differ from the training rows, each as a clause.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Rows:
     classes: tuple[str, ...] = ()
     index: Any = None
     identifier: tuple[str, np.ndarray] | None = None
+    oddities: tuple[str, ...] = ()
 
 
 def align(
@@ -94,25 +97,49 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
     is_stored = np.array([f.levels is None and places[f.name] not in table.columns for f in features])
     stored, rest = np.flatnonzero(is_stored), np.flatnonzero(~is_stored)
     X: Any = np.empty((len(table.lines), len(rest)))
-    notes = []
+    notes, strays, unseen = [], list[str](), {}
+    habits = {habit.name: habit for habit in schema.habits}
     for values, at in zip(X.T, rest.tolist(), strict=True):
         feature, column = features[at], table[positions[at]]
+        name = quote(feature.name)
         if feature.levels is None:
-            values[:] = read_numbers(table, column, schema.rules.get(feature.name, _PLAIN))
+            column, rule = column.as_numbers(), schema.rules.get(feature.name, _PLAIN)
+            strays += filter(None, [stray_cells(table, column, rule)])
+            values[:] = read_numbers(table, column, rule)
+            if _lacks_percent_signs(column, values, rule, habits.get(feature.name)):
+                values /= 100
+                notes.append(f"Read the numbers in column {name} as percentages.")
             continue
-        coding = (apply_texts if feature.is_text else apply_levels)(column, feature.levels)
-        values[:] = np.where(coding.codes < 0, np.nan, coding.codes)
-        features[at] = replace(feature, levels=coding.levels)
-        for word, level in list(coding.respelt.items())[:1]:
-            notes.append(f"Read {quote(word)} as {quote(level)} in column {quote(feature.name)}.")
+        coding = (apply_texts if feature.is_text else apply_levels)(column.as_labels(), feature.levels)
+        is_unseen = coding.codes >= (np.inf if feature.is_text else len(feature.levels))
+        values[:] = np.where(is_unseen | (coding.codes < 0), np.nan, coding.codes)
+        if feature.is_text:
+            features[at] = replace(feature, levels=coding.levels)
+        if coding.respelt:
+            word, level = next(iter(coding.respelt.items()))
+            notes.append(f"Read {quote(word)} as {quote(level)} in column {name}.")
+        if is_unseen.any():
+            unseen[feature.name] = quote(coding.levels[len(feature.levels)])
+            count = counted(int(is_unseen.sum()), "value")
+            notes.insert(
+                0,
+                f"Read as missing: {count} of {name} unseen in training, such as {unseen[feature.name]}.",
+            )
+    if strays and not schema.is_lenient:
+        raise InputError(
+            f"{table.name}, {'; '.join(strays)} is not a number like the rest of the column. Correct such "
+            "cells, or add --stray-as-missing."
+        )
+    if strays:
+        notes.insert(0, f"Read as missing: {listed(strays, 4)}.")
     if len(stored) or schema.sparse:
         from scipy.sparse import csr_array, hstack
 
         parts = [table.sparse[:, positions[stored]]] if len(stored) else []
         X = hstack([*parts, csr_array(X)], format="csr")[:, np.argsort(np.r_[stored, rest])]
         X.sum_duplicates()
-        for at in positions[X.indices[np.isinf(X.data)][:1]]:
-            read_numbers(table, table[at], _PLAIN)  # Refuses it, by its cell.
+        if len(infinite := X.indices[np.isinf(X.data)]):
+            read_numbers(table, table[positions[infinite[0]]], _PLAIN)  # Refuses it, by its cell.
     if schema.sparse:
         if missing := int(np.isnan(X.data).sum()):
             notes.append(f"Read {counted(missing, 'missing value')} as 0, the usual value in sparse data.")
@@ -121,4 +148,12 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
     elif len(stored):
         limits.check_shape(f"{table.name}, with its zeros,", *X.shape)
         X = X.toarray()
-    return Rows(table.name, X, tuple(features), table.lines, tuple(notes[:3]))
+    odd = () if schema.sparse or not len(table.lines) else tuple(oddities(schema, X, unseen))
+    return Rows(table.name, X, tuple(features), table.lines, tuple(notes[:5]), oddities=odd)
+
+
+def _lacks_percent_signs(column: Column, values: np.ndarray, rule: NumberRule, habit: Habit | None) -> bool:
+    """Tell whether a column has 35 where training had 35%."""
+    if rule.unit != "%" or not habit or any("%" in word for word in column.words or ()):
+        return False
+    return bool(is_far(values, habit).sum() > is_far(values / 100, habit).sum())

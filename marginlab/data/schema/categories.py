@@ -11,6 +11,12 @@ from marginlab.data.cells import MARKERS, is_plain_number
 from marginlab.data.table import Column
 from marginlab.words import spelling
 
+_SAME_ANSWER = [
+    {"yes", "y", "true", "t", "1"},
+    {"no", "n", "false", "f", "0"},
+    {"male", "m"},
+    {"female", "f"},
+]
 ANSWERS = {"yes", "no", "true", "false", "male", "female"}  # Their case never carries meaning.
 
 
@@ -60,9 +66,16 @@ def apply_levels(column: Column, known: Sequence[str], missing: Collection[str] 
     by_key, respelt = _by_key(known), {}
     for word in sorted(new):
         same = by_key.get(spelling(word), [])
-        if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1:
+        if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1 or (
+            len(known) <= 5 and len(same := [level for level in known if _stand_for_one(word, level)]) == 1
+        ):
             respelt[word] = same[0]
     return _coding(column, known, new, respelt)
+
+
+def _stand_for_one(word: str, other: str) -> bool:
+    """Tell whether two words give the same answer, as Y, yes, true and 1 do, or M and male."""
+    return any({word.lower(), other.lower()} <= same for same in _SAME_ANSWER)
 
 
 def apply_texts(column: Column, known: Sequence[str]) -> Coding:

@@ -14,7 +14,7 @@ def find_identifier(table: RawTable, taken: Collection[str]) -> int | None:
     spare = [at for at in table.columns if table.named and table.names[at].casefold() not in used]
     whole = [at for at in spare if table[at].words is not None or not (table[at].values % 1 > 0).any()]
     distinct = [at for at in whole if len(np.unique(table[at].values)) == len(table.lines)]
-    named = [at for at in whole if names.ID(table[at].plain_name) or names.SUBJECT(table[at].plain_name)]
+    named = [at for at in whole if names.ID(table[at].plain_name)]
     return next(iter([at for at in distinct if at in named] + named[:1] + distinct), None)
 
 

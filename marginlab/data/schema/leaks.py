@@ -1,5 +1,6 @@
 """Target leakage: columns that merely recode the class, and columns that nearly tell it."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -36,8 +37,10 @@ def recodings(X: Any, y: np.ndarray, columns: list[int]) -> list[int]:
     return sorted([*found, *indicators]) if len({*indicators.values()}) >= len(starts) - 1 else found
 
 
-def leak_caveats(X: Any, y: np.ndarray, features: tuple[Feature, ...]) -> tuple[str, ...]:
-    """Warn of columns that each nearly tell the class, or else of two or three that do so together."""
+def leak_caveats(
+    X: Any, y: np.ndarray, features: Sequence[Feature], classes: Sequence[str]
+) -> tuple[str, ...]:
+    """Warn of columns that nearly tell the class, alone or together, or that give one class away."""
     sample, labels, columns = _screen(X, y, [at for at, each in enumerate(features) if not each.is_text])
     if not columns:
         return ()
@@ -59,18 +62,42 @@ def leak_caveats(X: Any, y: np.ndarray, features: tuple[Feature, ...]) -> tuple[
         cells = sum(ranks[at][:size] * MOST_ROWS**place for place, at in enumerate(chosen))
         return lookup_errors(cells, y[:size], strict=size == MOST_ROWS) / len(y[:size])
 
-    found = [at for at in suspects if min(set_error((at,), MOST_ROWS), _cut_error(ranks[at], y)) <= allowed]
-    tells = "each tell" if len(found) > 1 else "alone tells" if found else "together tell"
-    for chosen in () if found else (*combinations(sorted(discrete), 2), *combinations(sorted(discrete), 3)):
+    def caveat(found: Sequence[int], what: str) -> tuple[str]:
+        are, them = ("they are", "them") if len(found) > 1 else ("it is", "it")
+        return (
+            f"{quoted([features[at].name for at in sorted(found)], 5)} {what}. If {are} not known before the "
+            f"class is, these figures flatter: leave {them} out with --drop.",
+        )
+
+    if found := [
+        at for at in suspects if min(set_error((at,), MOST_ROWS), _cut_error(ranks[at], y)) <= allowed
+    ]:
+        return caveat(
+            found, f"{'each tell' if len(found) > 1 else 'alone tells'} the class of almost every row"
+        )
+    for chosen in *combinations(sorted(discrete), 2), *combinations(sorted(discrete), 3):
         # Many sets are tried, so a set must do twice as well.
         if set_error(chosen, SCREEN_ROWS) <= 2 * allowed and set_error(chosen, MOST_ROWS) <= allowed / 2:
-            found = list(chosen)
-            break
-    are, them = ("they are", "them") if len(found) > 1 else ("it is", "it")
-    return (
-        f"{quoted([features[at].name for at in found], 4)} {tells} the class of almost every row. If {are} "
-        f"not known before the class is, these figures flatter: leave {them} out with --drop.",
-    ) * bool(found)
+            return caveat(chosen, "together tell the class of almost every row")
+    for label, name in enumerate(classes if len(classes) <= 5 else ()):
+        if found := _giving_away({at: ranks[at] for at in discrete}, y == label):
+            return caveat(
+                found, f"{'give' if len(found) > 1 else 'gives'} away almost every row of class {name}"
+            )
+    return ()
+
+
+def _giving_away(columns: dict[int, np.ndarray], is_member: np.ndarray) -> list[int]:
+    """Find a column, or for a small class a few, whose values mark nearly all its rows and no others."""
+    marked = {}
+    for at, codes in columns.items():
+        members, rows = np.bincount(codes, is_member), np.bincount(codes)
+        marked[at] = ((members >= 0.98 * rows) & (is_member.mean() ** rows < 1e-6))[codes]
+    found, left, most = list[int](), is_member, 5 if is_member.mean() < 0.25 else 1
+    while marked and len(found) < most and left.sum() > 0.05 * is_member.sum():
+        found.append(max(marked, key=lambda at: np.count_nonzero(marked[at] & left)))
+        left = left & ~marked.pop(found[-1])
+    return found if left.sum() <= 0.05 * is_member.sum() else []
 
 
 def lookup_errors(cells: Any, y: np.ndarray, strict: bool = True) -> int:

@@ -8,15 +8,15 @@ from marginlab.data import limits
 from marginlab.data.cells import GAPS
 from marginlab.data.dataset import Dataset, Feature, NumberRule, Schema
 from marginlab.data.options import Reading
-from marginlab.data.schema import names
 from marginlab.data.schema.apply import code_rows
 from marginlab.data.schema.categories import apply_texts, learn_levels, missing_words
+from marginlab.data.schema.habits import habits_of
 from marginlab.data.schema.identifier import find_identifier, identifier_of
 from marginlab.data.schema.labels import learn_classes
 from marginlab.data.schema.leaks import leak_caveats, recodings
 from marginlab.data.schema.numbers import learn_numbers
-from marginlab.data.schema.roles import DROPPED, FREE_TEXT, RECODING, ROW_NUMBER, Role, role_of
-from marginlab.data.schema.subjects import Subjects, find_subjects
+from marginlab.data.schema.roles import DROPPED, FREE_TEXT, RECODING, ROW_NUMBER, Role, role_of, with_labels
+from marginlab.data.schema.subjects import Subjects, find_subjects, is_measurement
 from marginlab.data.schema.target import choose_target
 from marginlab.data.schema.times import find_times, read_times
 from marginlab.data.table import RawTable
@@ -51,57 +51,60 @@ def learn(table: RawTable, reading: Reading, settled: bool = False) -> tuple[Dat
         roles = find_roles()
 
     # Columns that the user did not name may say which rows come first, and which belong together.
-    free = {at: role for at, role in roles.items() if not settled and at != target and at not in spoken_for}
+    free = {
+        at: with_labels(r, y) for at, r in roles.items() if not (settled or at == target or at in spoken_for)
+    }
     time = min(given["time"], default=None)
     time, times = find_times(table, free) if time is None else (time, read_times(table, time, roles[time]))
+    unfit = {at: role.unfit for at, role in free.items() if role.unfit} | dict.fromkeys(drop, DROPPED)
+    used = _choose_features(table, unfit, {target} | {*given["group"], time} - keep)
+    schema = _schema(table, roles, used, markers)
+    schema = replace(schema, encoding=reading.encoding, is_lenient=reading.stray_as_missing)
+    rows = code_rows(schema, table, {table.names[at]: at for at in used})
+    data = Dataset(table.name, rows.X, y, labels.levels, rows.features, table.names[target], schema=schema)
+
+    suspects = [
+        at for at, each in enumerate(data.features) if not (each.is_text or settled or used[at] in keep)
+    ]
+    if 0 < len(recoded := recodings(data.X, y, suspects)) < len(used):
+        unfit |= {used[at]: RECODING for at in recoded}
+        data, used = data.without(*recoded), [at for at in used if at not in unfit]
     subjects = next((Subjects(at) for at in given["group"]), None)
-    if not subjects and len(table.names) > 2:
-        subjects = find_subjects(table, {at: role for at, role in free.items() if at != time}, y)
     if subjects and len(table[subjects.position].counts()) < 2:
         raise InputError("--group: the column has only one value. Choose one with several groups.")
-    group = subjects.position if subjects else None
-    group_name, time_name = (None if at is None else table.names[at] for at in (group, time))
-    inferred = {"time": f"{quote(str(time_name))} is a timestamp"} if time in free else {}
-    inferred |= {"group": subjects.why} if subjects and subjects.why else {}
-
-    unfit = {at: role.unfit for at, role in free.items() if role.unfit} | dict.fromkeys(drop, DROPPED)
-    used = _choose_features(table, unfit, {target} | {group, time} - keep)
-    schema = replace(_schema(table, roles, used, markers), encoding=reading.encoding)
-    rows = code_rows(schema, table, {table.names[at]: at for at in used})
-    X, features = rows.X, rows.features
-    suspects = [at for at, each in enumerate(features) if not (each.is_text or settled or used[at] in keep)]
-    if 0 < len(recoded := recodings(X, y, suspects)) < len(used):
-        unfit |= {used[at]: RECODING for at in recoded}
-        rest = np.delete(np.arange(len(used)), recoded)
-        X, features = X[:, rest].copy(), tuple(features[at] for at in rest)
-    data = Dataset(
-        table.name,
-        X,
-        y,
-        labels.levels,
-        features,
-        table.names[target],
+    if not subjects and len(table.names) > 2:
+        candidates = {at: role for at, role in free.items() if at != time and unfit.get(at) != RECODING}
+        subjects = find_subjects(table, candidates, data)
+        if subjects and subjects.position in used and not is_measurement(table[subjects.position]):
+            data = data.without(used.index(subjects.position))
+    inferred = (
+        {"time": f"{quote(table.names[time])} is a timestamp"} if time is not None and time in free else {}
+    )
+    if subjects and subjects.why:
+        inferred["group"] = subjects.why
+    return replace(
+        data,
         groups=subject_keys(table, subjects.position, subjects) if subjects else None,
-        group_name=group_name,
+        group_name=table.names[subjects.position] if subjects else None,
         lines=table.lines,
         ignored={table.names[at]: unfit[at] for at in sorted(unfit)},
         notes=(*table.notes, *guess, *label_notes, *rows.notes),
         sources=table.paths,
         times=times,
-        time_name=time_name,
+        time_name=None if time is None else table.names[time],
         inferred=inferred,
-        caveats=() if settled else leak_caveats(X, y, features),
-        schema=schema,
+        caveats=() if settled else leak_caveats(data.X, y, data.features, data.classes),
+        schema=replace(schema, habits=habits_of(data)),
         identifier=identifier_of(table, find_identifier(table, [table.names[at] for at in (*used, target)])),
-    )
-    return data, subjects
+    ), subjects
 
 
 def subject_keys(table: RawTable, position: int, subjects: Subjects) -> np.ndarray:
     """Read each row's subject. A column that the user named must give every row one."""
     keys = subjects.keys(table[position])
-    for row in np.flatnonzero(np.equal(keys, np.array(None)))[: 0 if subjects.why else 1]:
-        raise InputError(f"{table.place(row, table[position])}: the group is missing. Give every row one.")
+    if not subjects.why and len(missing := np.flatnonzero(np.equal(keys, np.array(None)))):
+        place = table.place(missing[0], table[position])
+        raise InputError(f"{place}: the group is missing. Give every row one.")
     return keys
 
 
@@ -116,8 +119,10 @@ def _find_options(table: RawTable, reading: Reading) -> tuple[RawTable, dict[str
     given = {name: {table.find(key, f"--{name}") for key in keys[name] if key is not None} for name in keys}
     given["target"] = given["target"] or {at for at in [table.target] if at is not None}
     for one, other in _CLASHES:
-        for at in given[one] & given[other]:
-            raise InputError(f"Column {quote(table.names[at])} cannot go with both --{one} and --{other}.")
+        if both := given[one] & given[other]:
+            raise InputError(
+                f"Column {quote(table.names[min(both)])} cannot go with both --{one} and --{other}."
+            )
     table = table.as_typed(given["category"] | given["group"])
     columns = {at: table[at] for at in given["target"] | given["group"] | given["time"]}
     columns |= {at: replace(table[at], kind="text") for at in given["category"]}
@@ -127,8 +132,7 @@ def _find_options(table: RawTable, reading: Reading) -> tuple[RawTable, dict[str
 def _choose_features(table: RawTable, unfit: dict[int, str], taken: set[int | None]) -> list[int]:
     offered = [at for at in range(len(table.names)) if at not in taken and unfit.get(at) != DROPPED]
     # In a table of x and a class, x is the feature, even if it is 1, 2, 3 or a few words.
-    is_alone = len(offered) == 1 and not names.SAVED_INDEX(table[offered[0]].plain_name)
-    if is_alone and unfit.get(offered[0]) in (ROW_NUMBER, FREE_TEXT):
+    if len(offered) == 1 and unfit.get(offered[0]) in (ROW_NUMBER, FREE_TEXT):
         del unfit[offered[0]]
     if not (used := [at for at in offered if at not in unfit]):
         reasons = ", ".join(f"{quote(table.names[at])}: {why}" for at, why in list(unfit.items())[:4])

@@ -1,5 +1,6 @@
 """Learning how a column writes its numbers, and reading any cell by that rule."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -37,6 +38,12 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
     if rule.unit == "%" and (bare := [word for word in words if word not in signs and word.strip("0.,")]):
         raise _refusal(table, column, min(bare, list(signs), key=len), _MIXED_UNITS)
 
+    # One or two cells that are spelt unlike all the others, as 2- or 1,2 are, may be slips of the hand.
+    slips = [word for word in spelt if re.fullmatch(r"[\d.]+-|-?\d+,\d\d?", word)]
+    if len(slips) == len(spelt) <= min(2, len(words) / 5) and (
+        column.decimal == "." or "," not in str(slips)
+    ):
+        rule = replace(rule, decimal="." if slips else rule.decimal, slips=tuple(slips))
     values = read_numbers(table, column, rule)
     sizes = np.sort(np.abs(values[:: 1 + len(values) // 500]))
     sizes = sizes[sizes > 0]
@@ -48,18 +55,22 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
     return replace(rule, decimal=None if shows_none else rule.decimal), values
 
 
+def stray_cells(table: RawTable, column: Column, rule: NumberRule) -> str:
+    """Point to the cells of a column that are no numbers, if it has any."""
+    rule = replace(rule, decimal=rule.decimal or column.decimal)
+    stray = [word for word in column.words or () if _read(word, rule) is None]
+    return _point_to(table, column, stray) if stray else ""
+
+
 def read_numbers(table: RawTable, column: Column, rule: NumberRule) -> np.ndarray:
-    """Give a number a row, NaN for a missing one. Each depends on its own cell and the rule alone."""
+    """Give a number a row, or NaN for a missing or stray one. Each depends on its own cell and the rule."""
     values = column.values
     if column.words is not None:
         rule = replace(rule, decimal=rule.decimal or column.decimal)
-        found = {word: _read(word, rule) for word in column.words}
-        if stray := [word for word, each in found.items() if each is None]:
-            advice = "Correct it, empty it or --drop the column."
-            raise _refusal(table, column, stray, f"is not a number like the rest of the column. {advice}")
-        if rule.unit and (odd := [w for w, each in found.items() if each and each[1] not in ("", rule.unit)]):
+        found = {word: _read(word, rule) or (np.nan, "") for word in column.words}
+        if rule.unit and (odd := [word for word, (_, unit) in found.items() if unit not in ("", rule.unit)]):
             raise _refusal(table, column, odd, _MIXED_UNITS)
-        values = np.array([each[0] for each in found.values() if each])[values]
+        values = np.array([value for value, _ in found.values()])[values]
     if (infinite := np.isinf(values)).any():
         raise InputError(
             f"{table.place(int(infinite.argmax()), column)}: the value is infinite. "
@@ -71,6 +82,8 @@ def read_numbers(table: RawTable, column: Column, rule: NumberRule) -> np.ndarra
 def _read(word: str, rule: NumberRule) -> tuple[float, str] | None:
     if word.lower() in GAPS:
         return np.nan, ""
+    if word in rule.slips:
+        return None
     if rule.decimal == "." and is_plain_number(word):
         return float(word), ""
     bare = word if rule.unit == "%" else word.removesuffix(rule.unit).rstrip()
@@ -88,8 +101,12 @@ def _readings(word: str, decimal: str) -> list[tuple[float, str]]:
 
 
 def _refusal(table: RawTable, column: Column, words: list[str], problem: str) -> InputError:
+    return InputError(f"{table.name}, {_point_to(table, column, words)} {problem}")
+
+
+def _point_to(table: RawTable, column: Column, words: list[str]) -> str:
     wrong, typed = set(words), column.words or ()
     rows = np.flatnonzero(np.array([word in wrong for word in typed])[column.values])
-    more = f" (and {len(rows) - 1:,} more)" * (len(rows) > 1)
+    more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
     cell = quote(typed[column.values[rows[0]]])
-    return InputError(f"{table.place(rows[0], column)}: {cell}{more} {problem}")
+    return f"{table.unit} {table.lines[rows[0]]}, column {quote(column.name)}: {cell}{more}"

@@ -7,12 +7,12 @@ import numpy as np
 from marginlab.data.cells import GAPS, LABEL_NAMES
 from marginlab.data.options import UnclearTarget
 from marginlab.data.schema import names
-from marginlab.data.schema.roles import FORMULAS, MANY_LEVELS, MAX_LEVELS, Role
+from marginlab.data.schema.roles import FORMULAS, Role
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
 from marginlab.words import listed, quote
 
-FEW = 20
+FEW, MOST_WORDS = 20, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,9 @@ class _Choice:
 def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[str]]:
     """Find the target among the columns in `roles`, with a note if it was a guess. Or raise UnclearTarget."""
     columns = [_choice(at, table[at], role) for at, role in roles.items()]
-    usable = [c for c in columns if roles[c.at].unfit in (None, MANY_LEVELS) and roles[c.at].kind != "text"]
+    usable = [c for c in columns if not roles[c.at].unfit and roles[c.at].kind != "text"]
     usable = [c for c in usable if len(c.classes) != 1 or not c.is_number] or columns
-    candidates = [c for c in usable if 1 < len(c.classes) <= (FEW if c.is_number else MAX_LEVELS)]
+    candidates = [c for c in usable if 1 < len(c.classes) <= (FEW if c.is_number else MOST_WORDS)]
     candidates += [c for c in usable[-1:] if len(c.classes) > FEW and c not in candidates]
     named = _by_name(columns, usable, candidates)
     unsaved = [at for at, role in roles.items() if role.unfit == FORMULAS]
@@ -54,7 +54,7 @@ def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[st
             key=lambda c: (c not in named, not _is_likely(c), c not in (usable[0], usable[-1]), c.is_number),
         )
         choices = {table.names[c.at]: list(c.classes) for c in ranked}
-        advice = f"Choose with --target: {listed(map(quote, choices), 8, 'or')}."
+        advice = f"Choose with --target: {listed(map(quote, choices), 60, 'or')}."
         advice += " If each example is a column, save the table transposed." if is_transposed else ""
         raise UnclearTarget(f"Which column of {table.name} is the class?", choices, advice)
     note = f"The target is {quote(table.names[found.at])}, {why}; --target picks another."
@@ -95,39 +95,48 @@ def _by_place(
         """Tell whether a column looks as much like a label as the last one does."""
         if names.OUTCOME(c.name) or c.name == "class" or (c.name == "y" and len(c.classes) == 2):
             return True
-        if _is_likely(c):
-            return (c is first and not is_verdict) or len(c.classes) == 2 or len(last.classes) > 2
         is_measured = c.is_number and any("." in value for value in c.classes)
-        if (is_verdict and len(last.classes) == 2) or _is_likely(last) or is_measured or names.TRAIT(c.name):
+        if is_measured or names.TRAIT(c.name) or (is_verdict and len(last.classes) == 2):
             return False
+        if _is_likely(last):
+            return _is_likely(c) and (c is first or len(c.classes) == 2 or len(last.classes) > 2)
         if len(last.classes) > 2:
-            return len(c.classes) == 2 or last.is_number or (c is first and is_plausible(c))
-        if c is not first:
-            return len(usable) > 10 and candidates == usable[-2:]  # Two labels after many measurements.
-        if not table.named and [each for each in usable if not each.is_number] == [last]:
-            return False  # The last column alone holds words.
-        if not table.named and not c.is_number and c.classes.keys() < usable[1].classes.keys():
-            return False  # It has some of the grades of its neighbour.
-        return is_plausible(c) and (len(c.classes) <= 3 or (table.named and not c.is_number))
+            is_yes_or_no = len(c.classes) == 2 and len(binary) < 10
+            return _is_likely(c) or is_yes_or_no or (is_plausible(c) and (last.is_number or c is first))
+        if not table.named:
+            is_only_text = [each for each in usable if not each.is_number] == [last]
+            is_graded = (
+                not c.is_number and c.classes.keys() < usable[1].classes.keys()
+            )  # As its neighbour is.
+            return c is first and is_plausible(c) and len(c.classes) <= 3 and not (is_only_text or is_graded)
+        # Among many yes/no columns the last is the class, by custom. Of just two, either may be.
+        return len(c.classes) == 2 and (_is_likely(c) or (c is first and is_plausible(c)) or len(binary) == 2)
 
-    outcomes = [c for c in candidates if names.OUTCOME(c.name)]
-    if outcomes == [last] or (len(outcomes) == 1 and not is_plausible(last)):
-        return outcomes[0], "going by its name"
-    if len(candidates) == 1 and is_plausible(only := candidates[0]):
-        is_clear = only in (first, last) or _is_likely(only) or not only.is_number
-        return (only, "the only column with few values") if is_clear else None
-    if is_plausible(last) and not any(map(is_rival, candidates[:-1])):
+    binary = [c for c in candidates if len(c.classes) == 2 and not names.TRAIT(c.name)]
+    outcomes, plausible = (
+        [c for c in candidates if names.OUTCOME(c.name)],
+        list(filter(is_plausible, candidates)),
+    )
+    if outcomes == [last]:
+        return last, "going by its name"
+    if last not in plausible:
+        states = [c for c in plausible if names.STATE(c.name) and (c is first or c in binary)]
+        if len(named := outcomes or states) == 1:
+            return named[0], "going by its name"
+        is_alone = plausible == [first] and binary in ([], [first])
+        return (first, "the only column that looks like one") if is_alone else None
+    if not any(map(is_rival, candidates[:-1])):
         return last, "the last column" if last.at == len(table.names) - 1 else "the last usable column"
     return None
 
 
 def _is_likely(choice: _Choice) -> bool:
-    return bool(names.OUTCOME(choice.name) or names.KIND(choice.name))
+    return any(is_named(choice.name) for is_named in (names.OUTCOME, names.STATE, names.KIND))
 
 
 def _choice(at: int, column: Column, role: Role) -> _Choice:
     classes = {}
-    if role.kind == "category" and role.unfit in (None, MANY_LEVELS):
+    if role.kind == "category" and not role.unfit:
         counts = {word: n for word, n in sorted(column.counts().items()) if word not in ("", "?")}
         # One of two words may look like a missing value: None and Mild, or - and +.
         classes = {word: n for word, n in counts.items() if len(counts) == 2 or word.lower() not in GAPS}

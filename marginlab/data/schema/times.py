@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from marginlab.data.schema.roles import IDENTIFIER, ROW_NUMBER, TIMESTAMP, Role
+from marginlab.data.schema.roles import ROW_NUMBER, TIMESTAMP, Role
 from marginlab.data.table import Column, RawTable
 from marginlab.errors import InputError
 from marginlab.words import quote
@@ -20,9 +20,9 @@ def find_times(table: RawTable, roles: dict[int, Role]) -> tuple[int | None, np.
     found: dict[int, np.ndarray] = {}
     for at, role in roles.items():
         name = table[at].plain_name
-        is_count = role.unfit in (ROW_NUMBER, IDENTIFIER) and re.fullmatch("t|time( ?step)?|day|week", name)
+        is_count = role.unfit == ROW_NUMBER and re.fullmatch("t|time( ?step)?|day|week", name)
         if (role.unfit == TIMESTAMP or is_count) and not re.search("birth|born|dob", name) and len(found) < 3:
-            times = pd.Series(_as_times(table[at], role))
+            times = pd.Series(as_times(table[at], role))
             if times.isna().mean() <= 0.05 and times.nunique() >= 10:
                 found[at] = times.ffill().bfill().to_numpy()
     best = max(found, key=lambda at: round(abs(np.sign(np.diff(found[at])).mean()), 1), default=None)
@@ -31,7 +31,7 @@ def find_times(table: RawTable, roles: dict[int, Role]) -> tuple[int | None, np.
 
 def read_times(table: RawTable, position: int, role: Role) -> np.ndarray:
     """Read the column that the user named. Every row needs a time."""
-    times = _as_times(column := table[position], role)
+    times = as_times(column := table[position], role)
     if np.isnan(times).any():
         words, codes = column.as_words()
         row = int(np.isnan(times).argmax())
@@ -44,7 +44,7 @@ def read_times(table: RawTable, position: int, role: Role) -> np.ndarray:
     return times
 
 
-def _as_times(column: Column, role: Role) -> np.ndarray:
+def as_times(column: Column, role: Role) -> np.ndarray:
     """Give a number a row, or NaN. Day or month comes first as reads more dates, then as spans less time."""
     if role.values is not None:
         return role.values

@@ -1,14 +1,10 @@
-"""Telling whether neighbouring rows depend on each other, so that shuffled folds would flatter a learner."""
-
-from dataclasses import dataclass
+"""One test for related rows: would a test row have a near relative in training that a new row would not?"""
 
 import numpy as np
 from scipy import sparse
 
+from marginlab.data.copies import row_keys
 from marginlab.data.dataset import Dataset
-from marginlab.engine.copies import row_keys
-from marginlab.evaluation.folds import cut_blocks
-from marginlab.evaluation.preprocessing import fit_preprocessor
 
 QUERIES, REFERENCES, MOST_COLUMNS, BLOCKS = 1500, 5000, 200, 10
 # The least rise in distance, as a share of that between any two rows, and in error, that counts as a sign.
@@ -16,28 +12,34 @@ QUERIES, REFERENCES, MOST_COLUMNS, BLOCKS = 1500, 5000, 200, 10
 DISTANCE_RISE, ERROR_RISE, LEAST_Z = 0.085, 0.05, 3.0
 
 
-@dataclass(frozen=True)
-class Flattery:
-    """The errors of a nearest-neighbour rule on shuffled folds, and on folds that keep related rows apart."""
+def neighbours_depend(data: Dataset, order: np.ndarray, kin: np.ndarray) -> bool:
+    """Tell whether neighbours in this order must be kept together, when rows of one `kin` already are.
 
-    shuffled: float
-    apart: float
-    is_clear: bool
-
-
-def neighbours_depend(data: Dataset, order: np.ndarray) -> bool:
-    """Tell whether rows that are neighbours in this order must be kept in one fold.
-
-    Two signs must show. Neighbours are more alike than sorting could make them, and a nearest-neighbour rule
-    does worse on blocks of rows than on shuffled folds.
+    Neighbours must be more alike than sorting could make them, and share their labels or flatter a learner.
     """
-    return _are_alike(data, order) and flattery(data, order, cut_blocks(data.y, order, BLOCKS)).is_clear
+    by_class, blocks = order[np.argsort(data.y[order], kind="stable")], np.empty(len(order), int)
+    y = data.y[by_class]
+    blocks[by_class] = (np.arange(len(y)) - np.searchsorted(y, y)) * BLOCKS // np.bincount(y)[y]
+    return _are_alike(data, by_class) and (
+        _labels_run(data.y[order], kin[order]) or flatters(data, order, blocks, kin)
+    )
 
 
-def flattery(data: Dataset, order: np.ndarray, folds: np.ndarray) -> Flattery:
-    """Score a nearest-neighbour rule on these folds and on shuffled ones. No row is matched with a copy.
+def _labels_run(y: np.ndarray, kin: np.ndarray) -> bool:
+    """Tell whether labels come in episodes: many runs, which are long, and not those of one kin."""
+    differs, strangers = np.diff(y) != 0, np.diff(kin) != 0
+    far_off = np.mean(y != np.roll(y, len(y) // 20))
+    return bool(differs.sum() >= 2 * y.max() + 18 and differs.sum() < 0.3 * far_off * strangers.sum())
 
-    On large data it is asked about a sample, and knows another, and the first sample's neighbours in `order`.
+
+def flatters(data: Dataset, order: np.ndarray, sets: np.ndarray, kin: np.ndarray, share: float = 0) -> bool:
+    """Tell whether a nearest-neighbour rule errs clearly more when it may not look in a row's own set.
+
+    Args:
+        order: Puts relatives side by side. On large data the rule is asked about a sample, and knows those
+            rows' neighbours in this order, and another sample.
+        kin: No row is matched with its kin, nor with a copy.
+        share: At least this share of the rows must have their nearest neighbour in their own set.
     """
     rng = np.random.default_rng(0)
     by_class = order[np.argsort(data.y[order], kind="stable")]
@@ -45,22 +47,30 @@ def flattery(data: Dataset, order: np.ndarray, folds: np.ndarray) -> Flattery:
     near = np.clip(asked[:, None] + np.arange(-2, 3), 0, len(order) - 1)
     known = np.union1d(near, rng.permutation(len(order))[:REFERENCES])
     rows, queries = by_class[known], np.searchsorted(known, asked)
-    raw, categorical = _table(data, rows)
-    X = fit_preprocessor(raw, categorical, "standard")(raw)
-    X = _fullest(X).astype(np.float32)
+    X, y = _coordinates(*_table(data, rows)), data.y[rows]
     distances = (X**2).sum(axis=1) - 2 * X[queries] @ X.T
-    keys, y = row_keys(data.X[rows]), data.y[rows]
-    distances[keys[queries, None] == keys] = np.inf
+    distances += rng.random(len(rows), np.float32) / 1000  # Or a tie would go to the first class.
+    for keys in row_keys(data.X[rows]), kin[rows]:
+        distances[keys[queries, None] == keys] = np.inf
 
-    def mistakes(fold_of: np.ndarray) -> np.ndarray:
-        return y[np.where(fold_of[queries, None] == fold_of, np.inf, distances).argmin(axis=1)] != y[queries]
+    def nearest(outside: np.ndarray) -> np.ndarray:
+        return np.where(outside[queries, None] == outside, np.inf, distances).argmin(axis=1)
 
-    shuffled, apart = mistakes(rng.permutation(len(rows)) % BLOCKS), mistakes(folds[rows])
+    # Shuffled sets hide as many rows as the real ones do.
+    shuffled, apart = nearest(rng.permutation(sets[rows])), nearest(sets[rows])
+    rise = (y[apart] != y[queries]).astype(float) - (y[shuffled] != y[queries])
     # Each class counts equally, so that a rare one can show it, and also by its size, as in the error.
     equal = 1 / np.bincount(y[queries])[y[queries]]
     by_size = equal * np.bincount(data.y)[y[queries]]
-    is_clear = any(_rises(apart.astype(float) - shuffled, each, ERROR_RISE) for each in (equal, by_size))
-    return Flattery(np.average(shuffled, weights=by_size), np.average(apart, weights=by_size), is_clear)
+    is_near = np.mean(sets[rows[shuffled]] == sets[rows[queries]]) >= share
+    return is_near and any(rises(rise, ERROR_RISE, each) for each in (equal, by_size))
+
+
+def rises(differences: np.ndarray, least: float, weights: np.ndarray | None = None) -> bool:
+    """Tell whether a mean is at least so large, and clearly above zero."""
+    weights = np.full(len(differences), 1 / len(differences)) if weights is None else weights / weights.sum()
+    mean = differences @ weights
+    return bool(mean >= least and mean > LEAST_Z * np.linalg.norm(weights * (differences - mean)))
 
 
 def breaks(data: Dataset, order: np.ndarray) -> np.ndarray:
@@ -86,16 +96,22 @@ def breaks(data: Dataset, order: np.ndarray) -> np.ndarray:
     return spanning(apart) / np.maximum(spanning(None), 1)
 
 
-def _are_alike(data: Dataset, order: np.ndarray) -> bool:
+def _are_alike(data: Dataset, by_class: np.ndarray) -> bool:
     """Compare each row with the next of its class, and with one that is a twentieth of the class further on.
 
-    Sorting by a smooth quantity makes both about equally like it. Columns that are sorted are passed over.
+    Sorting by a smooth quantity makes both about equally like it. Columns that are sorted are passed over,
+    and if one is a category, each of its values is looked at alone.
     """
-    rng = np.random.default_rng(0)
-    by_class = order[np.argsort(data.y[order], kind="stable")]
-    y = data.y[by_class]
-    at = _positions(y, rng)
-    start, size = np.searchsorted(y, y[at]), np.bincount(y)[y[at]]
+    rng, y = np.random.default_rng(0), data.y[by_class]
+    is_new = np.diff(y) != 0
+    for column, feature in enumerate(data.features[:MOST_COLUMNS]):
+        if feature.levels and not feature.is_text:
+            changes = np.diff(np.nan_to_num(data.X[by_class, column], nan=-1)) != 0
+            is_new |= changes & (
+                changes.sum() < min(len(y) / 4, (len(feature.levels) + 1) * len(data.classes))
+            )
+    runs, at = np.r_[0, np.cumsum(is_new)], _positions(y, rng)
+    start, size = np.searchsorted(runs, runs[at]), np.bincount(runs)[runs[at]]
     lag = np.maximum(3, size // 20)
     at, start, size, lag = (each[at + lag < start + size] for each in (at, start, size, lag))
     positions = np.concatenate([at, at + 1, at + lag, start + rng.integers(size)])
@@ -106,7 +122,7 @@ def _are_alike(data: Dataset, order: np.ndarray) -> bool:
     X = np.nan_to_num(X, nan=np.inf)
     distances = np.zeros((3, len(at)))
     is_key = _sort_keys(X, y[distinct], categorical)
-    for column in np.flatnonzero(~is_key):
+    for column in np.flatnonzero(~is_key).tolist():
         ordered, values = np.sort(X[:, column]), X[places, column]
         ranks = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / len(X) / 2
         own, *others = ranks.reshape(4, -1)
@@ -114,7 +130,7 @@ def _are_alike(data: Dataset, order: np.ndarray) -> bool:
     following, further, any_other = distances
     # Other columns follow the sorted ones a little, so in a sorted file the sign must be twice as strong.
     least = DISTANCE_RISE * (1 + is_key.any()) * any_other.mean()
-    return _rises(further - following, np.ones(len(at)), least)
+    return rises(further - following, least)
 
 
 def _sort_keys(X: np.ndarray, y: np.ndarray, categorical: np.ndarray) -> np.ndarray:
@@ -136,12 +152,6 @@ def _sort_keys(X: np.ndarray, y: np.ndarray, categorical: np.ndarray) -> np.ndar
         tied = tied & (X[1:, found] == X[:-1, found]).all(axis=1)
 
 
-def _rises(differences: np.ndarray, weights: np.ndarray, least: float) -> bool:
-    weights = weights / weights.sum()
-    mean = differences @ weights
-    return bool(mean >= least and mean > LEAST_Z * np.linalg.norm(weights * (differences - mean)))
-
-
 def _positions(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Pick all the rows of small data, and otherwise as many of each class."""
     share = QUERIES / len(np.unique(y)) / np.bincount(y)[y] if len(y) > QUERIES else 1
@@ -151,7 +161,8 @@ def _positions(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _table(data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give these rows, dense and in a bounded number of columns, and whether each column is a category."""
     if sparse.issparse(data.X):
-        X = _fullest(data.X[rows], 2**24 // len(rows) + 1)
+        filled = np.bincount((X := data.X[rows]).indices, minlength=X.shape[1])
+        X = X[:, np.argsort(-filled, kind="stable")[: min(2**24 // len(rows) + 1, MOST_COLUMNS)]].toarray()
         return X, np.zeros(X.shape[1], dtype=bool)
     columns = np.flatnonzero([not each.is_text for each in data.features])
     columns = columns[:: len(columns) // MOST_COLUMNS + 1]
@@ -160,9 +171,15 @@ def _table(data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return data.X[np.ix_(rows, columns)], np.array([data.features[at].levels is not None for at in columns])
 
 
-def _fullest(X: np.ndarray | sparse.csr_array, most: int = MOST_COLUMNS) -> np.ndarray:
-    """Keep those columns of a sparse matrix that have the most values, and make them dense."""
-    if isinstance(X, np.ndarray):
-        return X
-    filled = np.bincount(X.indices, minlength=X.shape[1])
-    return X[:, np.argsort(-filled, kind="stable")[: min(most, MOST_COLUMNS)]].toarray()
+def _coordinates(X: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    """Standardise numbers, and give a category a column for each of its commonest values."""
+    parts = []
+    for values, is_category in zip(X.T, categorical, strict=True):
+        if is_category:
+            levels, counts = np.unique(values, return_counts=True)
+            parts.append(values[:, None] == levels[np.argsort(-counts)[:30]])
+        else:
+            values = values / (np.nan_to_num(abs(values)).max() or 1)
+            known = values[~np.isnan(values)] if np.isfinite(values).any() else np.zeros(1)
+            parts.append(np.nan_to_num((values - known.mean()) / (known.std() or 1))[:, None])
+    return np.hstack(parts, dtype=np.float32)
