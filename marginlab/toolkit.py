@@ -51,13 +51,13 @@ from marginlab.plugin.files import (
     ENDINGS,
     LearnerFile,
     imported_names,
-    notebook_source,
     parse_source,
 )
 from marginlab.plugin.learners import Learner, modules_to_preload, unregistered
 from marginlab.plugin.metrics import RARE_SHARE, make_metric
 from marginlab.plugin.models import load_learner, seed_everything
 from marginlab.plugin.naming import parse, without_params
+from marginlab.plugin.notebooks import notebook_sources
 from marginlab.plugin.registry import installed
 from marginlab.plugin.signatures import FIT, matching
 from marginlab.report.formats.spreadsheet import inert

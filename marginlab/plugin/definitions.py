@@ -18,9 +18,10 @@ from typing import Any
 
 import cloudpickle
 
-from marginlab.errors import Failure, UsageError, failure_kind, suggest
+from marginlab.errors import UsageError, failure_kind, suggest
 from marginlab.plugin.files import ADAPTER, LearnerFile
-from marginlab.plugin.signatures import FIT, PREDICT, find_methods, matching, role
+from marginlab.plugin.remedies import no_learner
+from marginlab.plugin.signatures import FIT, find_methods, matching
 
 _DEFINITIONS = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _WORK = ast.Call | ast.Import | ast.ImportFrom | ast.For | ast.While
@@ -57,10 +58,19 @@ class Script:
     def run(self, path: Path, member: str = "learner") -> "Script":
         """Run a file. Raises if it does not parse, or if a learner's own definition fails."""
         tree = ast.parse(path.read_bytes(), str(path))
-        flags = compile(tree, path, "exec", dont_inherit=True).co_flags & __future__.annotations.compiler_flag
+        # In a notebook, an import from __future__ may come in any cell.
+        futures = [
+            each for each in tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__"
+        ]
+        flags = (
+            __future__.annotations.compiler_flag if "annotations" in set().union(*map(_bound, futures)) else 0
+        )
         self.statements, namespace = tree.body, vars(self.module)
         codes = [compile(ast.Module([each], []), path, "exec", flags, True) for each in tree.body]
-        needed, functions = {member}, {each.name for each in tree.body if isinstance(each, ast.FunctionDef)}
+        needed, functions = (
+            {member},
+            {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)},
+        )
         for each, code in zip(tree.body, codes, strict=True):
             if any(isinstance(node, _DEFINITIONS) for node in ast.walk(each)) or member in _bound(each):
                 needed |= _globals_read(code) | _bound(each)
@@ -70,7 +80,7 @@ class Script:
         imported = {name for each in tree.body if _is_import(each) for name in _bound(each)}
         in_demo = False
         for each, code in zip(tree.body, codes, strict=True):
-            changed = _bound(each) | (_receivers(each) - imported)
+            changed = _bound(each) | ((_receivers(each) | _set_by_calls(each, functions)) - imported)
             if not (changed & needed or "*" in changed):
                 if not in_demo and _trains(each, functions):
                     in_demo = True
@@ -170,6 +180,7 @@ def _only_learner(script: Script, file: str) -> Any:
     found = found or {
         name: each for name, each in values.items() if isinstance(each, type) and find_methods(each)
     }
+    found = found or {name: each for name, each in namespace.items() if _is_own_learner(each, script.module)}
     # Scripts often end by trying their class out. Such a model has a demo's settings, or even its training.
     if classes := tuple(each for each in found.values() if isinstance(each, type)):
         tried = {name for each in script.statements if _trains(each) for name in _receivers(each)}
@@ -196,45 +207,18 @@ def _only_learner(script: Script, file: str) -> Any:
         )
     if script.failures and not any(isinstance(each, _DEFINITIONS) for each in script.statements):
         raise script.failures[0]
-    raise _no_learner(script, file)
+    raise no_learner(script.statements, namespace, file)
 
 
-def _no_learner(script: Script, file: str) -> Failure:
-    """Say what a file has in place of a learner, and show the lines that would make one of it."""
-    functions = {each.name: each for each in script.statements if isinstance(each, ast.FunctionDef)}
-    classes = [each for each in script.statements if isinstance(each, ast.ClassDef)]
-    has = [
-        f"class {each.name} ({', '.join(sorted(matching(_bound(each, inside=True), ['.*']))[:6])})"
-        for each in classes
-    ]
-    has += [f"{name}()" for name in functions]
-
-    def call(names: list[str], otherwise: str, model: str) -> str:
-        if not names:
-            return otherwise
-        arguments = functions[names[0]].args
-        required = [each.arg for each in arguments.args[: len(arguments.args) - len(arguments.defaults)]]
-        given = {"rows": "X", "labels": "y"}
-        return f"{names[0]}({', '.join(given.get(role(each), model or f'{each}=...') for each in required)})"
-
-    fit = call(matching(functions, (*FIT, r"\w*(fit|train|smo|boost|perceptron|svm)\w*")), "train(X, y)", "")
-    predict = call(
-        matching(functions, (*PREDICT, r"\w*(predict|classif)\w*")), "predict(self.model, X)", "self.model"
-    )
-    lines = f"class Learner:\n    def fit(self, X, y):\n        self.model = {fit}\n"
-    if trainers := [each.name for each in classes if matching(_bound(each, inside=True), FIT)]:
-        lines, predict = f"class Learner({trainers[-1]}):\n", "...  # A label or a score for each row."
-    return UsageError(
-        f"{file} defines no class with both fit and predict. "
-        f"It has {', '.join(has)[:150] or 'no definitions'}. Add lines like these:\n"
-        f"{lines}    def predict(self, X):\n        return {predict}",
-        "no learner",
-    )
+def _is_own_learner(value: Any, module: ModuleType) -> bool:
+    """Tell whether something is a learner's class from a file beside the module."""
+    home = getattr(sys.modules.get(value.__module__), "__file__", None) if isinstance(value, type) else None
+    return bool(home and Path(home).parent == Path(str(module.__file__)).parent and find_methods(value))
 
 
 def _reach(uses: dict[str, set[str]], start: str) -> set[str]:
     """Collect the other names that a definition uses, directly or through others."""
-    reached = set(uses[start])
+    reached = set(uses.get(start, ()))
     while more := {name for each in reached for name in uses.get(each, ())} - reached:
         reached |= more
     return reached - {start}
@@ -281,6 +265,19 @@ def _trains(statement: ast.stmt, functions: Iterable[str] = ()) -> bool:
     return bool(matching((getattr(each, "attr", "") for each in called), FIT)) or any(
         getattr(each, "id", "") in functions for each in for_effect
     )
+
+
+def _set_by_calls(statement: ast.stmt, functions: dict[str, ast.FunctionDef]) -> set[str]:
+    """Collect the file's own names that are set by the functions which a statement calls, if none trains."""
+    names: set[str] = set()
+    for call in _run_at_once(statement):
+        if function := functions.get(getattr(getattr(call, "func", None), "id", "")):
+            if any(map(_trains, function.body)):
+                return set()
+            local = _bound(function, inside=True) | {each.arg for each in function.args.args}
+            names |= set().union(*map(_receivers, function.body)) - local
+            names.update(*(node.names for node in ast.walk(function) if isinstance(node, ast.Global)))
+    return names
 
 
 def _globals_read(code: CodeType) -> set[str]:

@@ -1,14 +1,13 @@
 """A learner that lives in a Python file or a notebook. The parent only reads it, and a job runs it."""
 
 import ast
-import json
-import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from marginlab.errors import UsageError, suggest
+from marginlab.plugin.notebooks import notebook_sources
 
 ENDINGS = (".py", ".ipynb")
 # Among a learner's sources, an instructor's lines that run after its own, as if they were its last.
@@ -45,7 +44,7 @@ def read_learner_file(path: Path, member: str | None = None) -> LearnerFile:
             continue
         try:
             content = file.read_bytes()
-            sources[name] = notebook_source(content) if file.suffix == ".ipynb" else content
+            sources |= notebook_sources(name, content) if file.suffix == ".ipynb" else {name: content}
         except ValueError as error:
             raise UsageError(f"Cannot read the learner file {name}: {error}.") from None
         except OSError as error:
@@ -73,26 +72,3 @@ def imported_names(source: bytes) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def notebook_source(content: bytes) -> bytes:
-    """Join a notebook's code cells into a Python file. Raises ValueError if it is no notebook.
-
-    Magics and shell commands become comments. So does a cell that does not parse, unless it holds a class.
-    """
-    try:
-        notebook = json.loads(content)
-        cells = (notebook.get("worksheets") or [notebook])[0]["cells"]
-        texts = [
-            "".join(each.get("source", each.get("input"))) for each in cells if each["cell_type"] == "code"
-        ]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ValueError("it is not a Jupyter notebook") from None
-
-    def code(text: str) -> str:
-        if parse_source(text) is None:
-            text = re.sub(r"(?m)^([ \t]*)(?=(\w+ *= *)?(%%?[a-z]|![^=]))", r"\1pass  # ", text)
-        is_kept = parse_source(text) or re.search(r"(?m)^class \w", text)
-        return text if is_kept else re.sub(r"(?m)^", "# ", text)
-
-    return "".join(code(text).removesuffix("\n") + "\n" for text in texts).encode(errors="replace")

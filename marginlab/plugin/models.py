@@ -23,7 +23,8 @@ from marginlab.plugin.foreign import input_kind
 from marginlab.plugin.labels import code_model, code_params
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.naming import without_params
-from marginlab.plugin.probing import LIBRARIES, probe
+from marginlab.plugin.probing import FAILED, LIBRARIES, probe
+from marginlab.plugin.remedies import with_frames
 from marginlab.plugin.signatures import Interface, find_methods, fold, parameters, read_interface
 from marginlab.plugin.specs import Grid
 
@@ -55,9 +56,11 @@ class Maker:
     def __call__(self, **chosen: Any) -> Any:
         params, convention = self._params(chosen), self.convention
         if missing := self.interface.missing(params):
-            name, example = without_params(self.learner.label), ",".join(f"{each}=..." for each in missing)
+            name = self.learner.file.path.name if self.learner.file else without_params(self.learner.label)
             raise LearnerFault(
-                f"it has no default for {', '.join(missing)}. Write {name}:{example}", "arguments"
+                f"it has no default for {', '.join(missing)}. Give each one in the code, or write numbers "
+                f"and words as {name}:{','.join(f'{each}=...' for each in missing)}",
+                "arguments",
             )
         if convention.in_pairs:
             return OneAgainstOne(partial(self._adapted, params, convention))
@@ -77,6 +80,14 @@ class Maker:
                 sizes = [each for each in given if type(each) is int and 2 < each <= 10_000]
                 adapt = partial(replace(self, seed=0)._adapted, params)
                 found = probe(adapt, many, [each - bias for each in sizes for bias in (0, 1)])
+                if (
+                    found.doubt == FAILED
+                    and inspect.isclass(self.origin)
+                    and (lines := with_frames(self.origin))
+                ):
+                    raise LearnerFault(
+                        f"it needs DataFrames, and is given NumPy arrays. {lines}", "no learner"
+                    )
             outputs = found.outputs or {"predict": Output(self.interface.predict)}
             self.conventions[many] = replace(found, outputs=outputs)
         return self.conventions[many]
@@ -187,7 +198,7 @@ def load_learner(learner: Learner, seed: int = 0) -> Maker:
         if name and name not in defaults and not interface.takes_any:
             hint = suggest(name, defaults) or f" It takes {', '.join(defaults) or 'none'}."
             raise UsageError(f"{learner.label.split(':' + name)[0]} has no parameter '{name}'.{hint}")
-    params = _accepted(learner.offered, defaults) | dict(learner.params)
+    params = _accepted(learner, defaults) | dict(learner.params)
     # A parameter with no default may be left to the grid, but the first model is made before any tuning.
     tuned = [
         name
@@ -206,15 +217,18 @@ def _interface_of_factory(factory: Any, learner: Learner) -> Interface:
     return Interface("fit", "predict", ("rows", "labels"), parameters(factory), {}, {})
 
 
-def _accepted(offered: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """Pick the offered values that suit a parameter. A kernel's name does not suit one that is a function."""
+def _accepted(learner: Learner, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Pick the offered values that suit a parameter. A kernel's name suits only code that knows that name."""
+    code = b"".join(learner.file.sources.values()).replace(b"'", b'"') if learner.file else None
 
     def suits(value: Any, default: Any) -> bool:
+        if isinstance(value, str) and isinstance(default, str) and code:
+            return f'"{value}"'.encode() in code
         if default is inspect.Parameter.empty or (default is None and not isinstance(value, str)):
             return True
         return isinstance(default, Real if isinstance(value, Real) else type(value))
 
-    folded = {fold(name): value for name, value in offered.items()}
+    folded = {fold(name): value for name, value in learner.offered.items()}
     wanted = [name for name in defaults if fold(name) in folded]
     return {name: folded[fold(name)] for name in wanted if suits(folded[fold(name)], defaults[name])}
 

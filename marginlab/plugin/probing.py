@@ -29,6 +29,7 @@ BUDGETS = (150_000, 3_000_000, 60_000_000, math.inf)
 RIGHT, USABLE = 0.1, 0.3
 
 _SCORE_NAMES = (r"decision\w*|project|netinput|(predict|get)?(scores?|margins?)",)
+FAILED = "It failed on made-up rows, so the labels that it expects are not known."
 
 Adapt = Callable[[Convention], Adapted]
 
@@ -106,9 +107,18 @@ def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Conve
         if two.error <= USABLE:
             return replace(two.convention, in_pairs=many_classes)
         if two.labels is not None:
-            doubt = f"It errs on {two.error:.0%} of some easy made-up rows, whatever labels it is given."
+            doubt = (
+                f"It errs on {two.error:.0%} of some easy made-up rows, whatever labels it is given, so they "
+                "cannot show whether it expects 0 and 1, or -1 and +1."
+            )
             return replace(two.convention, in_pairs=many_classes and two.answers_signs, doubt=doubt)
-    return Convention(doubt="It failed on made-up rows, so the labels that it expects are not known.")
+    return Convention(doubt=FAILED)
+
+
+def learns(adapt: Adapt) -> bool:
+    """Tell whether a learner soon gets easy rows right, with labels of either kind."""
+    fits = (_try(adapt, Convention(signed, signed), _two_classes(2), BUDGETS[1]) for signed in (True, False))
+    return any(each.error <= RIGHT for each in fits)
 
 
 def _best_for_two(adapt: Adapt, rows: _Sample) -> _ProbeFit:
@@ -133,7 +143,7 @@ def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, b
     """Judge by error, then by fairness to the two classes. A tie usually goes to the earlier trial."""
     is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
     answers_signs = best.answers_signs or trial.answers_signs
-    if is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE):
+    if is_first_signed and best.labels is not None:
         # Code that multiplies by y learns nothing from label 0, and can still look right. Move those rows.
         moved = replace(rows, X=np.where(rows.y[:, None] == 0, rows.X[rows.y == 1].mean(axis=0), rows.X))
         heeds = (
@@ -143,8 +153,8 @@ def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, b
         if not next(heeds) and next(heeds):
             return True
     if trial.error > USABLE and trial.convention.signed | trial.convention.floats | trial.convention.column:
-        # Faulty code does badly either way. It is given -1 and +1 only if it answers with them.
-        return is_first_signed and best.error > USABLE and answers_signs
+        # Faulty code does badly either way. It is given -1 and +1 if it answers with them, or gains.
+        return is_first_signed and best.error > USABLE and (answers_signs or trial.error < best.error - 0.05)
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     if is_first_signed and best.answers_signs and trial.error < best.error - 0.05:

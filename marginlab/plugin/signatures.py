@@ -21,13 +21,24 @@ _FITTED = (
     r"ws?|weights?|b|bias|theta|alphas?|model|params|(weak)?(classifier|learner|stump|tree)s?(arr|list)?"
 )
 
+# The lines that make a learner of any code.
+LINES = """class Learner:
+    def fit(self, X, y):
+        {}
+    def predict(self, X):
+        return {}
+learner = Learner"""
+TEMPLATE = "Add these lines, and fill in the dots:\n" + LINES.format(
+    "self.model = ...  # Train on the array X and the labels y.", "...  # A label or a score for each row."
+)
+
 # What an argument stands for, by its name.
 _ROLES = {
     "labels": r"(train(ing)?|test|data)?(y|ys|(class)?labels?|targets?)(train|test|data|mat|arr)?",
     "rows": r"(train(ing)?|test|new|data)?(x|xs|data|features|inputs|samples|examples)"
     r"(train|test|new|data|set|mat|arr)?(in)?",
     "width": r"(n|num|nb|no|number)(of)?(features?|inputs?|dims?|dimensions?|attributes)"
-    r"|(input|feature|in)s?(size|dim|length|count|features)|dim(ension)?s?|d|size",
+    r"|(input|feature|in)s?(size|dim|length|count|features)|dim(ension)?s?",
     "length": r"(n|num|number)(of)?(samples|rows|examples)",
     "classes": r"(n|num|number)(of)?class(es)?",
 }
@@ -57,7 +68,7 @@ def find_methods(subject: Any, at_a_pinch: bool = True) -> tuple[str, str] | Non
     fits = matching(names, FIT + FIT_AT_A_PINCH * at_a_pinch)
     predicts = matching(names, PREDICT + PREDICT_AT_A_PINCH * at_a_pinch)
     # A method that needs labels measures accuracy, and PyTorch's `train` only sets a mode.
-    predicts = [name for name in predicts if "labels" not in map(role, _required(_of_method(subject, name)))]
+    predicts = [name for name in predicts if "labels" not in map(role, required(_of_method(subject, name)))]
     fits = [name for name in fits if list(_of_method(subject, name)) != ["mode"]]
     return (fits[0], predicts[0]) if fits and predicts else None
 
@@ -81,7 +92,8 @@ def _of_method(subject: Any, name: str) -> dict[str, Parameter]:
     return {name: each for name, each in found[is_unbound:] if each.kind is not each.VAR_KEYWORD}
 
 
-def _required(found: Mapping[str, Parameter]) -> list[str]:
+def required(found: Mapping[str, Parameter]) -> list[str]:
+    """List the parameters that have no default."""
     named = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
     return [name for name, each in found.items() if each.default is each.empty and each.kind in named]
 
@@ -120,15 +132,13 @@ class Interface:
 
     def missing(self, params: Mapping[str, Any]) -> list[str]:
         """List the required arguments that neither `params` nor the data supply."""
-        training = [
-            name for name in _required(self.of_constructor) + _required(self.of_fit) if not role(name)
-        ]
-        return [name for name in dict.fromkeys(training + _required(self.of_predict)) if name not in params]
+        training = [name for name in required(self.of_constructor) + required(self.of_fit) if not role(name)]
+        return [name for name in dict.fromkeys(training + required(self.of_predict)) if name not in params]
 
     def from_data(self, found: Mapping[str, Parameter], params: Mapping[str, Any]) -> dict[str, str]:
         """Give the role of each of these parameters that the training data must supply."""
         data = [name for name in found if not self.data and role(name) in ("rows", "labels")]
-        wanted = _required(found) + [name for name in data if found[name].default is None]
+        wanted = required(found) + [name for name in data if found[name].default is None]
         return {name: role(name) for name in wanted if role(name) and name not in params}
 
     def from_data_notes(self, params: Mapping[str, Any]) -> list[str]:
@@ -164,16 +174,14 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
     data = ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels")
     in_constructor = {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles
     loaders = [] if in_constructor or {"rows", "labels"} & set(roles) else matching(dir(subject), _LOAD)
-    loader = next((each for each in loaders if len(_required(_of_method(subject, each))) == 2), "")
+    loader = next((each for each in loaders if len(required(_of_method(subject, each))) == 2), "")
     is_open = any(each.kind is each.VAR_POSITIONAL for _, each in of_fit)
     if len(of_fit) < 2 and not (in_constructor or loader or is_open):
         fit, takes = methods[0], ", ".join(name for name, _ in of_fit)
         raise LearnerFault(
-            f"its {fit}({takes}) does not take the rows and their labels. Add lines like these:\n"
-            f"class Learner({name}):\n    def fit(self, X, y):\n        super().{fit}({takes and '...'})",
-            "no learner",
+            f"its {fit}({takes}) does not take the rows and their labels. {TEMPLATE}", "no learner"
         )
-    taken, recalled = 0 if in_constructor or loader else 2, _recalled(_required(dict(of_predict)))
+    taken, recalled = 0 if in_constructor or loader else 2, _recalled(required(dict(of_predict)))
     of_predict = [each for each in of_predict if each[0] not in recalled] if recalled else of_predict[1:]
     # An optional argument is the constructor's to set, if it can, and always in scikit-learn's style.
     extras = (

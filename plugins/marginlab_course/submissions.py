@@ -19,7 +19,7 @@ from marginlab.toolkit import (
     LearnerFile,
     imported_names,
     matching,
-    notebook_source,
+    notebook_sources,
     parse_source,
 )
 from marginlab.words import distinct_names, listed
@@ -190,7 +190,7 @@ def _source(stream: IO[bytes], name: str) -> Iterator[tuple[str, bytes]]:
         yield f"{stem}.py", stream.read(MOST_BYTES + 1)
     else:
         with contextlib.suppress(ValueError):
-            yield f"{stem}.ipynb", notebook_source(stream.read(NOTEBOOK_BYTES))
+            yield from notebook_sources(f"{stem}.ipynb", stream.read(NOTEBOOK_BYTES)).items()
 
 
 def _unzipped(path: Path, name: str) -> Iterator[tuple[str, bytes]]:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import nbformat
 import numpy as np
 import pytest
 from sklearn.multiclass import OneVsOneClassifier
@@ -197,6 +198,57 @@ def test_a_notebook_gives_its_definitions_whatever_its_other_cells_hold(load):
         load("[]", name="other.ipynb")
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [PERCEPTRON + "\nnp.argmin?"],
+        ["!pip install a \\\n  b\n" + PERCEPTRON],
+        ["%%writefile its_own.py\n" + PERCEPTRON, "from its_own import Mine"],
+        [PERCEPTRON, "%%script false\nclass Mine: this is no Python"],
+        ["x = 1", "from __future__ import annotations\ndef f(a: Undefined): pass\n" + PERCEPTRON],
+        ["%%time\n" + edited({"(5)": "(PASSES)"}), "if True:\n    files = !ls\n%time PASSES = 5"],
+    ],
+)
+def test_a_notebook_is_read_as_ipython_reads_it(load, cells):
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    assert (predictions(load(nbformat.writes(notebook), name="mine.ipynb")) == EXPECTED).all()
+
+
+@pytest.mark.parametrize("sets", ["global PASSES\n    PASSES = [5]", "PASSES[0] = 5"])
+def test_a_function_that_sets_a_constant_is_run(load, sets):
+    source = f"PASSES = [0]\ndef configure():\n    {sets}\nconfigure()\n" + edited({"(5)": "(PASSES[0])"})
+    assert (predictions(load(source)) == EXPECTED).all()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class M:\n def __init__(self, a, b): self.w = b @ a\n def predict(self, X): return X @ self.w",
+        "def train(a, b): return b @ a, 0.0\ndef predict(w, b, X): return X @ w + b",
+        "class M:\n def fit(self, X, y): self.w = y.values @ X.values\n"
+        " def predict(self, X): return X.values @ self.w",
+    ],
+)
+def test_printed_lines_work_when_they_are_pasted(load, source):
+    with pytest.raises((InputError, LearnerFault), match="Add these lines:") as refusal:
+        load(source)()
+    make = load(source + "\n" + str(refusal.value).partition("\n")[2])
+    assert (predictions(make) == (X[NEW] @ ((2 * Y[TRAIN] - 1) @ X[TRAIN]) > 0)).all()
+
+
+def test_lines_that_would_fail_give_way_to_the_template(load):
+    with pytest.raises(InputError, match="fill in the dots"):
+        load("def train(X, y): return 1 / 0\ndef predict(model, X): return X")
+
+
+def test_a_kernel_that_the_code_does_not_know_is_not_forced_on_it(tmp_path):
+    for known, given in ("dot", {}), ("linear", {"kernel": "linear"}):
+        path = tmp_path / f"{known}.py"
+        path.write_text(f"KNOWN = '{known}'\n" + edited({FIT: "def fit(self, X, y, kernel='dot'):"}))
+        learner = replace(resolve_learner(str(path)), offered={"kernel": "linear"})
+        assert load_learner(learner).learner.params == given
+
+
 def test_a_neighbours_demo_is_passed_over_too(load, tmp_path):
     (tmp_path / "its_helper.py").write_text("open('absent.csv')\nPASSES = 5", encoding="utf-8")
     make = load("from its_helper import PASSES\n" + edited({"(5)": "(PASSES)"}))
@@ -216,19 +268,19 @@ def test_a_missing_package_that_the_learner_uses_is_named(load):
 
 
 def test_an_argument_with_no_value_is_asked_for(load):
-    with pytest.raises(LearnerFault, match=r"no default for rate. Write .*mine.py:rate=\.\.\."):
+    with pytest.raises(LearnerFault, match=r"no default for rate. .* as mine.py:rate=\.\.\."):
         load(edited({FIT: "def fit(self, X, y, rate):"}))()
 
 
 def test_a_fit_that_takes_its_data_in_another_form_is_shown_what_to_add(load):
-    with pytest.raises(LearnerFault, match=r"fit\(pairs\) does not take.*\nclass Learner\(Mine\)"):
+    with pytest.raises(LearnerFault, match=r"fit\(pairs\) does not take.*fill in the dots:\nclass Learner"):
         load(edited({FIT: "def fit(self, pairs):"}))
 
 
 def test_the_lines_that_bare_functions_are_told_to_add_make_a_learner(load):
     source = "import numpy as np\ndef train(data, labels): return labels @ data\n"
     source += "def classify(x, w): return np.sign(x @ w)\n"
-    with pytest.raises(InputError, match=r"It has train\(\), classify\(\)") as refusal:
+    with pytest.raises(InputError, match=r"It has train, classify. Add these lines:") as refusal:
         load(source)
     make = load(source + str(refusal.value).partition("\n")[2])
     assert (predictions(make) == (X[NEW] @ ((2 * Y[TRAIN] - 1) @ X[TRAIN]) > 0)).all()

@@ -54,7 +54,7 @@ def as_times(column: Column, role: Role) -> np.ndarray:
 
     def seconds(dates: list[str], form: str) -> np.ndarray:
         parsed = pd.to_datetime(dates, format=form, errors="coerce", utc=True)
-        return (parsed - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()
+        return (parsed - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds().to_numpy()
 
     def misfit(form: str) -> tuple[int, float]:
         values = pd.Series(seconds(sample, form))
