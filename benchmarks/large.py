@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-TARGET_SECONDS, TARGET_MB = 600, 4000
+TARGET_SECONDS, TARGET_MB = 60, 2600
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
@@ -41,7 +41,11 @@ def main() -> bool:
     for name, table in tables():
         with tempfile.TemporaryDirectory() as folder, Path(folder, "out").open("w+", encoding="utf-8") as out:
             table.to_csv(Path(folder, "large.csv"), index=False)
-            line, start, peak = [sys.executable, "-m", "marginlab", "compare", "large.csv"], time.time(), 0.0
+            line, start, peak = (
+                [sys.executable, "-m", "marginlab", "compare", "large.csv", "--no-cache"],
+                time.time(),
+                0.0,
+            )
             command = psutil.Popen(line, cwd=folder, stdout=out, stderr=subprocess.STDOUT)
             while command.poll() is None:
                 peak = max(peak, megabytes(command))

@@ -1,7 +1,4 @@
-"""Default `compare`, as a whole command, against the first release. It needs this repository's history.
-
-adult.data is included if MARGINLAB_TEST_DATA names a folder that has it.
-"""
+"""Whole commands against version 0.2.0, with an empty cache. It needs this repository's history."""
 
 import json
 import os
@@ -10,43 +7,98 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.harness import Row, race
 
-RELEASE = "1631dfb"
-DATASETS = ["vehicle", "spam", "digits", "satimage"]
+RELEASE = "525ef2b"
+SHIPPED = ["vehicle", "spam", "digits", "satimage", "letter"]
 
 
-def mean_error(data: str, home: str, release: bool = False) -> float:
-    """Run the command, and give the mean test error of its three learners."""
-    environment = os.environ | ({"PYTHONPATH": home} if release else {})
-    line = [sys.executable, "-P", "-m", "marginlab", "compare", data, "--json"]
-    run = json.loads(subprocess.run(line, capture_output=True, check=True, env=environment, cwd=home).stdout)
-    return statistics.mean(each["error"] for each in run["datasets"][0]["results"] if not each["baseline"])
+def made_up() -> Iterator[tuple[str, pd.DataFrame]]:
+    """Draw tables of kinds that no default was chosen on."""
+    rng = np.random.default_rng(7)
+
+    def table(X: Any, scores: np.ndarray) -> pd.DataFrame:
+        return (
+            pd.DataFrame(X)
+            .add_prefix("x")
+            .assign(label=(scores + rng.gumbel(size=scores.shape)).argmax(axis=1))
+        )
+
+    X = rng.normal(size=(300, 8))
+    yield "small", table(X, np.c_[3 * X[:, 0] * X[:, 1], 2 * X[:, 2]])
+    X = rng.lognormal(size=(30_000, 12))
+    yield "large", table(X, np.c_[4 * np.sin(X[:, 0]) + X[:, 1], 2 * X[:, 2] * (X[:, 3] > 1)])
+    X = rng.normal(size=(800, 1000))
+    yield "wide, mostly useless", table(X, np.c_[3 * X[:, :5].sum(axis=1), np.zeros(800)])
+    X = rng.normal(size=(3000, 15))
+    yield (
+        "20 classes",
+        table(X, 6 * np.tanh(X @ rng.normal(size=(15, 30)) / 3) @ rng.normal(size=(30, 20)) / 3),
+    )
+    codes = rng.integers(12, size=(5000, 15))
+    effects = rng.normal(size=(15, 12, 2))[np.arange(15), codes].sum(axis=1)
+    yield "categories", table(np.char.add("v", codes.astype(str)), effects)
+
+
+def run(home: str, is_release: bool, *arguments: str, **variables: str) -> float:
+    """Run a command with a new cache, unless one is given, and give the mean test error of its learners."""
+    environment = os.environ | {"MARGINLAB_CACHE": tempfile.mkdtemp(dir=home)} | variables
+    environment |= {"PYTHONPATH": home} if is_release else {}
+    line = [sys.executable, "-P", "-m", "marginlab", *arguments, "--json"]
+    done = json.loads(subprocess.run(line, capture_output=True, check=True, env=environment, cwd=home).stdout)
+    return statistics.mean(each["error"] for each in done["datasets"][0]["results"] if not each["baseline"])
+
+
+def side_by_side(
+    home: str, title: str, target: float, *arguments: str, **options: Any
+) -> tuple[Row, float, float]:
+    repeats = options.pop("repeats", 1)
+    ours, peer = race(
+        *(partial(run, home, side, *arguments, **options) for side in (False, True)), repeats=repeats
+    )
+    detail = f"(mean error {ours[1]:.2%} v {peer[1]:.2%})"
+    return Row(title, ours[0], peer[0], "0.2.0", target, ours[1] < peer[1] + 0.02, detail), ours[1], peer[1]
+
+
+def comparisons(home: str, title: str, tables: dict[str, str]) -> Iterator[Row]:
+    found = []
+    for name, data in tables.items():
+        found.append(side_by_side(home, f"compare {name}", 3, "compare", data))
+        yield found[-1][0]
+    times = (statistics.geometric_mean(getattr(row, side) for row, *_ in found) for side in ("ours", "peer"))
+    ours, peer = np.mean([errors for _, *errors in found], axis=0)
+    yield Row(title, *times, "0.2.0", 3, ours <= peer + 0.005, f"(mean error {ours:.2%} v {peer:.2%})")
 
 
 def rows() -> Iterator[Row]:
-    adult = Path(os.environ.get("MARGINLAB_TEST_DATA", "."), "adult.data").absolute()
     with tempfile.TemporaryDirectory() as home:
         source = f"git+{Path(__file__).parents[1].as_uri()}@{RELEASE}"
         install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", home, source]
         subprocess.run(install, check=True, capture_output=True)
-        for release in (False, True):
-            mean_error("iris", home, release)  # Compiles the learners.
-        times, errors = [], []
-        for data in DATASETS + [str(adult)] * adult.exists():
-            ours, peer = race(*(lambda d=data, r=r: mean_error(d, home, r) for r in (False, True)), repeats=1)
-            times.append((ours[0], peer[0]))
-            errors.append((ours[1], peer[1]))
-            detail = f"(mean error {ours[1]:.2%} v {peer[1]:.2%})"
-            yield Row(
-                f"compare {Path(data).name}", *times[-1], "release", 3, ours[1] < peer[1] + 0.01, detail
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(home, "compiled"))
+        yield side_by_side(home, "first run, on iris", 2, "compare", "iris")[0]
+        yield side_by_side(
+            home, "smallest command", 2, "compare", "iris", "-l", "svm", "--no-tune", repeats=3
+        )[0]
+        paths = {}
+        for name, table in made_up():
+            paths[name] = str(Path(home, f"{len(paths)}.csv"))
+            table.to_csv(paths[name], index=False)
+        yield from comparisons(home, "geometric mean, shipped", {name: name for name in SHIPPED})
+        yield from comparisons(home, "geometric mean, made up", paths)
+        for name, data in ("spam", "spam"), ("wide", paths["wide, mostly useless"]):
+            cache = {"MARGINLAB_CACHE": tempfile.mkdtemp(dir=home)}
+            commands = "compare", "explain", "compare"
+            first, then, again = race(
+                *(partial(run, home, False, each, data, **cache) for each in commands), repeats=1
             )
-        ours, peer = map(statistics.mean, zip(*errors, strict=True))
-        seconds = map(statistics.geometric_mean, zip(*times, strict=True))
-        yield Row(
-            "geometric mean", *seconds, "release", 3, ours <= peer + 0.002, f"({ours:.2%} v {peer:.2%})"
-        )
-        (larger, _), (iris, _) = race(*(lambda d=d: mean_error(d, home) for d in ("ionosphere", "iris")))
-        yield Row("compare ionosphere", larger, iris, "iris", 1 / 1.5, True)
+            yield Row(f"explain after compare, {name}", then[0], first[0], "compare", 1, then[1] == first[1])
+            yield Row(f"compare again, {name}", again[0], first[0], "compare", 1, again[1] == first[1])
+        del os.environ["NUMBA_CACHE_DIR"]

@@ -1,8 +1,11 @@
 """Compiling inner loops, and how many cores they may use. Public, for any plugin."""
 
+import hashlib
 import logging
 import os
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -24,17 +27,31 @@ event.register("numba:compile", _LogCompiling())
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a decorator like `numba.njit` that releases the GIL, and caches if any folder is writable.
 
+    A change to any Python file beside the function's own compiles it again.
+
     Args:
         options: Passed on to `numba.njit`.
     """
 
+    options = {"nogil": True, "no_cfunc_wrapper": True, **options}
+
     def decorate(function: Callable[..., Any]) -> Any:
         try:
-            return numba.njit(cache=True, nogil=True, **options)(function)
+            dispatcher: Any = numba.njit(cache=True, **options)(function)
         except RuntimeError:
-            return numba.njit(nogil=True, **options)(function)
+            return numba.njit(**options)(function)
+        if hasattr(dispatcher, "_cache"):  # Not under NUMBA_DISABLE_JIT.
+            # numba would notice a change to the function's own file, but not to one that it calls.
+            folders = Path(function.__code__.co_filename).parent, Path(__file__).with_name("kernels")
+            dispatcher._cache._cache_file._source_stamp = tuple(map(_digest, folders))
+        return dispatcher
 
     return decorate
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
 
 
 def threads() -> int:

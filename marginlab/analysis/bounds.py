@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
+import scipy
 
 DELTA = 0.05
 # The margins at which a Rademacher bound is tried. They are fixed beforehand, and share delta.
@@ -18,7 +18,7 @@ RHOS = 2.0 ** (-np.arange(40) / 4)
 
 def held_out_bound(errors: int, rows: int, delta: float = DELTA) -> float:
     """Give the test-set bound: Clopper and Pearson's upper limit, for rows that played no part in a fit."""
-    return float(special.betaincinv(errors + 1, rows - errors, 1 - delta)) if errors < rows else 1.0
+    return float(scipy.special.betaincinv(errors + 1, rows - errors, 1 - delta)) if errors < rows else 1.0
 
 
 def realisable_bound(d: int, m: int, delta: float = DELTA) -> float:
@@ -66,9 +66,11 @@ def gibbs_bound(margins: np.ndarray, mu: float, delta: float = DELTA) -> float:
     A margin here is the cosine between the weights and the row, in the kernel's space.
     """
     m = len(margins)
-    q = float(special.ndtr(-mu * margins).mean())
+    q = float(scipy.special.ndtr(-mu * margins).mean())
     budget = (mu**2 / 2 + math.log((m + 1) / delta)) / m
-    return _last(lambda risk: special.rel_entr(q, risk) + special.rel_entr(1 - q, 1 - risk) <= budget, q)
+    return _last(
+        lambda risk: scipy.special.rel_entr(q, risk) + scipy.special.rel_entr(1 - q, 1 - risk) <= budget, q
+    )
 
 
 def pac_bayes_bound(margins: np.ndarray, delta: float = DELTA) -> float:
@@ -89,7 +91,7 @@ def compression_bound(kept: int, errors: int, m: int, delta: float = DELTA) -> f
     ways = _log_choose(others, wrong)
 
     def plausible(risk: float) -> bool:
-        terms = ways + special.xlogy(wrong, risk) + special.xlog1py(others - wrong, -risk)
+        terms = ways + scipy.special.xlogy(wrong, risk) + scipy.special.xlog1py(others - wrong, -risk)
         return bool(np.logaddexp.reduce(terms) >= log_delta)
 
     return _last(plausible, errors / others)
@@ -133,7 +135,7 @@ def boosting_bound(errors: np.ndarray, theta: float = 0.0, steps: np.ndarray | N
 
 
 def _log_choose(n: int, k: int | np.ndarray) -> np.ndarray:
-    return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    return scipy.special.gammaln(n + 1) - scipy.special.gammaln(k + 1) - scipy.special.gammaln(n - k + 1)
 
 
 def _last(holds: Callable[[float], bool], low: float) -> float:

@@ -105,6 +105,16 @@ class Cache:
                 file.write(_checksum(key, content.getvalue()) + content.getvalue())
             os.replace(draft, self.folder / f"{key}.job")
 
+    def expects(self, request: str) -> bool:
+        """Tell whether a command like this was run before, so that it may need no worker, and note it."""
+        path = self.folder / f"{hashlib.sha256(request.encode(errors='replace')).hexdigest()[:40]}.job"
+        with contextlib.suppress(OSError):
+            if self.is_on and not path.exists():
+                self.folder.mkdir(0o700, parents=True, exist_ok=True)
+                path.touch(0o600)
+                return False
+        return self.is_on
+
     def trim(self) -> None:
         """Delete the jobs that were used longest ago, until the rest are within the limits."""
         with contextlib.suppress(OSError):

@@ -59,7 +59,7 @@ def conduct(
     Args:
         kind: The class of the result, which knows the formats that it can be saved in.
         work: Makes the result.
-        preload: More modules for workers to import. They start only when a job is not in the cache.
+        preload: More modules for workers to import. They do not start if every job is in the cache.
         inputs: More files that no output may replace.
     """
     protected, cache = [*experiment.inputs(), *inputs], Cache(experiment.resources)
@@ -69,6 +69,8 @@ def conduct(
         modules.insert(0, "marginlab.execution.watch")
     with reserve(experiment.outputs):
         with open_pool(experiment.resources, modules) as pool:
+            if not (experiment.resources.scheduler or cache.expects(_request(experiment, kind))):
+                pool.start()  # Workers load while the data is read.
             datasets, unreadable = experiment.load()
             try:
                 result = work(Session(experiment, datasets, unreadable, pool, cache))
@@ -79,6 +81,12 @@ def conduct(
         result.inputs, result.typed = protected, experiment.typed
         result.save(*experiment.outputs)
     return result
+
+
+def _request(experiment: Experiment, kind: type) -> str:
+    """Describe a command roughly. A wrong guess at whether it needs workers costs only a moment."""
+    learners = [each.label for each in experiment.learners]
+    return repr((kind.__name__, experiment.arguments, learners, experiment.settings))
 
 
 def reopen(path: str | Path, shape: type[Any], make: Callable[[Any], R]) -> R:

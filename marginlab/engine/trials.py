@@ -141,7 +141,7 @@ def run_trials(trials: Sequence[Trial], pool: Pool, cache: Cache) -> list[Outcom
             trial, packages = trials[at], cache.code.plugins if keys[at] else None
             yield at, None if trial.series in stopped else _job(trial, threads, packages)
 
-    for at, outcome in pool.stream(jobs(), len(waiting)):
+    for at, outcome in pool.stream(jobs(), len(waiting), {at: trials[at].learner.label for at in waiting}):
         trial, key, seen = trials[at], keys[at], outcome.value
         if outcome.status == "misuse" and not trial.learner.guard:
             raise InputError(outcome.message, outcome.kind)

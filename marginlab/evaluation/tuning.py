@@ -15,6 +15,7 @@ from marginlab.plugin import contract
 from marginlab.plugin.capabilities import MarginsPath, PredictPath, offers
 from marginlab.plugin.models import Maker
 from marginlab.plugin.specs import Grid
+from marginlab.sampling import subsample
 
 Params = dict[str, Any]
 
@@ -22,6 +23,8 @@ Params = dict[str, Any]
 WORTHWHILE = 0.002
 # None leaves before so many rows have been tested, since on fewer even unlike candidates tie.
 FEWEST_TESTED = 50
+# A first round on a sample needs so many rows, and leaves at least so many candidates.
+FEWEST_SAMPLED, SHORTLIST = 250, 3
 # A metric that only ranks rows cannot see that a candidate gives them all one label. So this share of the
 # error is added to its loss, which settles near ties in favour of useful predictions.
 ERROR_SHARE = 0.1
@@ -42,7 +45,7 @@ class InnerLoop:
 
     def __init__(self, make: Maker, folds: Iterable[InnerFold], training: Training) -> None:
         self._make, self._task, self._metric = make, training.task, training.metric
-        self._unprepared = iter(folds)
+        self._unprepared, self._training = iter(folds), training
         self._folds: list[tuple[InnerFold, list[tuple[Params, Predictions]]]] = []
 
     def rounds(self) -> Iterator[int]:
@@ -53,6 +56,13 @@ class InnerLoop:
                     return
                 self._folds.append((fold, []))
             yield count
+
+    def on_a_sample(self) -> "InnerLoop | None":
+        """Give a loop of one fold that fits on a quarter of the first fold's rows, if those are enough."""
+        if next(self.rounds(), None) is None or len((fold := self._folds[0][0]).y) < 4 * FEWEST_SAMPLED:
+            return None
+        rows = subsample(fold.y, len(fold.y) // 4, np.random.default_rng(self._make.seed))
+        return InnerLoop(self._make, [replace(fold, X=fold.X[rows], y=fold.y[rows])], self._training)
 
     def predict(self, candidates: Sequence[Params], count: int) -> tuple[np.ndarray, list[Predictions]]:
         """Give the held-out labels of the first `count` folds, and each candidate's predictions for them."""
@@ -130,7 +140,7 @@ def tune(inner: InnerLoop, grid: Grid, climb: str | None) -> tuple[Params, list[
     best: list[Params] = []
     for stage in _stages(grid, climb):
         stage.sort(key=lambda candidate: _off_centre(candidate, grid))
-        winner = _race(inner, best + stage)
+        winner = _race(inner, best + _shortlist(inner, stage))
         if best and winner is best[0]:
             break
         best = [winner]
@@ -140,6 +150,18 @@ def tune(inner: InnerLoop, grid: Grid, climb: str | None) -> tuple[Params, list[
         if len(values) > 2 and values.index(best[0][name]) in (0, len(values) - 1)
     ]
     return best[0], edges
+
+
+def _shortlist(inner: InnerLoop, candidates: list[Params]) -> list[Params]:
+    """Drop those of many candidates that are clearly behind on a sample, which costs little to fit."""
+    if len(candidates) <= SHORTLIST + 1 or not (sample := inner.on_a_sample()):
+        return candidates
+    losses, influences = sample.losses(candidates, next(sample.rounds()))
+    if np.isnan(losses).any():
+        return candidates
+    at = int(losses.argmin())
+    is_close = losses - losses[at] <= 1.5 * np.linalg.norm(influences - influences[at], axis=1)
+    return list(itertools.compress(candidates, is_close | (losses <= np.sort(losses)[SHORTLIST - 1])))
 
 
 def _race(inner: InnerLoop, candidates: list[Params]) -> Params:

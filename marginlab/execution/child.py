@@ -192,3 +192,9 @@ def python_calling(function: str, *arguments: Any) -> list[str]:
         code,
         json.dumps([[*map(os.path.abspath, sys.path)], *arguments]),
     ]
+
+
+def import_all(modules: Iterable[str]) -> None:
+    """Import modules for what they leave on disk."""
+    with FileIO(os.devnull, "w") as nowhere:
+        preload(modules, nowhere)

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from io import FileIO
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
@@ -119,7 +119,7 @@ class LocalExecutor:
         self._say = say
         self._environment = {**(os.environ if environment is None else environment), **_VARIABLES}
         self._lock = threading.Lock()
-        self._is_closed = False
+        self._is_closed = self._is_compiling = False
         self._jobs = jobs
         self._free_bytes, self._job_bytes = free_memory(), SMALLEST_JOB_BYTES
         self._threads = ThreadPoolExecutor(MOST_JOBS)
@@ -185,6 +185,7 @@ class LocalExecutor:
             while (news := wire.receive(pipes.answers)) != [b"ready"]:
                 if news == [b"compiling"]:
                     self._say("Compiling the learners. This happens only once.")
+                    self._compile_ahead(module)
                 else:
                     module = news[1].decode()
             return True
@@ -192,6 +193,17 @@ class LocalExecutor:
             raise InputError("A worker process did not start. Reinstall marginlab, or try --executor inline.")
         self._preload = [each for each in self._preload if each != module]
         return False
+
+    def _compile_ahead(self, current: str | None) -> None:
+        """Let another core compile the modules that come later. The worker then finds them on disk."""
+        later = self._preload[self._preload.index(current) + 1 :] if current in self._preload else []
+        if later and not self._is_compiling and cores() > 1:
+            self._is_compiling, hidden = True, subprocess.DEVNULL
+            line = python_calling("marginlab.execution.child:import_all", later)
+            run = partial(
+                subprocess.run, line, env=self._environment, stdin=hidden, stdout=hidden, stderr=hidden
+            )
+            threading.Thread(target=run, daemon=True).start()
 
 
 def pipes_of(process: Any) -> Pipes:

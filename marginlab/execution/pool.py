@@ -11,7 +11,7 @@ from rich.console import Console
 
 from marginlab.execution.fork import ForkExecutor
 from marginlab.execution.jobs import Executor, Job, Outcome
-from marginlab.execution.progress import Tally, show_progress
+from marginlab.execution.progress import SlowOwners, Tally, show_progress
 from marginlab.execution.resources import Resources
 from marginlab.execution.spawn import SpawnExecutor
 
@@ -43,18 +43,20 @@ class Pool:
         return [outcomes[index] for index in range(len(jobs))]
 
     def stream(
-        self, jobs: Iterable[tuple[Key, Job[T] | None]], total: int
+        self, jobs: Iterable[tuple[Key, Job[T] | None]], total: int, owners: Mapping[Key, str] | None = None
     ) -> Iterator[tuple[Key, Outcome[T]]]:
         """Run jobs, and yield each one's key and outcome as it ends.
 
         Args:
             jobs: Keys with their jobs. One is asked for only when there is room for it, and None skips it.
             total: How many there are.
+            owners: Whose job each is, so that a slow learner can be named.
         """
         if not total:
             return
         waiting, tally = iter(jobs), Tally(total)
         running: dict[Future[Outcome[T]], Key] = {}
+        slow = SlowOwners(owners or {}, self.slots, self.console.out)
         bar = self.resources.executor != "inline"  # It would draw over a debugger's prompt.
         with show_progress(self.console, self.title, tally, bar) as redraw:
             while True:
@@ -63,12 +65,15 @@ class Pool:
                         tally.total -= 1
                     else:
                         running[self.executor.submit(item[1], self.resources)] = item[0]
+                        slow.start(item[0])
                     del item  # The job's data is freed as soon as it has been sent.
                 if not running:
                     return
                 redraw(len(running))
+                slow.check()
                 for done in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                     tally.finish(done.result().seconds)
+                    slow.finish(running[done], done.result().seconds)
                     yield running.pop(done), done.result()
 
 

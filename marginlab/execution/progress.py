@@ -2,15 +2,19 @@
 
 import contextlib
 import html
+import math
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 ESTIMATE_AFTER_SECONDS = 5
 LOG_SECONDS = 60
+SLOW_SECONDS = 10
 
 
 @dataclass
@@ -35,6 +39,38 @@ class Tally:
             return text
         share = (self.done + running / 2) / self.total
         return f"{text}, about {_duration((now - self._first_job) * (1 - share) / share)} left"
+
+
+class SlowOwners:
+    """Names each learner whose jobs are slow: while its first runs, and with an estimate when that ends."""
+
+    def __init__(self, owners: Mapping[Any, str], slots: int, say: Callable[[str], None]) -> None:
+        self._owners, self._slots, self._say = owners, slots, say
+        self._counts, self._told = Counter(owners.values()), set[tuple[str, str]]()
+        self._starts: dict[Any, float] = {}
+        self._loaded = math.inf
+
+    def start(self, key: Any) -> None:
+        self._starts[key] = time.monotonic()
+
+    def check(self) -> None:
+        """Look at the running jobs. The time up to the first answer, when workers load, is left out."""
+        for key, start in self._starts.items():
+            if (seconds := time.monotonic() - max(start, self._loaded)) > SLOW_SECONDS:
+                self._tell(key, "over", seconds)
+
+    def finish(self, key: Any, seconds: float) -> None:
+        del self._starts[key]
+        self._loaded = min(self._loaded, time.monotonic())
+        if seconds > SLOW_SECONDS:
+            self._tell(key, "about", seconds)
+
+    def _tell(self, key: Any, roughly: str, seconds: float) -> None:
+        owner = self._owners.get(key, "")
+        if (count := self._counts[owner]) > self._slots and (owner, roughly) not in self._told:
+            self._told.add((owner, roughly))
+            total = _duration(seconds * count / self._slots)
+            self._say(f"{owner} is slow on this data: its {count} fits will take {roughly} {total}.")
 
 
 def _duration(seconds: float) -> str:

@@ -143,7 +143,7 @@ def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, b
     """Judge by error, then by fairness to the two classes. A tie usually goes to the earlier trial."""
     is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
     answers_signs = best.answers_signs or trial.answers_signs
-    if is_first_signed and best.labels is not None:
+    if is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE):
         # Code that multiplies by y learns nothing from label 0, and can still look right. Move those rows.
         moved = replace(rows, X=np.where(rows.y[:, None] == 0, rows.X[rows.y == 1].mean(axis=0), rows.X))
         heeds = (

@@ -116,6 +116,10 @@ def test_an_anonymous_canvas_download_is_gathered_by_student_and_names_no_user(t
 
 
 def test_a_notebook_travels_as_its_code_alone(tmp_path, write):
-    cell = {"cell_type": "code", "source": [LEARNER], "outputs": ["x" * MOST_BYTES]}
+    cell = {
+        "cell_type": "code",
+        "source": [LEARNER],
+        "outputs": [{"output_type": "stream", "text": "x" * MOST_BYTES}],
+    }
     [only] = read_download(write(tmp_path, {"ab_1_2_svm.ipynb": json.dumps({"cells": [cell]})})).submissions
     assert only.code.sources == {"svm.ipynb": LEARNER.encode()}

@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 from marginlab.execution import progress
-from marginlab.execution.progress import Tally, show_progress
+from marginlab.execution.progress import SlowOwners, Tally, show_progress
 
 
 @pytest.fixture
@@ -40,3 +40,17 @@ def test_a_notebook_gets_a_bar_that_is_updated_and_then_cleared(clock, monkeypat
         redraw(1)
     updated, cleared = (call.args[0]["text/html"] for call in notebook.display().update.call_args_list)
     assert updated.startswith('<progress value="1" max="2">') and not cleared
+
+
+def test_a_slow_learner_is_named_while_its_first_job_runs_and_again_with_an_estimate(monkeypatch):
+    said, now = [], [0.0]
+    monkeypatch.setattr("marginlab.execution.progress.time.monotonic", lambda: now[0])
+    slow = SlowOwners({key: "lda" if key % 2 else "majority" for key in range(20)}, 2, said.append)
+    slow.start(0), slow.start(1)
+    now[0] = 30  # Workers were compiling.
+    slow.check(), slow.finish(0, 0.1), slow.check()
+    assert not said
+    now[0] = 42
+    slow.check(), slow.check(), slow.finish(1, 120)
+    assert [each.partition("take ")[2] for each in said] == ["over 60 s.", "about 10 min."]
+    assert said[0].startswith("lda is slow")
