@@ -154,7 +154,8 @@ def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, b
             return True
     if trial.error > USABLE and trial.convention.signed | trial.convention.floats | trial.convention.column:
         # Faulty code does badly either way. It is given -1 and +1 if it answers with them, or gains.
-        return is_first_signed and best.error > USABLE and (answers_signs or trial.error < best.error - 0.05)
+        gains = trial.error < min(best.error, 0.5) - 0.05
+        return is_first_signed and best.error > USABLE and (answers_signs or gains)
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
     if is_first_signed and best.answers_signs and trial.error < best.error - 0.05:
