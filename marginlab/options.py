@@ -36,7 +36,7 @@ def declared(group: Any) -> list[tuple[Field[Any], Option]]:
 
 def flag(each: Field[Any]) -> str:
     """Write an option's name as on the command line."""
-    return f"--{'no-' * (each.default is True)}{each.name.replace('_', '-')}"
+    return f"--{'no-' if each.default is True else ''}{each.name.replace('_', '-')}"
 
 
 def override(group: Group, given: Mapping[str, Any]) -> Group:

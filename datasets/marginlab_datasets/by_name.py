@@ -12,7 +12,7 @@ def load(name: str, **params: Any) -> Dataset:
     if name not in specs:
         raise InputError(f"No shipped dataset is called '{name}'. Choose from {', '.join(specs)}.")
     spec = specs[name]
-    for key in params.keys() - spec.params.keys():
+    if key := min(params.keys() - spec.params.keys(), default=None):
         raise InputError(f"{name} has no parameter '{key}'. It takes {', '.join(spec.params) or 'none'}.")
     assert callable(spec.factory)
     return spec.factory(**{**spec.params, **params})

@@ -69,7 +69,7 @@ def parse_number(word: str, decimal: str) -> tuple[float, str] | None:
     match = _AMOUNT.fullmatch(word[:-1].replace("(", "", 1) if bracketed else word)
     if not match or not _DIGITS[decimal].fullmatch(match["digits"]):
         return None
-    sign = match["sign"] + match["inner"] + match["minus"] + "-" * bracketed
+    sign = match["sign"] + match["inner"] + match["minus"] + ("-" if bracketed else "")
     if len(sign) > 1:
         return None
     digits = re.sub(rf"[^0-9{decimal}]", "", match["digits"]).replace(",", ".")

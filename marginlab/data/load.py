@@ -107,7 +107,7 @@ def _reread(given: Dataset, table: RawTable, test: RawTable | None, reading: Rea
     """Apply the options to a Dataset. A test set given now replaces its own, whose rows join the training."""
     taken = {table.find(key, "--drop") for key in reading.drop}
     taken |= set() if reading.target is None else {table.find(reading.target, "--target")}
-    own = ["group"] * (given.groups is not None) + ["time"] * (given.times is not None)
+    own = [name for name, values in (("group", given.groups), ("time", given.times)) if values is not None]
     inferred: dict[str, str] = {}
     for at, option in enumerate(own, len(given.features) + 1):
         if at not in taken and (key := getattr(reading, option)) is None:

@@ -57,7 +57,7 @@ def _load(source: Any, reading: Reading, name: str | None = None) -> Dataset:
 
 
 def _make(spec: DatasetSpec, given: dict[str, Any], seed: int) -> Any:
-    for name in given.keys() - spec.params.keys():
+    if name := min(given.keys() - spec.params.keys(), default=None):
         hint = suggest(name, spec.params) or f" It takes {', '.join(spec.params) or 'none'}."
         raise InputError(f"The dataset {spec.name} has no parameter '{name}'.{hint}")
     seeded = {"seed": seed} if "seed" in spec.params else {}

@@ -46,7 +46,9 @@ def _dataset_record(data: dict[str, Any]) -> None:
     data["training_sizes"] = [len(y) - len(labels) for labels in held_out]
     rarer = int(np.count_nonzero(y == 1) <= np.count_nonzero(y == 0)) if len(classes) == 2 else None
     data["task"] = {"classes": classes, "positive": rarer, "costs": [1.0] * len(classes)}
-    lacking = "Probabilities" + ", and the margins of classes other than a row's own," * (len(classes) > 2)
+    lacking = (
+        "Probabilities" + ", and the margins of classes other than a row's own," if len(classes) > 2 else ""
+    )
     data["notes"].append(f"{lacking} were not recorded by the version that saved this run.")
     for learner in data["learners"]:
         for fold, labels in zip(learner["folds"], held_out, strict=True):

@@ -68,8 +68,10 @@ class Convention:
     def changes(self) -> Iterator[str]:
         """Say, in a sentence each, how this differs from the contract."""
         if self.signed or self.floats or self.column:
-            labels = "labels -1 and +1" if self.signed else "its labels" + " as floats" * self.floats
-            yield f"It was given {labels}{' in a column' * self.column}."
+            labels = (
+                "labels -1 and +1" if self.signed else "its labels as floats" if self.floats else "its labels"
+            )
+            yield f"It was given {labels}{' in a column' if self.column else ''}."
         said = set()
         for name, output in self.outputs.items():
             if output.method in said:
@@ -77,9 +79,9 @@ class Convention:
             said.add(output.method)
             read = {"labels": "", "signs": "" if self.signed else "gives -1 and +1"}
             does = [
-                f"stands for {name}" * (output.method != name),
-                "takes one row at a time" * output.by_row,
-                "answers in another shape" * output.reshaped,
+                f"stands for {name}" if output.method != name else "",
+                "takes one row at a time" if output.by_row else "",
+                "answers in another shape" if output.reshaped else "",
                 read.get(output.kind, f"gives {output.kind}, from which labels were taken"),
             ]
             if any(does):

@@ -93,7 +93,7 @@ class Family:
     @staticmethod
     def settle(given: Mapping[str, Any], **defaults: Any) -> dict[str, Any]:
         """Fill in the user's parameters from defaults, refusing any that the family cannot judge."""
-        for name in given.keys() - defaults.keys():
+        if name := min(given.keys() - defaults.keys(), default=None):
             raise UsageError(f"Code cannot be judged by {name}, only by {', '.join(defaults)}.")
         return {**defaults, **given}
 

@@ -96,7 +96,11 @@ class Maker:
     def notes(self) -> tuple[str, ...]:
         """What was done to make the learner keep the contract, in short sentences."""
         fit, convention = self.interface.fit, self.convention
-        calling = [f"Its {fit} stands for fit." * (fit != "fit"), *convention.changes(), convention.doubt]
+        calling = [
+            f"Its {fit} stands for fit." if fit != "fit" else "",
+            *convention.changes(),
+            convention.doubt,
+        ]
         return (
             *self.loading_notes,
             *self.interface.from_data_notes(self._params({})),

@@ -29,7 +29,7 @@ def gap(difference: float, as_percent: bool, within: float | None = None) -> str
     scale, decimals = (100, 1) if as_percent else (1, 3)
     sizes = [abs(difference) * scale, *([] if within is None else [within * scale])]
     decimals = max(decimals, *(-math.floor(math.log10(size)) if size else 0 for size in sizes))
-    return " ± ".join(f"{size:.{decimals}f}" for size in sizes) + " points" * as_percent
+    return " ± ".join(f"{size:.{decimals}f}" for size in sizes) + (" points" if as_percent else "")
 
 
 def p_cell(p: float) -> str:

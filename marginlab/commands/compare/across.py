@@ -165,7 +165,7 @@ def _caption(datasets: Sequence[DatasetSummary], usual: str, tests: list[str]) -
     what = [f"{name} ({better[name]} is better)" for name in dict.fromkeys([usual, *better])]
     named = f", or where it is named, {' or '.join(what[1:])}," if what[1:] else ""
     over = f" over {tests[0]}" if len(set(tests)) == 1 else " on held-out rows"
-    trusted = " where they can be trusted" * any(data.no_verdict for data in datasets)
+    trusted = " where they can be trusted" if any(data.no_verdict for data in datasets) else ""
     tuned = any(result.params for data in datasets for result in data.results)
     return (
         f"{what[0][0].upper()}{what[0][1:]}{named}{over}, with 95% intervals{trusted}. Sizes are rows "

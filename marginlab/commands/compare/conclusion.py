@@ -141,7 +141,7 @@ def _rows_needed(summary: DatasetSummary, apart: float, standard_error: float) -
         size for step in (1, 2, 5) if (size := step * 10 ** math.floor(math.log10(most))) <= most * 1.0001
     )
     rows = (summary.test_rows or summary.rows) * (_POWER * standard_error / gap) ** 2
-    size = f"{100 * gap:g} point{'s' * (round(100 * gap, 9) != 1)}" if summary.percent else f"{gap:g}"
+    size = f"{100 * gap:g} point{'' if round(100 * gap, 9) == 1 else 's'}" if summary.percent else f"{gap:g}"
     kind = "test rows" if summary.test_rows else "rows"
     more = ", in more groups like these" if summary.split == "groups" else ""
     return f"A gap of {size} would usually show with about {float(f'{rows:.2g}'):,.0f} {kind}{more}."

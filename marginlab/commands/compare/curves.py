@@ -40,7 +40,7 @@ def curve_charts(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Chart
             _panel("Precision-recall", "recall", "precision", precisions, "chance", (0, 1), (share, share)),
         ]
         yield Chart(
-            f"Finding {sought}{', averaged over folds' * (len(folds) > 1)}. Higher is better.", panels
+            f"Finding {sought}{', averaged over folds' if len(folds) > 1 else ''}. Higher is better.", panels
         )
     if calibrations:
         ends = min(min(each.x) for each in calibrations), max(max(each.x) for each in calibrations)

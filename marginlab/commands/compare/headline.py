@@ -93,7 +93,7 @@ def _method(summary: DatasetSummary, data: DatasetRecord, settings: Settings) ->
     if data.metric != "error" and not _why_auc(summary, data, settings):
         costs = f" ({', '.join(settings.cost)})" if settings.cost else ""
         moved = any(Fact.THRESHOLD in result.facts for result in summary.results)
-        parts.append(f"judged by {summary.metric_title}{costs}{' with tuned thresholds' * moved}")
+        parts.append(f"judged by {summary.metric_title}{costs}{' with tuned thresholds' if moved else ''}")
     if data.metric in ("f1", "average-precision") and summary.positive:
         parts.append(f"looking for {summary.positive}")
     return ", ".join([*parts, f"seed {settings.seed}"])
@@ -113,8 +113,8 @@ def _why_auc(summary: DatasetSummary, data: DatasetRecord, settings: Settings) -
 def _trained_on(summary: DatasetSummary) -> Iterator[str]:
     for result in summary.results:
         if sizes := result.facts.get(Fact.TRAINED_ON):
-            size = numbers.value(sizes[0])
-            yield f"{result.learner} was trained on only {size}{' rows' * isinstance(sizes[0], int)}."
+            size = f"{sizes[0]:,} rows" if isinstance(sizes[0], int) else numbers.value(sizes[0])
+            yield f"{result.learner} was trained on only {size}."
 
 
 def _table(summary: DatasetSummary, data: DatasetRecord, caption: str) -> Table:

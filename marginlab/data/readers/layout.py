@@ -17,7 +17,7 @@ import numpy as np
 from marginlab.data.cells import GAPS, LABEL_NAMES, decimal_mark, is_date, is_number, is_plain_number
 from marginlab.data.table import RawTable
 from marginlab.errors import InputError
-from marginlab.words import quote
+from marginlab.words import listed, quote
 
 REACH = 60  # How many rows at either end may be something other than data.
 SIDE = 300  # How many columns at either side of a wide table are looked at.
@@ -181,9 +181,10 @@ def find_table(
 
 def skipped_note(unit: str, texts: dict[int, str]) -> tuple[str, ...]:
     """Say which lines were skipped, if any were. `texts` are by line number."""
-    shown = ", ".join(map(str, sorted(texts)[:6])) + f" and {len(texts) - 6:,} more" * (len(texts) > 6)
-    start = f"Skipped as not data: {unit}{'s' * (len(texts) > 1)}"
-    return (f"{start} {shown} ({quote(texts[min(texts)])}).",) if texts else ()
+    if not texts:
+        return ()
+    where = f"{unit if len(texts) == 1 else unit + 's'} {listed(map(str, sorted(texts)), 6)}"
+    return (f"Skipped as not data: {where} ({quote(texts[min(texts)])}).",)
 
 
 def _find_header(

@@ -40,7 +40,9 @@ def read_workbook(
     # Notes and code books are small beside the data.
     title = next(title for title, size in sizes.items() if 2 * size >= max(sizes.values()))
     others = [other for other, size in sizes.items() if other != title and size > max(20, sizes[title] / 20)]
-    notes = (f"Read sheet {quote(title)}; --sheet picks another: {quoted(others)}.",) * bool(others)
+    notes: tuple[str, ...] = ()
+    if others:
+        notes = (f"Read sheet {quote(title)}; --sheet picks another: {quoted(others)}.",)
 
     numbers = [at for at, row in enumerate(grids[title], 1) if any(str(cell).strip() for cell in row)]
     rows = [grids[title][at - 1] for at in numbers]

@@ -106,7 +106,7 @@ def figure(document: Document, names: Sequence[str] = ()) -> Figure:
     if not (parts := pieces(document)):
         raise InputError("There is nothing to draw as a figure.")
     captioned = [each for each in document.pictures if not isinstance(each, Intervals) and each.caption]
-    captions = [f"{_name(each)}: " * (len(captioned) > 1) + each.caption for each in captioned]
+    captions = [(f"{_name(each)}: " if len(captioned) > 1 else "") + each.caption for each in captioned]
     return _draw(parts, document.learners, document.title, captions)
 
 
@@ -145,7 +145,7 @@ def _draw(
     alone = int(len(parts) in (1, 3, 5, 7, 10) and not isinstance(parts[0], tuple))
     rest = parts[alone:]
     columns = max(1, len(rest)) if len(rest) <= 3 else 2 if len(rest) == 4 else 3
-    rows = [parts[:1]] * alone + [rest[at : at + columns] for at in range(0, len(rest), columns)]
+    rows = ([parts[:1]] if alone else []) + [rest[at : at + columns] for at in range(0, len(rest), columns)]
     least = 6.2 if isinstance(parts[0], Ranks) else 4.6 if alone else 0
     width = max(least, _WIDTH * columns)
     heights = [max(map(_height, row)) for row in rows]
