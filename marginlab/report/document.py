@@ -86,6 +86,7 @@ class Series:
     Attributes:
         kind: `rings` circle points that are drawn already. A `guide` is a grey line, such as chance.
         colour_of: The learner whose colour it takes, if that is not its name.
+        sizes: The area of a disc that a figure puts round each point. A ring's is about 1.
     """
 
     name: str
@@ -93,6 +94,7 @@ class Series:
     y: Sequence[float]
     kind: Literal["line", "points", "rings", "guide"] = "line"
     colour_of: str = ""
+    sizes: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,10 @@ class Field:
 
 @dataclass(frozen=True)
 class Panel:
-    """One pair of axes. `percent` and `percent_x` show fractions as percentages. `zero` marks x = 0."""
+    """One pair of axes. `percent` and `percent_x` show fractions as percentages. `zero` marks x = 0.
+
+    `equal` makes a unit as long on both axes, for a field that is square.
+    """
 
     title: str
     x_label: str
@@ -122,6 +127,7 @@ class Panel:
     zero: bool = False
     field: Field | None = None
     percent_x: bool = False
+    equal: bool = False
 
 
 @dataclass(frozen=True)

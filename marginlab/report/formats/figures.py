@@ -62,7 +62,7 @@ class _Figure(Figure):
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
-        with _style():
+        with style():
             self.savefig(buffer, format="png", dpi=110)
         return buffer.getvalue()
 
@@ -114,7 +114,7 @@ def to_bytes(drawn: Figure, format: str) -> bytes:
     """Save a figure as png, svg or pdf. The same figure gives the same bytes."""
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-    with _style():
+    with style():
         drawn.savefig(buffer, format=format, dpi=200, metadata=undated)
     return buffer.getvalue()
 
@@ -126,7 +126,8 @@ def page_image(piece: Piece, learners: Sequence[str]) -> bytes:
 
 
 @contextlib.contextmanager
-def _style() -> Iterator[None]:
+def style() -> Iterator[None]:
+    """Set the look of what is made or drawn inside, and keep its text from being read as mathematics."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
@@ -152,7 +153,7 @@ def _draw(
     title = textwrap.fill(printable(title), int(10 * width))
     caption = "\n".join(textwrap.fill(printable(each), int(16 * width)) for each in captions)
     extra = 0.25 * len(title.splitlines()) + 0.16 * len(caption.splitlines())
-    with _style():
+    with style():
         result = _Figure(figsize=(width, sum(heights) + extra), layout="constrained")
         cells = result.add_gridspec(len(rows), columns, height_ratios=heights)
         for at, row in enumerate(rows):
@@ -240,17 +241,28 @@ def _look(series: Series, colour: int, pattern: int) -> dict[str, Any]:
     return look | {"linestyle": _DASHES[pattern % len(_DASHES)], "markevery": (pattern % every, every)}
 
 
-def _panel(axes: Axes, panel: Panel, looks: dict[str, tuple[int, int]]) -> None:
+def draw_marks(axes: Axes, panel: Panel, looks: dict[str, tuple[int, int]]) -> list[Any]:
+    """Draw what lies inside a panel's axes, and give the handles for its legend."""
     if panel.field:
         _field(axes, panel.field)
     handles = []
     for series in panel.series:
         x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
-        handles += axes.plot(x, y, **_look(series, *looks.get(series.name, (0, 0))))[: bool(series.name)]
+        look = _look(series, *looks.get(series.name, (0, 0)))
+        handles += axes.plot(x, y, **look)[: bool(series.name)]
+        if series.sizes:
+            axes.scatter(x, y, 60 * np.array(series.sizes), color=look["color"], alpha=0.3, linewidths=0)
     if panel.field and panel.field.band:
         handles += axes.plot([], [], color="0.3", linewidth=0.7, linestyle="--")
     if panel.zero:
         axes.axvline(0, color="0.4", linewidth=0.8, zorder=0)
+    if panel.equal:
+        axes.set_aspect("equal")
+    return handles
+
+
+def _panel(axes: Axes, panel: Panel, looks: dict[str, tuple[int, int]]) -> None:
+    handles = draw_marks(axes, panel, looks)
     if panel.log_x:
         axes.set_xscale("log")
         low, high = axes.get_xlim()

@@ -38,7 +38,8 @@ def _chart(picture: Chart, learners: Sequence[str], width: int) -> Table:
         for name, (colour, pattern) in picture.looks(learners).items()
     }
     abreast = max(1, min(len(picture.panels), (width + 2) // (_NARROWEST_PANEL + 2)))
-    size = min(78, (width + 2) // abreast - 2)
+    widest = 50 if picture.panels and picture.panels[0].equal else 78  # A field is square up to 50 columns.
+    size = min(widest, (width + 2) // abreast - 2)
     table = Table.grid(*(Column(width=size, overflow="fold") for _ in range(abreast)), padding=(0, 2, 0, 0))
     for start in range(0, len(picture.panels), abreast):
         panels = picture.panels[start : start + abreast]
