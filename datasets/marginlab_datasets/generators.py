@@ -11,6 +11,12 @@ from marginlab import Dataset, Feature, InputError
 MAX_ROWS = 5_000_000
 
 
+def separable(y: np.ndarray, rng: Generator) -> np.ndarray:
+    """Class 1 where 3 x1 + 4 x2 > 0. No point lies within 0.5 of that line, so a hard margin exists."""
+    along, across = rng.uniform(-2, 2, len(y)), (2 * y - 1) * rng.uniform(0.5, 2, len(y))
+    return np.outer(along, [0.8, -0.6]) + np.outer(across, [0.6, 0.8])
+
+
 def xor(y: np.ndarray, rng: Generator) -> np.ndarray:
     """Class 1 where x1 x2 > 0. No point lies within 0.1 of an axis, so the product has a margin."""
     first = rng.choice([-1.0, 1.0], len(y))
@@ -54,7 +60,7 @@ def _on_unit_circle(angle: np.ndarray) -> np.ndarray:
 
 
 DRAWS: dict[str, Callable[[np.ndarray, Generator], np.ndarray]] = {
-    draw.__name__: draw for draw in (xor, moons, circles, twonorm, ringnorm, waveform)
+    draw.__name__: draw for draw in (separable, xor, moons, circles, twonorm, ringnorm, waveform)
 }
 
 

@@ -162,6 +162,7 @@ def marginlab_datasets() -> list[DatasetSpec]:
             "M. Hopkins, E. Reeber, G. Forman and J. Suermondt",
             "kernlab",
         ),
+        _generator("separable", 20, "x 2, 2 classes: either side of a line, with a gap"),
         _generator("xor", 400, "x 2, 2 classes: the sign of x1 x2"),
         _generator("moons", 400, "x 2, 2 classes: interlocking half circles"),
         _generator("circles", 400, "x 2, 2 classes: one ring inside another"),
