@@ -29,6 +29,7 @@ class Swept:
 class Plane:
     feature: Sequence[str] = option((), "COLUMN", "boundary: an axis. Give it twice.")
     product: bool = option(False, "", "boundary: also give the first learner the features' product.", bool)
+    live: bool = option(False, "", "boundary: move points and parameters, and see the fit follow.", bool)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ STUDIES = {
     "boundary": Study("Boundaries, margins and support vectors in a plane", "xor:rows=120", (Plane,)),
     "shatter": Study("The labellings that a machine can realise", None, (Points,)),
 }
+NOT_TAKEN = "repeats", "metric", "positive", "cost", "against"
 OWN_OPTIONS = tuple(dict.fromkeys(group for each in STUDIES.values() for group in each.options))
 
 

@@ -6,12 +6,10 @@ import marginlab
 from marginlab.cli.options import SHARED, Learners, argument, command, option
 from marginlab.options import require
 from marginlab.report.outputs import Reportable
-from marginlab_theory.catalogue import OWN_OPTIONS, STUDIES, Catalogue, Confidence
-
-_BY_METRIC = ("metric", "positive", "cost", "against")
+from marginlab_theory.catalogue import NOT_TAKEN, OWN_OPTIONS, STUDIES, Catalogue, Confidence
 
 
-@command(Confidence, *SHARED, without=("folds", "repeats", *_BY_METRIC))
+@command(Confidence, *SHARED, without=("folds", *NOT_TAKEN))
 def bounds(
     options: dict[str, Any],
     data: Annotated[list[str], argument("DATA", "Files, or shipped datasets.")],
@@ -28,7 +26,7 @@ def bounds(
     return marginlab.bounds(data, learners, set_aside=not no_set_aside, **options)
 
 
-@command(*OWN_OPTIONS, *SHARED, without=("repeats", "tune", *_BY_METRIC))
+@command(*OWN_OPTIONS, *SHARED, without=("tune", *NOT_TAKEN))
 def study(
     options: dict[str, Any],
     name: Annotated[str | None, argument("NAME", f"{', '.join(STUDIES)}.")] = None,

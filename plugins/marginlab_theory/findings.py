@@ -1,13 +1,14 @@
 """What every study is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from marginlab.analysis.bounds import DELTA
-from marginlab.report.document import Block, Document, Heading, Notes, Text, Verdict
+from marginlab.report import numbers
+from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verdict
 from marginlab.report.outputs import Reportable
 from marginlab.toolkit import (
     Case,
@@ -20,14 +21,27 @@ from marginlab.toolkit import (
     Trial,
     make_splits,
     split_cases,
+    without_params,
 )
-from marginlab.words import counted
+from marginlab.words import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FOLDS = 5  # Fewer than a comparison's, since a study fits each many times.
 Row = dict[str, Plain]
+_WORDS = {
+    "kernel=linear": "a linear kernel",
+    "kernel=poly": "a polynomial kernel",
+    "kernel=rbf": "a Gaussian kernel",
+    "C=inf": "a hard margin",
+    "loss=squared_hinge": "squared slacks",
+    "average=False": "no averaging",
+    "n_estimators=1": "1 round",
+    "n_estimators": "{} rounds",
+    "max_depth": "depth {}",
+    "degree": "degree {}",
+}
 
 
 @dataclass(repr=False)
@@ -74,10 +88,15 @@ class Findings(Reportable):
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs a study's jobs, and collects the failures, notes and caveats that its findings will show."""
+    """Runs a study's jobs, and collects the failures, notes and caveats that its findings will show.
+
+    Attributes:
+        given: The names of the options that the user set.
+    """
 
     study: str
     session: Session
+    given: set[str]
     failures: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
@@ -131,6 +150,21 @@ class Runner:
 def size_of(data: Dataset) -> str:
     """Give a dataset's name and size, for a title."""
     return f"{data.name}: {counted(len(data.y), 'row')}, {counted(len(data.features), 'feature')}"
+
+
+def in_words(learner: Learner) -> str:
+    """Name a learner for a title, as in "svm with a linear kernel and C = 10". A user's own label stays."""
+    name, phrases = without_params(learner.label), []
+    for key, value in learner.params.items():
+        phrase = _WORDS.get(f"{key}={value}") or _WORDS.get(key)
+        phrases.append(phrase.format(numbers.value(value)) if phrase else f"{key} = {numbers.value(value)}")
+    return f"{name} with {listed(phrases)}" if phrases and name != learner.label else learner.label
+
+
+def error_table(by: str, steps: Sequence[str], curves: Mapping[str, Sequence[Any]]) -> Table:
+    """Lay out each learner's `test_error` at each step of a study."""
+    rows = [[label, *(numbers.percent(at.test_error) for at in curve)] for label, curve in curves.items()]
+    return Table([f"test error, by {by}", *steps], "l" + "r" * len(steps), rows)
 
 
 def error(predictions: Sequence[int] | np.ndarray, y: np.ndarray) -> float:

@@ -1,7 +1,8 @@
 """The `shatter` study: the labellings that each machine can realise, against 2^m and Sauer's bound."""
 
+import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,12 +11,12 @@ import numpy as np
 from marginlab.analysis.capacity import kernel_dimension, sauer_bound
 from marginlab.analysis.shattering import count_labellings, impossible_labelling
 from marginlab.errors import InputError, LearnerFault, UsageError
-from marginlab.report.document import Block, Chart, Field, Panel, Series, Table, Text
+from marginlab.report.document import Block, Chart, Panel, Series, Table, Text
 from marginlab.toolkit import Dataset, Learner, Trial, load_learner
 from marginlab.words import counted
-from marginlab_theory.boundary import plane_grid
 from marginlab_theory.catalogue import Points
 from marginlab_theory.findings import Findings, Row, Runner
+from marginlab_theory.plane import Grid, marks
 
 POINTS, DIMENSIONS = 10, 2
 # The time doubles with each point.
@@ -46,6 +47,17 @@ class Counts:
     def shattered(self) -> int:
         return sum(count == 2**m for m, count in enumerate(self.labellings, start=1))
 
+    @property
+    def name(self) -> str:
+        form, degree, coef0 = self.kernel
+        if form != "poly":
+            return "A linear boundary" if form == "linear" else "A Gaussian kernel"
+        return (
+            f"A polynomial of degree {degree}"
+            if coef0
+            else f"A polynomial with terms of degree {degree} only"
+        )
+
     def sauer(self, m: int) -> int:
         return sauer_bound(m, self.dimension or m)
 
@@ -72,11 +84,12 @@ def shatter(runner: Runner, data: Dataset | None, options: Points) -> Findings:
         ]
         for m in sizes
     ]
-    table = Table(["m", "2^m", *counts], "r" * (2 + len(counts)), cells)
-    lead = Text("Labellings of the first m points that are realised, and (Sauer's bound):")
-    planar = counts.items() if len(chosen[0]) == 2 else ()
-    drawn = [Chart(_DRAWN, [_labelling(label, each, chosen) for label, each in planar])] if planar else []
-    blocks: list[Block] = [*drawn, lead, table, _chart(counts, sizes)]
+    columns = ["points", "labellings", *(each.name.removeprefix("A ") for each in counts.values())]
+    table = Table(columns, "r" * len(columns), cells)
+    lead = Text("The labellings that each machine realises, and (Sauer's bound):")
+    blocks: list[Block] = [*_pictures(list(counts.values()), chosen), lead, table]
+    if limited := [each for each in counts.values() if each.shattered < len(chosen)]:
+        blocks.append(Chart("", [_against_sauer(each, sizes) for each in limited]))
     kind = "point" if options.point or data else "random point"
     title = f"Shattering {counted(len(chosen), kind)}{f' of {data.name}' if data else ''}"
     title += f" in {counted(len(chosen[0]), 'dimension')}"
@@ -142,37 +155,55 @@ def _coordinates(point: str | Sequence[float]) -> list[float]:
     return values
 
 
-def _labelling(label: str, counts: Counts, points: list[list[float]]) -> Panel:
-    """Draw the first labelling that defeats a machine, or else one of all the points, with a boundary."""
+def _pictures(machines: list[Counts], points: list[list[float]]) -> Iterator[Chart]:
+    """Draw a labelling for each machine, or all eight of three points for the first that realises them."""
+    if len(points[0]) != 2:
+        return
+    able = [each for each in machines if each.shattered == len(points) == 3]
+    if able:
+        panels = [
+            _labelling(f"Labelling {number} of 8", able[0], points, labels)
+            for number, labels in enumerate(itertools.product((1, -1), repeat=3), start=1)
+        ]
+        yield Chart(f"{able[0].name} realises all eight labellings of these three points.", panels)
+    panels = []
+    for each in machines:
+        if (m := each.shattered) < len(points):
+            title = f"{each.name} fails on {counted(m + 1, 'point')}"
+            panels.append(
+                _labelling(title, each, points, impossible_labelling(points[: m + 1], *each.kernel))
+            )
+        elif not able:
+            panels.append(
+                _labelling(f"{each.name} fits {counted(m, 'point')}", each, points, ([1, -1] * m)[:m])
+            )
+    if panels:
+        yield Chart(_DRAWN, panels)
+
+
+def _labelling(title: str, counts: Counts, points: list[list[float]], labels: Sequence[int]) -> Panel:
+    """Draw the first points with these labels, and a boundary that fits those that the machine shatters."""
     m, (form, degree, coef0) = counts.shattered, counts.kernel
-    X = np.array(points[: m + 1])
-    y = np.array(impossible_labelling(X.tolist(), *counts.kernel) if len(X) > m else ([1, -1] * m)[:m])
-    axes, grid = plane_grid(np.array(points))
+    X, y, grid = np.array(points[: len(labels)]), np.array(labels), Grid.around(np.array(points), equal=False)
     # Only a kernel with no lower powers depends on where the origin is.
-    at = np.vstack([X, grid]) - (0 if form == "poly" and not coef0 else X.mean(axis=0))
+    at = np.vstack([X, grid.points]) - (0 if form == "poly" and not coef0 else X.mean(axis=0))
     at /= abs(at[: len(X)]).max() or 1
     if form == "rbf":
         gram = np.exp(-m * ((at[:, None] - at[:m]) ** 2).sum(axis=2))
     else:
         gram = (at @ at[:m].T + bool(coef0)) ** degree + 1
     scores = gram @ np.linalg.lstsq(gram[:m], y[:m], rcond=None)[0]
-    on_grid = scores[len(X) :].reshape(len(axes[1]), -1)
-    field = Field(*axes, (on_grid < 0).astype(int).tolist(), abs(on_grid).tolist())
-    series = [
-        Series(f"{sign:+}", X[y == sign, 0].tolist(), X[y == sign, 1].tolist(), "points") for sign in (1, -1)
-    ]
-    series += [Series("wrong", X[m:, 0].tolist(), X[m:, 1].tolist(), "rings")] * (len(X) > m)
-    return Panel(label, "x1", "x2", series, field=field if (scores[:m] * y[:m] > 0).all() else None)
+    field = grid.field((scores[len(X) :] < 0).astype(int), abs(scores[len(X) :]))
+    series = [marks(f"{sign:+}", X[y == sign], "points") for sign in (1, -1)]
+    if len(X) > m:
+        series.append(marks("wrong", X[m:], "rings"))
+    return Panel(title, "x1", "x2", series, field=field if (scores[:m] * y[:m] > 0).all() else None)
 
 
-def _chart(counts: dict[str, Counts], sizes: list[int]) -> Chart:
-    def panel(title: str, height: Callable[[Counts, int], int]) -> Panel:
-        curves = [Series(label, sizes, [height(c, m) / 2**m for m in sizes]) for label, c in counts.items()]
-        return Panel(title, "points, m", "share of the 2^m labellings", curves, percent=True)
-
-    return Chart(
-        "", [panel("Realised", lambda c, m: c.labellings[m - 1]), panel("Sauer's bound", Counts.sauer)]
-    )
+def _against_sauer(counts: Counts, sizes: list[int]) -> Panel:
+    realised = Series("realised", sizes, [counts.labellings[m - 1] / 2**m for m in sizes])
+    bound = Series("Sauer's bound", sizes, [counts.sauer(m) / 2**m for m in sizes])
+    return Panel(counts.name, "points", "share of all labellings", [realised, bound], percent=True)
 
 
 def _conclusion(label: str, counts: Counts) -> str:

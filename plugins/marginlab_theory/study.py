@@ -14,13 +14,11 @@ from marginlab.errors import InputError, suggest
 from marginlab.options import keywords, override, require
 from marginlab.toolkit import RARE_SHARE, Dataset, Session, conduct, make_experiment
 from marginlab.words import listed
-from marginlab_theory.catalogue import OWN_OPTIONS, STUDIES
+from marginlab_theory.catalogue import NOT_TAKEN, OWN_OPTIONS, STUDIES
 from marginlab_theory.findings import Findings, Runner
 
-_NOT_TAKEN = "repeats", "metric", "cost", "positive", "against"
 
-
-@keywords(*OWN_OPTIONS, *SHARED, without=(*_NOT_TAKEN, "tune"))
+@keywords(*OWN_OPTIONS, *SHARED, without=(*NOT_TAKEN, "tune"))
 def study(
     name: str, data: Any = None, learners: Any = None, *, tune: bool = False, **options: Any
 ) -> Findings:
@@ -46,9 +44,9 @@ def study(
     own = [override(group(), {"product": unnamed} | options) for group in STUDIES[name].options]
     given = STUDIES[name].data if data is None else data
     if unnamed and not (isinstance(given, str | Path) and str(given).lower().endswith(".toml")):
-        learners = default_learners(name)
+        learners = None if options.get("live") else _default_learners(name)
     shared = {key: value for key, value in options.items() if key == "folds" or not _takers(key)}
-    experiment = make_experiment(given, learners, without=_NOT_TAKEN, tune=bool(tune), **shared)
+    experiment = make_experiment(given, learners, without=NOT_TAKEN, tune=bool(tune), **shared)
     require(given is None or len(experiment.sources) == 1, "A study takes one dataset.")
     experiment = replace(
         experiment,
@@ -60,7 +58,8 @@ def study(
     module = f"{__package__}.{name}"
 
     def work(session: Session) -> Findings:
-        runner, dataset = Runner(name, session), next(iter(session.datasets), None)
+        runner = Runner(name, session, {*options, *experiment.tables})
+        dataset = next(iter(session.datasets), None)
         if dataset:
             runner.notes.extend(dataset.notes)
         if dataset and name != "shatter":
@@ -79,7 +78,7 @@ def _takers(key: str) -> list[str]:
     ]
 
 
-def default_learners(name: str) -> list[str]:
+def _default_learners(name: str) -> list[str]:
     """List the learners that the plugins put forward for a study."""
     specs = installed().learners.values()
     placed = [(place, learner) for spec in specs for learner, place in spec.studies.get(name, {}).items()]

@@ -1,14 +1,17 @@
-"""Which parameter the `capacity` study sweeps, and over what values."""
+"""Which parameters the `capacity` study sweeps and the live view slides, and over what values."""
 
 import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from marginlab.errors import InputError, LearnerFault, UsageError
 from marginlab.toolkit import Learner, Plain, Problem, load_learner, parse, plain, prepare, without_params
 
 MOST_VALUES = 200
+MOST_DIALS, NOTCHES = 4, 60
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Sweep:
             return x, self.name, 0 < 20 * min(x) <= max(x)
         listed = ", ".join(f"{at + 1} {self.shown(at)}" for at in range(len(x)))
         return list(range(1, len(x) + 1)), f"{self.name}: {listed}", False
+
+
+@dataclass(frozen=True)
+class Dial(Sweep):
+    """A slider's parameter and values. `start` is the value that the learner has."""
+
+    start: Plain
 
 
 def parse_sweep(text: str | None) -> tuple[str | None, list[Plain]]:
@@ -53,15 +63,13 @@ def plan_sweep(learner: Learner, problem: Problem, name: str | None, values: lis
         raise UsageError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
     if name and values:
         return Sweep(name, values)
-    preparation = prepare(make, problem.training, problem.settings)
-    X = preparation.finish(preparation.shared).X
-    grid = {key: list(each) for key, each in make.grid(X).items() if len(each) > 1}
+    grid = _grid(make, problem)
     if not (name or grid):
         raise LearnerFault("it has no grid to sweep. Name a parameter, as in --sweep C=0.1,1,10")
     name = name or (learner.spec.climb if learner.spec.climb in grid else list(grid)[-1])
     assert name
     if name in grid:
-        return Sweep(name, _filled([plain(value) for value in grid[name]]))
+        return Sweep(name, _filled(grid[name]))
     default: Any = getattr(make(), name, None)
     if not _is_number(default) or default <= 0:
         raise UsageError(f"Give values for {name}, as in --sweep {name}=1,2,3.")
@@ -71,6 +79,46 @@ def plan_sweep(learner: Learner, problem: Problem, name: str | None, values: lis
     return Sweep(
         name, _filled(sorted({math.ceil(v) for v in around}) if isinstance(default, int) else around)
     )
+
+
+def plan_dials(learner: Learner, problem: Problem) -> list[Dial]:
+    """Choose sliders: the learner's grid and the numbers that the user set, or with no grid, its defaults."""
+    make = load_learner(learner)
+    grid = _grid(make, problem)
+    has = {
+        name: each.default for name, each in make.interface.named.items() if each.default is not each.empty
+    }
+    has |= {**learner.spec.params, **learner.params}
+    names = [*grid, *learner.params, *(() if grid or learner.registered else has)]
+    dials = []
+    for name in dict.fromkeys(names):
+        start: Any = plain(has.get(name))
+        values: list[Any] = [*grid.get(name, ()), *([start] if _is_number(start) else [])]
+        if name not in ("seed", "random_state") and values and all(_is_number(v) and v > 0 for v in values):
+            # C=1 is written as a whole number, but is no count.
+            is_whole = all(isinstance(value, int) for value in values) and name not in ("C", "gamma")
+            dials.append(Dial(name, _notches(values, is_whole), start))
+        elif name in grid:
+            dials.append(Dial(name, grid[name], start))
+    return dials[:MOST_DIALS]
+
+
+def _grid(make: Any, problem: Problem) -> dict[str, list[Plain]]:
+    """Give the parameters among whose values tuning would choose."""
+    preparation = prepare(make, problem.training, problem.settings)
+    grid = make.grid(preparation.finish(preparation.shared).X)
+    return {name: [plain(value) for value in values] for name, values in grid.items() if len(values) > 1}
+
+
+def _notches(values: list[Any], is_whole: bool) -> list[Plain]:
+    """Space a slider's values by equal ratios, over these and beyond. A count starts from 1."""
+    if is_whole:
+        return sorted(
+            {*values, *map(round, np.geomspace(1, max(*values, 2 * min(values), 10), NOTCHES).tolist())}
+        )
+    reach = 10 if len(values) > 1 else 100
+    spaced = np.geomspace(min(values) / reach, max(values) * reach, NOTCHES)
+    return sorted({*values, *(float(f"{value:.2g}") for value in spaced)})
 
 
 def _filled(values: list[Any]) -> list[Plain]:
