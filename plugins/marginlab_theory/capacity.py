@@ -16,7 +16,7 @@ from marginlab.report.document import Block, Chart, Panel, Section, Series, Tabl
 from marginlab.toolkit import Case, Dataset, Learner, Problem, Trial, load_learner, prepare
 from marginlab.words import listed
 from marginlab_theory.catalogue import Confidence, Swept
-from marginlab_theory.findings import Findings, Row, Runner, error, size_of
+from marginlab_theory.findings import Findings, Row, Runner, error, in_words, size_of
 from marginlab_theory.parts import divide
 from marginlab_theory.sweep import Sweep, parse_sweep, plan_sweep
 from marginlab_theory.trial import bounds_trial
@@ -62,8 +62,8 @@ def capacity(runner: Runner, data: Dataset, swept: Swept, confidence: Confidence
     for learner in runner.learners:
         plan = plans[learner.label][0] if learner.label in plans else None
         if plan and (criteria := _measure(runner, learner, plan, case, delta)):
-            shown: list[Block] = [_chart(plan, criteria, learner.label), _table(plan, criteria)]
-            blocks.append(Section(learner.label, shown))
+            shown: list[Block] = [_chart(plan, criteria, in_words(learner)), _table(plan, criteria)]
+            blocks.append(Section(in_words(learner), shown))
             rows += _rows(learner.label, plan, criteria)
             sentences.append(_conclusion(learner.label, plan, criteria))
     sizes = f"{len(case.aside):,} rows fix scaling, {len(case.train):,} train, {len(case.test):,} test"
@@ -116,19 +116,23 @@ def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[R
             }
 
 
-def _chart(sweep: Sweep, criteria: Sequence[Criterion], label: str) -> Chart:
-    """Draw each criterion, and ring its choice. Large bounds are cut off, so that the dips can be seen."""
+def _chart(sweep: Sweep, criteria: Sequence[Criterion], name: str) -> Chart:
+    """Draw each criterion, and ring its choice. Large bounds are cut off, so that the dips can be seen.
+
+    A panel whose bounds never get under 100% is left out.
+    """
     x, x_label, log_x = sweep.axis()
     panels, caption = [], ""
     for kind, title in (("measured", "Errors"), ("guarantee", "Guarantees"), ("estimate", "Estimates")):
-        if shown := [criterion for criterion in criteria if criterion.kind == kind]:
+        shown = [criterion for criterion in criteria if criterion.kind == kind]
+        if any(each.least < 1 for each in shown):
             dips = [1.0, *(each.least for each in shown)]
             ceiling = 2 * max(dip for dip in dips if dip <= 5 * max(1.0, min(dips[1:])))
             curves = [Series(each.name, x, np.minimum(each.scores, ceiling).tolist()) for each in shown]
             heights = [min(each.least, ceiling) for each in shown]
             curves.append(Series("its choice", [x[each.choice] for each in shown], heights, "rings"))
             y_label = "error" if kind == "measured" else "bound on error"
-            panels.append(Panel(f"{title}: {label}", x_label, y_label, curves, log_x=log_x, percent=True))
+            panels.append(Panel(f"{title} of {name}", x_label, y_label, curves, log_x=log_x, percent=True))
             if any(np.nanmax(each.scores) > ceiling for each in shown):
                 caption = "A bound that runs flat along the top of its panel is higher still."
     return Chart(caption, panels)

@@ -6,9 +6,9 @@ import numpy as np
 
 from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.report import numbers
-from marginlab.report.document import Chart, Panel, Series, Table
+from marginlab.report.document import Chart, Panel, Series
 from marginlab.toolkit import Answer, Case, Dataset, Trial
-from marginlab_theory.findings import Findings, Row, Runner, error, size_of
+from marginlab_theory.findings import Findings, Row, Runner, error, error_table, size_of
 
 PERCENTS = (0, 5, 10, 20, 30, 40)
 _QUOTED = PERCENTS.index(20)
@@ -39,16 +39,9 @@ def noise(runner: Runner, data: Dataset) -> Findings:
         for label, curve in curves.items()
         for percent, point in zip(PERCENTS, curve, strict=True)
     ]
-    errors = [
-        [label, *(numbers.percent(point.test_error) for point in curve)] for label, curve in curves.items()
-    ]
-    table = Table(
-        ["test error, by labels flipped", *(f"{p}%" for p in PERCENTS)], "l" + "r" * len(PERCENTS), errors
-    )
-    title, method = (
-        f"Label noise on {size_of(data)}",
-        f"{splits[0].splits.sentence}, {runner.method_ending()}",
-    )
+    table = error_table("labels flipped", [f"{percent}%" for percent in PERCENTS], curves)
+    title = f"Label noise on {size_of(data)}"
+    method = f"{splits[0].splits.sentence}, {runner.method_ending()}"
     return runner.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
 
 

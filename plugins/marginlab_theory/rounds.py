@@ -24,21 +24,27 @@ from marginlab.toolkit import (
     offers,
     train,
 )
-from marginlab_theory.findings import Findings, Row, Runner, error, size_of
+from marginlab_theory.findings import Findings, Row, Runner, error, in_words, size_of
+from marginlab_theory.weights import row_weights
 
 # Twenty rounds a decade are recorded, and the last.
 _RECORDED = frozenset(np.rint(10 ** (np.arange(161) / 20)).astype(int).tolist())
+_HEAVIEST = {"heavier half": 0.5, "heaviest tenth": 0.1, "heaviest row": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """One fit, with an array row for each of `rounds`. `margins` are quantiles over the training rows."""
+    """One fit, with an array row for each of `rounds`. `margins` are quantiles over the training rows.
+
+    For AdaBoost, `heaviest` is the share of the weight that each group of `_HEAVIEST` holds.
+    """
 
     rounds: list[int]
     train_errors: np.ndarray
     margins: np.ndarray
     predictions: np.ndarray
     largest_margin: float | None
+    heaviest: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,7 @@ class Curves:
     test_errors: list[float]
     margins: np.ndarray
     largest_margin: float | None
+    heaviest: np.ndarray | None
 
 
 def rounds(runner: Runner, data: Dataset) -> Findings:
@@ -59,19 +66,15 @@ def rounds(runner: Runner, data: Dataset) -> Findings:
     averages = {label: _average(histories, splits) for label, histories in runner.run(trials).items()}
     blocks: list[Block] = []
     rows: list[Row] = []
+    titles = {each.label: in_words(each) for each in runner.learners}
     for label, mean in averages.items():
-        blocks.append(Section(label, [_table(mean), *_charts(mean, label)]))
+        blocks.append(Section(titles[label], [_table(mean), *_charts(mean, titles[label])]))
         rows += _rows(label, mean)
         if mean.largest_margin is None:
             runner.notes.append(f"{label} gives no largest reachable margin for these settings and rows.")
     conclusion = " ".join(_conclusion(label, mean) for label, mean in averages.items())
-    return runner.findings(
-        f"Rounds on {size_of(data)}",
-        f"{splits[0].splits.sentence}, {runner.method_ending()}",
-        blocks,
-        rows,
-        conclusion,
-    )
+    method = f"{splits[0].splits.sentence}, {runner.method_ending()}"
+    return runner.findings(f"Rounds on {size_of(data)}", method, blocks, rows, conclusion)
 
 
 def record(learner: Learner, problem: Problem) -> History:
@@ -90,7 +93,15 @@ def record(learner: Learner, problem: Problem) -> History:
         stages[count] = error(trained.argmax(axis=1), y), quantiles, present[tested.argmax(axis=1)]
     errors, quantiles, predictions = map(np.array, zip(*stages.values(), strict=True))
     largest = vote.largest_margin(X, y) if offers(vote, LargestMargin) else None
-    return History(list(stages), errors, quantiles, predictions, largest)
+    last_rows = [int(share * (len(y) - 1)) for share in _HEAVIEST.values()]
+    heaviest = [
+        np.sort(weights)[::-1].cumsum()[last_rows]
+        for count, weights in enumerate(row_weights(vote, X, y), start=1)
+        if count in stages
+    ]
+    return History(
+        list(stages), errors, quantiles, predictions, largest, np.array(heaviest) if heaviest else None
+    )
 
 
 def _stages(model: Any, X: Any, classes: int, why_none: str) -> Iterator[tuple[int, np.ndarray]]:
@@ -109,12 +120,14 @@ def _average(histories: list[History], splits: list[Case]) -> Curves:
     """Average the folds. A fit that ended early keeps its last vote."""
     last = max(history.rounds[-1] for history in histories)
     counts = sorted({count for count in _RECORDED if count < last} | {last})
-    train, wrong, margins = [], [], []
+    train, wrong, margins, heaviest = [], [], [], []
     for history, split in zip(histories, splits, strict=True):
         at = np.searchsorted(history.rounds, counts, side="right") - 1
         train.append(history.train_errors[at])
         wrong.append(history.predictions[at] != split.data.y[split.test])
         margins.append(history.margins[at])
+        if history.heaviest is not None:
+            heaviest.append(history.heaviest[at])
     largest = [history.largest_margin for history in histories if history.largest_margin is not None]
     return Curves(
         counts,
@@ -122,6 +135,7 @@ def _average(histories: list[History], splits: list[Case]) -> Curves:
         np.hstack(wrong).mean(axis=1).tolist(),
         np.mean(margins, axis=0),
         float(np.mean(largest)) if len(largest) == len(histories) else None,
+        np.mean(heaviest, axis=0) if heaviest else None,
     )
 
 
@@ -157,7 +171,7 @@ def _table(mean: Curves) -> Table:
     return Table(["round", "training error", "test error", "least margin", "median margin"], "rrrrr", rows)
 
 
-def _charts(mean: Curves, label: str) -> list[Chart]:
+def _charts(mean: Curves, name: str) -> list[Chart]:
     x = mean.rounds
     errors = [Series("training", x, mean.train_errors), Series("test", x, mean.test_errors)]
     least = [Series("least", x, mean.margins[:, 0].tolist(), colour_of="training")]
@@ -168,13 +182,20 @@ def _charts(mean: Curves, label: str) -> list[Chart]:
         for at in _moments(mean)
     ]
     panels = [
-        Panel(f"Errors: {label}", "round", "error", errors, log_x=True, percent=True),
-        Panel(f"Least training margin: {label}", "round", "vote margin", least, log_x=True),
+        Panel(f"Errors of {name}", "round", "error", errors, log_x=True, percent=True),
+        Panel(f"Least training margin of {name}", "round", "vote margin", least, log_x=True),
     ]
+    if mean.heaviest is not None:
+        shares = [
+            Series(rows, x, each) for rows, each in zip(_HEAVIEST, mean.heaviest.T.tolist(), strict=True)
+        ]
+        panels.append(
+            Panel(f"Row weights of {name}", "round", "share of the weight", shares, log_x=True, percent=True)
+        )
     caption = "Share of training rows at or below each margin. All curves are means over the folds."
     return [
         Chart("", panels),
-        Chart(caption, [margin_panel(f"Training margins: {label}", "vote margin", spreads)]),
+        Chart(caption, [margin_panel(f"Training margins of {name}", "vote margin", spreads)]),
     ]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from marginlab.analysis.claims import COIN
 from marginlab.report import numbers
-from marginlab.report.document import Chart, Panel, Series, Table
+from marginlab.report.document import Chart, Panel, Series
 from marginlab.toolkit import Answer, Case, Dataset
 from marginlab_theory.catalogue import Confidence
-from marginlab_theory.findings import Findings, Row, Runner, error, size_of
+from marginlab_theory.findings import Findings, Row, Runner, error, error_table, size_of
 from marginlab_theory.parts import divide, parts_of
 from marginlab_theory.trial import bounds_trial, on_test_rows
 
@@ -43,7 +43,7 @@ def size(runner: Runner, data: Dataset, confidence: Confidence) -> Findings:
     cases = [replace(case, train=case.train[:rows]) for rows in sizes for case in draws]
     curves = {
         label: [
-            _point(trials[at : at + DRAWS], cases[at : at + DRAWS], data, delta)
+            _point(trials[at : at + DRAWS], cases[at : at + DRAWS], delta)
             for at in range(0, len(cases), DRAWS)
         ]
         for label, trials in runner.run(
@@ -59,19 +59,17 @@ def size(runner: Runner, data: Dataset, confidence: Confidence) -> Findings:
         for label, curve in curves.items()
         for p in curve
     ]
-    errors = [[label, *(numbers.percent(p.test_error) for p in curve)] for label, curve in curves.items()]
-    table = Table(
-        ["test error, by training rows", *(f"{rows:,}" for rows in sizes)], "l" + "r" * len(sizes), errors
-    )
-    chart = _chart(curves)
+    table = error_table("training rows", [f"{rows:,}" for rows in sizes], curves)
     method = (
         f"Mean of {DRAWS} three-way splits, {len(draws[0].test):,} test rows, {runner.method_ending(delta)}"
     )
     conclusion = _conclusion(curves) if curves else ""
-    return runner.findings(f"Learning curves on {size_of(data)}", method, [table, chart], rows, conclusion)
+    return runner.findings(
+        f"Learning curves on {size_of(data)}", method, [table, _chart(curves, sizes)], rows, conclusion
+    )
 
 
-def _point(trials: list[Answer], draws: list[Case], data: Dataset, delta: float) -> AtSize:
+def _point(trials: list[Answer], draws: list[Case], delta: float) -> AtSize:
     tested = [(trial.predictions, case) for trial, case in zip(trials, draws, strict=True)]
     values: dict[str, list[float]] = {}
     for bound in (bound for trial in trials for bound in trial.extra or ()):
@@ -80,7 +78,7 @@ def _point(trials: list[Answer], draws: list[Case], data: Dataset, delta: float)
     return AtSize(
         len(draws[0].train),
         float(np.mean([trial.fit.train_error or 0 for trial in trials])),
-        float(np.mean([error(predictions, data.y[case.test]) for predictions, case in tested])),
+        float(np.mean([error(predictions, case.data.y[case.test]) for predictions, case in tested])),
         float(np.mean([on_test_rows(each, case, delta).value or 1.0 for each, case in tested])),
         {name: float(np.mean(each)) for name, each in values.items() if len(each) == len(trials)},
     )
@@ -90,7 +88,7 @@ def _tightest(point: AtSize) -> str | None:
     return min(point.guarantees, key=point.guarantees.__getitem__, default=None)
 
 
-def _chart(curves: dict[str, list[AtSize]]) -> Chart:
+def _chart(curves: dict[str, list[AtSize]], sizes: list[int]) -> Chart:
     """Draw the errors, the test-set bound, and each learner's tightest guarantee at the largest size."""
 
     def panel(title: str, y_label: str, series: list[Series]) -> Panel:
@@ -99,20 +97,19 @@ def _chart(curves: dict[str, list[AtSize]]) -> Chart:
     def each(name: str) -> list[Series]:
         return [Series(label, sizes, [getattr(p, name) for p in curve]) for label, curve in curves.items()]
 
-    sizes = [point.rows for point in next(iter(curves.values()), [])]
-    guarantees = [
-        Series(f"{name}, {label}", sizes, heights.tolist(), colour_of=label)
-        for label, curve in curves.items()
-        if (name := _tightest(curve[-1]))
-        for heights in [np.minimum([point.guarantees.get(name, np.nan) for point in curve], 1)]
-    ]
+    guarantees = []
+    for label, curve in curves.items():
+        if name := _tightest(curve[-1]):
+            heights = np.minimum([point.guarantees.get(name, np.nan) for point in curve], 1)
+            guarantees.append(Series(f"{name}, {label}", sizes, heights.tolist(), colour_of=label))
     panels = [
         panel("Test error", "error", each("test_error")),
         panel("Training error", "error", each("train_error")),
         panel("Test-set bound (Clopper-Pearson)", "bound on error", each("test_set_bound")),
         panel("Tightest guarantee from training rows", "bound on error, cut off at 100%", guarantees),
     ]
-    return Chart("", panels if guarantees else panels[:-1])
+    says_something = any(height < 1 for series in guarantees for height in series.y)
+    return Chart("", panels if says_something else panels[:-1])
 
 
 def _conclusion(curves: dict[str, list[AtSize]]) -> str:

@@ -1,11 +1,15 @@
 import json
+import math
+import re
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import LinearConstraint, minimize, nnls
 from scipy.sparse import csr_array
+from sklearn.ensemble import AdaBoostClassifier
 
 import marginlab
 from marginlab import InputError
@@ -13,9 +17,12 @@ from marginlab.analysis.bounds import vapnik_bound
 from marginlab.engine.trials import Case
 from marginlab.report.document import Chart
 from marginlab.report.formats.terminal import plain_text
+from marginlab_boosting.adaboost import PlainAdaBoost
+from marginlab_boosting.bagging import Bagging
 from marginlab_theory.catalogue import STUDIES
 from marginlab_theory.noise import flip
 from marginlab_theory.sweep import parse_sweep
+from marginlab_theory.weights import row_weights
 
 
 @pytest.fixture(scope="module")
@@ -183,7 +190,7 @@ def test_report_says_what_a_studys_file_is(found, command, tmp_path):
 
 def test_only_an_svm_is_said_to_have_support_vectors(found):
     [chart] = found["boundary"].document().pictures
-    rings = {panel.title.partition(":")[0]: panel.series[-1].name for panel in chart.panels}
+    rings = {panel.title.split()[0]: panel.series[-1].name for panel in chart.panels}
     assert (rings["perceptron"], rings["svm"]) == ("rows updated on", "support vectors")
 
 
@@ -198,6 +205,80 @@ def test_each_criterion_is_ringed_at_the_value_that_it_chooses(found):
     [chart] = found["capacity"].document().pictures
     ringed = [x for panel in chart.panels for x in panel.series[-1].x]
     assert sorted(ringed) == sorted(column(found["capacity"], "value", chosen=True))
+
+
+def test_a_panel_whose_bounds_are_all_above_100_percent_is_left_out(study):
+    findings = study("capacity", "xor:rows=40", "adaboost:n_estimators=20", sweep="max_depth=2,3")
+    assert min(column(findings, "score", kind="guarantee")) > 1
+    assert [panel.title.split()[0] for panel in findings.document().pictures[0].panels] == ["Errors"]
+    [curves] = study("size", "xor:rows=40", "adaboost:n_estimators=20").document().pictures
+    assert not any("guarantee" in panel.title for panel in curves.panels)
+
+
+def test_all_eight_labellings_of_three_points_are_drawn_with_boundaries_that_fit(study):
+    [chart] = study("shatter", points=3).document().pictures
+    assert len({tuple(panel.series[0].x) for panel in chart.panels}) == 8
+    for panel in chart.panels:
+        field = panel.field
+        for label, series in enumerate(panel.series):
+            at = np.searchsorted(field.y, series.y), np.searchsorted(field.x, series.x)
+            assert (np.array(field.regions)[at] == label).all()
+
+
+def test_sauers_bound_is_drawn_over_covers_count(found):
+    realised, bound = found["shatter"].document().pictures[-1].panels[0].series
+    assert realised.y == [(m * m - m + 2) / 2**m for m in range(1, 11)]
+    assert bound.y == [sum(math.comb(m, i) for i in range(4)) / 2**m for m in range(1, 11)]
+
+
+def test_the_first_slide_prints_the_solution_of_the_quadratic_program(study):
+    data = marginlab.load_dataset("separable")
+    signed = (2 * data.y - 1)[:, None] * np.c_[data.X, np.ones(20)]
+    beyond = LinearConstraint(signed, lb=1)
+    best = minimize(lambda v: v[:2] @ v[:2] / 2, np.zeros(3), constraints=beyond, tol=1e-12).x
+    alphas = nnls(signed.T * np.isclose(signed @ best, 1), [*best[:2], 0])[0]  # The KKT conditions.
+    findings = study("boundary", "separable", "svm:kernel=linear,C=inf")
+    printed = re.search(r"w = \((\S+), (\S+)\), b = (\S+), .* = (\S+)", str(findings)).groups()
+    assert list(map(float, printed)) == pytest.approx([*best, 2 / np.hypot(*best[:2])], abs=0.006)
+    table = np.array(findings.blocks[-1].blocks[-1].rows, float)
+    expected = np.c_[data.y, data.X, alphas][alphas > 0]
+    assert table == pytest.approx(np.array(sorted(expected.tolist())), abs=0.002)
+    assert findings.figure().axes[0].get_aspect() == 1
+
+
+@pytest.mark.parametrize(
+    ("stretch", "options", "as_given"), [(1, {}, True), (1, {"scale": "standard"}, False), (99, {}, False)]
+)
+def test_a_few_points_all_train_and_are_all_drawn(study, stretch, options, as_given):
+    X = np.array([[0, 0], [1, 0], [2, 2], [3, 2.5]]) * [1, stretch]
+    findings = study("boundary", (X, [0, 0, 1, 1]), "svm:kernel=linear,C=inf", **options)
+    [panel] = findings.blocks[0].panels
+    assert sorted(x for series in panel.series[:2] for x in series.x) == [0, 1, 2, 3]
+    assert findings.rows[0]["test_error"] is None
+    assert panel.equal == ("w = " in str(findings)) == as_given
+
+
+def test_row_weights_are_those_on_which_the_next_round_measured_its_error():
+    data = marginlab.load_dataset("iris")
+    for vote in PlainAdaBoost(20), AdaBoostClassifier(n_estimators=20):
+        weights = list(row_weights(vote.fit(data.X, data.y), data.X, data.y))
+        wrong = [voter.predict(data.X) != data.y for voter in vote.estimators_]
+        assert (weights[:-1] * np.array(wrong[1:])).sum(axis=1) == pytest.approx(vote.estimator_errors_[1:])
+    assert not list(row_weights(Bagging().fit(data.X, data.y), data.X, data.y))
+
+
+def test_after_one_round_the_only_wrong_point_has_half_the_weight(study):
+    X = np.array([[0, 0], [1, 0.5], [2, 0.1], [3, 0.2], [4, 0.3], [5, 0.25]])
+    findings = study("boundary", (X, [0, 0, 0, 1, 1, 0]), "adaboost:n_estimators=1")
+    weights = {row[1]: float(row[3]) for row in findings.blocks[-1].blocks[-1].rows}
+    assert weights == dict.fromkeys("01234", 0.1) | {"5": 0.5}
+    first = findings.blocks[0].panels[0].series[0]
+    assert first.x[np.argmax(first.sizes)] == 5
+
+
+def test_boosting_gathers_its_weight_on_fewer_rows(found):
+    half, tenth, one = (np.array(s.y) for s in found["rounds"].document().pictures[0].panels[2].series)
+    assert (half > tenth).all() and (tenth > one).all() and half[-1] > half[0] > 0.5
 
 
 def test_a_line_is_drawn_failing_on_xor(study):
