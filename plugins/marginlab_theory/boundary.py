@@ -28,7 +28,7 @@ def boundary(runner: Runner, data: Dataset, options: Plane) -> Findings:
     if options.live:
         from marginlab_theory.live import play
 
-        case, learner = play(runner.session, plane, settings)
+        case, learner = play(runner, plane, settings)
         learners = [learner]
     elif is_few:
         case = undivided(plane, settings)

@@ -13,7 +13,7 @@ from marginlab_theory.plane import Grid, marks
 from marginlab_theory.weights import row_weights
 
 MOST_POINTS = 1000
-FIRST_ROUNDS = 4
+FIRST_ROUNDS = 1, 2, 3, 4
 # All the discs of weight together cover at most as much as this many rings.
 MOST_AREA = 50
 
@@ -72,10 +72,7 @@ def draw(learner: Learner, problem: Problem) -> Answer[Drawing]:
     if np.array_equal(model.trained[0], training.y):  # Positions mean nothing once a step has dropped rows.
         X, y = model.transform(training.X), np.unique(training.y, return_inverse=True)[1]
         rings = [] if support is None else support.tolist()
-        for count, each in enumerate(row_weights(estimator, X, y), start=1):
-            if count - 1 > FIRST_ROUNDS:
-                del weights[count - 1]
-            weights[count] = each[:MOST_POINTS]
+        weights = row_weights(estimator, X, y, FIRST_ROUNDS)
         if np.array_equal(X, training.X):
             line = _line(estimator, X, len(rings), has_margin)
     drawing = Drawing(
@@ -83,7 +80,7 @@ def draw(learner: Learner, problem: Problem) -> Answer[Drawing]:
         None if support is None else len(support),
         rings,
         float(band) if band > 0 else None,
-        {count: each.tolist() for count, each in weights.items()},
+        {count: each[:MOST_POINTS].tolist() for count, each in weights.items()},
         line,
     )
     return replace(answer, extra=drawing)

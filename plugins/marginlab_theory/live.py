@@ -37,14 +37,14 @@ from marginlab.toolkit import (
     without_params,
 )
 from marginlab_theory.drawing import MOST_POINTS, Drawing, draw, plane_panel
-from marginlab_theory.findings import in_words
+from marginlab_theory.findings import Runner, in_words
 from marginlab_theory.plane import Grid, undivided
 from marginlab_theory.sweep import Dial, plan_dials
 
-# The window waits for each fit, so none may take longer than this many seconds.
+# The window waits for each fit, so this many seconds is the default time limit.
 PATIENCE = 10
-# The grid has this many lines each way, and one more through each of the newest points.
-GRID, NEWEST = 56, 30
+# The grid has this many lines each way, and one more through each point while they are few.
+GRID, FEW = 60, 40
 # A click this many pixels from a point is on it.
 REACH = 8
 NO_DISPLAY = (
@@ -54,7 +54,7 @@ NO_DISPLAY = (
 )
 
 
-def play(session: Session, plane: Dataset, settings: Settings) -> tuple[Case, Learner]:
+def play(runner: Runner, plane: Dataset, settings: Settings) -> tuple[Case, Learner]:
     """Show the live view. Give the points and the learner as they are left, or in a notebook, at once."""
     try:
         backend = plt.get_backend().lower()
@@ -63,12 +63,13 @@ def play(session: Session, plane: Dataset, settings: Settings) -> tuple[Case, Le
         raise InputError(NO_DISPLAY) from None
     still = backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE)
     require(backend not in still and "inline" not in backend, NO_DISPLAY)
-    resources, learners = session.experiment.resources, session.experiment.learners
-    resources = replace(resources, jobs=1, time_limit=min(resources.time_limit, PATIENCE))
-    modules = modules_to_preload(learners, draw.__module__, plan_dials.__module__)
+    resources = replace(runner.session.experiment.resources, jobs=1)
+    if "time_limit" not in runner.given:
+        resources = replace(resources, time_limit=PATIENCE)
+    modules = modules_to_preload(runner.learners, draw.__module__, plan_dials.__module__)
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(open_pool(resources, modules, quiet=True))
-        view = View(replace(session, pool=pool), plane, settings)
+        view = View(replace(runner.session, pool=pool), plane, settings)
         plt.show()
         if plt.isinteractive():  # The view outlives this call, and so must its workers.
             workers = stack.pop_all()
@@ -132,7 +133,7 @@ class View:
         if not self.is_stale:
             return
         self.is_stale = False
-        grid = self.grid.through(self.X[-NEWEST:])
+        grid = self.grid.through(self.X) if len(self.X) <= FEW else self.grid
         case, learner = replace(self.case(), new=grid.points), self.learner()
         try:
             [outcome] = self.session.run([Trial(learner, case, draw, Answer[Drawing], is_kept=False)])
@@ -167,13 +168,15 @@ class View:
         self.plane.set_title("Click to add a point, drag to move it, right-click to remove it", y=1)
         self.spread = add((0.64, 0.72, 0.33, 0.2), ylim=(0, 1), yticks=[0, 1], yticklabels=["0%", "100%"])
         self.spread.set_title("Share of points at or below each margin", y=1)
-        for axes in self.plane, self.spread:
-            axes.locator_params(axis="x" if axes is self.spread else "both", nbins=4)
+        self.plane.locator_params(nbins=4)  # Text takes most of the time in drawing.
+        self.spread.locator_params("x", nbins=4)
         self.status = self.figure.text(0.58, 0.61, "", va="top")
         classes = [printable(f"add class {each}")[:24] for each in self.start.classes]
         names = [textwrap.fill(printable(in_words(each)), 28, max_lines=2) for each in self.learners]
-        self.brush = RadioButtons(add((0.55, 0.25, 0.17, 0.22), frame_on=False), classes, useblit=False)
-        self.chooser = RadioButtons(add((0.74, 0.25, 0.2, 0.22), frame_on=False), names, useblit=False)
+        self.brush = RadioButtons(add((0.55, 0.25, 0.17, 0.22)), classes, useblit=False)
+        self.chooser = RadioButtons(add((0.74, 0.25, 0.2, 0.22)), names, useblit=False)
+        for buttons in self.brush, self.chooser:
+            buttons.ax.set_axis_off()
         self.chooser.on_clicked(self._choose_learner)
         self.figure.canvas.mpl_connect("button_press_event", self._press)
         self.figure.canvas.mpl_connect("motion_notify_event", self._drag)
@@ -187,6 +190,8 @@ class View:
         for place, dial in enumerate(self.dials[chosen]):
             value = self.moved[chosen].get(dial.name, dial.start)
             at = dial.values.index(value) if value in dial.values else len(dial.values) // 2
+            if value == "inf":
+                at = len(dial.values) - 1
             with style():
                 axes = self.figure.add_axes((0.69, 0.18 - 0.05 * place, 0.23, 0.04))
                 slider = Slider(axes, f"{dial.name}  ", 0, len(dial.values) - 1, valinit=at, valstep=1)

@@ -94,14 +94,9 @@ def record(learner: Learner, problem: Problem) -> History:
     errors, quantiles, predictions = map(np.array, zip(*stages.values(), strict=True))
     largest = vote.largest_margin(X, y) if offers(vote, LargestMargin) else None
     last_rows = [int(share * (len(y) - 1)) for share in _HEAVIEST.values()]
-    heaviest = [
-        np.sort(weights)[::-1].cumsum()[last_rows]
-        for count, weights in enumerate(row_weights(vote, X, y), start=1)
-        if count in stages
-    ]
-    return History(
-        list(stages), errors, quantiles, predictions, largest, np.array(heaviest) if heaviest else None
-    )
+    shares = [np.sort(each)[::-1].cumsum()[last_rows] for each in row_weights(vote, X, y, stages).values()]
+    heaviest = np.array(shares) if len(shares) == len(stages) else None
+    return History(list(stages), errors, quantiles, predictions, largest, heaviest)
 
 
 def _stages(model: Any, X: Any, classes: int, why_none: str) -> Iterator[tuple[int, np.ndarray]]:
@@ -135,7 +130,7 @@ def _average(histories: list[History], splits: list[Case]) -> Curves:
         np.hstack(wrong).mean(axis=1).tolist(),
         np.mean(margins, axis=0),
         float(np.mean(largest)) if len(largest) == len(histories) else None,
-        np.mean(heaviest, axis=0) if heaviest else None,
+        np.mean(heaviest, axis=0) if len(heaviest) == len(histories) else None,
     )
 
 

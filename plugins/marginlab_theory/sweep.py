@@ -12,6 +12,9 @@ from marginlab.toolkit import Learner, Plain, Problem, load_learner, parse, plai
 
 MOST_VALUES = 200
 MOST_DIALS, NOTCHES = 4, 60
+_NO_DIAL = "seed", "random_state", "tol", "cache_size"
+# These take any positive number, even if they are written as C=1, C=inf or gamma=scale.
+_SCALES = "C", "gamma"
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,13 @@ def plan_dials(learner: Learner, problem: Problem) -> list[Dial]:
     has |= {**learner.spec.params, **learner.params}
     names = [*grid, *learner.params, *(() if grid or learner.registered else has)]
     dials = []
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(each for each in names if each not in _NO_DIAL):
         start: Any = plain(has.get(name))
         values: list[Any] = [*grid.get(name, ()), *([start] if _is_number(start) else [])]
-        if name not in ("seed", "random_state") and values and all(_is_number(v) and v > 0 for v in values):
-            # C=1 is written as a whole number, but is no count.
-            is_whole = all(isinstance(value, int) for value in values) and name not in ("C", "gamma")
-            dials.append(Dial(name, _notches(values, is_whole), start))
+        if name in _SCALES:
+            values = [float(value) for value in values if _is_number(value)] or [1.0]
+        if values and all(_is_number(value) and value > 0 for value in values):
+            dials.append(Dial(name, _notches(values), start))
         elif name in grid:
             dials.append(Dial(name, grid[name], start))
     return dials[:MOST_DIALS]
@@ -110,9 +113,9 @@ def _grid(make: Any, problem: Problem) -> dict[str, list[Plain]]:
     return {name: [plain(value) for value in values] for name, values in grid.items() if len(values) > 1}
 
 
-def _notches(values: list[Any], is_whole: bool) -> list[Plain]:
+def _notches(values: list[Any]) -> list[Plain]:
     """Space a slider's values by equal ratios, over these and beyond. A count starts from 1."""
-    if is_whole:
+    if all(isinstance(value, int) for value in values):
         return sorted(
             {*values, *map(round, np.geomspace(1, max(*values, 2 * min(values), 10), NOTCHES).tolist())}
         )

@@ -68,7 +68,7 @@ def test_the_margin_follows_a_point_that_is_added_moved_and_removed(live):
 def test_each_learner_has_its_own_sliders_and_the_fit_follows_them(live):
     def act(view):
         assert [each.label.get_text().strip() for each in view.sliders] == ["C", "gamma"]
-        assert "40 support vectors" not in click(view, (-1, 0.5), axes=view.spread)
+        assert "40 support vectors" not in click(view, (50, 0.5), axes=view.sliders[0].ax)
         assert "40 support vectors" in click(view, (0.2, 0.5), axes=view.sliders[0].ax)
         view.chooser.set_active(1)
         assert "1 round" in click(view, (0.2, 0.5), axes=view.sliders[1].ax)

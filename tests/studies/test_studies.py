@@ -261,10 +261,12 @@ def test_a_few_points_all_train_and_are_all_drawn(study, stretch, options, as_gi
 def test_row_weights_are_those_on_which_the_next_round_measured_its_error():
     data = marginlab.load_dataset("iris")
     for vote in PlainAdaBoost(20), AdaBoostClassifier(n_estimators=20):
-        weights = list(row_weights(vote.fit(data.X, data.y), data.X, data.y))
+        weights = list(row_weights(vote.fit(data.X, data.y), data.X, data.y, range(20)).values())
         wrong = [voter.predict(data.X) != data.y for voter in vote.estimators_]
         assert (weights[:-1] * np.array(wrong[1:])).sum(axis=1) == pytest.approx(vote.estimator_errors_[1:])
-    assert not list(row_weights(Bagging().fit(data.X, data.y), data.X, data.y))
+        vote.estimator_weights_ /= 2  # As in books whose update is exp(-alpha y h).
+        assert not row_weights(vote, data.X, data.y, ())
+    assert not row_weights(Bagging().fit(data.X, data.y), data.X, data.y, ())
 
 
 def test_after_one_round_the_only_wrong_point_has_half_the_weight(study):
