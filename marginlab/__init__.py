@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from marginlab.commands.explain.run import explain
     from marginlab.data.dataset import Dataset, Feature
     from marginlab.data.sources import load_dataset
-    from marginlab.plugin.family import Exercise, Family, Variant
+    from marginlab.plugin.family import Exercise, Family, Observation, Variant
 
 # Those that need NumPy are imported on first use.
 _HOMES = {
@@ -30,6 +30,7 @@ _HOMES = {
     "Feature": "data.dataset",
     "Metric": "analysis.metric",
     "Predictions": "analysis.predictions",
+    "Observation": "plugin.family",
     "Run": "commands.compare.run",
     "Task": "analysis.metric",
     "Variant": "plugin.family",

@@ -91,11 +91,9 @@ class Script:
                 exec(code, namespace)
             except (Exception, SystemExit) as error:
                 is_learner = isinstance(each, ast.ClassDef) and matching(_bound(each, inside=True), FIT)
-                if (
-                    is_learner
-                    or member in _bound(each)
-                    or failure_kind(error) in ("forbidden import", "memory")
-                ):
+                kind = failure_kind(error)
+                is_borrowed = isinstance(each, ast.ClassDef) and kind == "forbidden import"
+                if is_learner or is_borrowed or member in _bound(each) or kind == "memory":
                     # A name may be undefined only because an earlier import failed.
                     raise (
                         self.failures[0] if self.failures and isinstance(error, NameError) else error

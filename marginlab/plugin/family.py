@@ -51,6 +51,21 @@ class Variant:
         return model
 
 
+@dataclass(frozen=True)
+class Observation:
+    """What a family sees in predictions that is neither a convention nor a slip, such as another C.
+
+    Attributes:
+        reason: In a sentence, for the learner's author.
+        count: On how many exercises it accounts for the very predictions, if it does so on most.
+        is_right: Whether such a learner passes.
+    """
+
+    reason: str
+    count: int = 0
+    is_right: bool = False
+
+
 def same_predictions(model: Any, exercise: Exercise, predictions: np.ndarray) -> bool:
     """Tell whether predictions are a fitted variant's, but for one row in a hundred."""
     return bool(np.mean(model.predict(exercise.X_new) != predictions) <= 0.01)
@@ -71,6 +86,8 @@ class Family:
         conventions: The versions that are correct.
         aliases: Other names for a parameter, with spaces between. Case and underscores do not count.
         matches: Tells whether predictions of -1 and +1 for an exercise's new rows are a fitted variant's.
+        matches_slip: A stricter test for naming a slip, if `matches` makes allowances.
+        observe: Looks at the predictions for all the exercises, for what no variant describes.
         otherwise: Tells whether predictions that match no variant are right all the same.
         share: How many of the exercises must match.
     """
@@ -85,6 +102,8 @@ class Family:
     matches: Callable[[Any, Exercise, np.ndarray], bool] = same_predictions
     otherwise: Callable[[Exercise, np.ndarray], bool] | None = None
     share: float = 0.8
+    matches_slip: Callable[[Any, Exercise, np.ndarray], bool] | None = None
+    observe: Callable[[Sequence[np.ndarray]], Observation | None] = lambda predictions: None
 
     def spellings(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Give parameters under every name that they go by."""

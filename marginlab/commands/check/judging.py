@@ -4,7 +4,7 @@ The job gets only the exercises. The reference and its variants stay in this pro
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -22,6 +22,8 @@ from marginlab.plugin.registry import installed
 
 # Any wrong answer resembles some slip on a few exercises, so a slip is named only if most match it.
 SLIP_SHARE = 0.8
+# It must also match this many more of them than any version without a slip does.
+LEAD = 2
 
 
 @dataclass(frozen=True)
@@ -70,22 +72,26 @@ class Judge:
             return Diagnosis(False, "it sent back predictions of the wrong shape")
         needed, solved = math.ceil(family.share * total), 0
         for convention in family.conventions:
-            solved = max(solved, self._count(convention, predictions, solved + 1))
-        # A slip that changes few answers may solve enough exercises, but then it matches on clearly more.
-        least = max(needed, math.ceil(SLIP_SHARE * total)) if solved < needed else max(total, solved + 2)
-        slip = self._nearest_slip(predictions, least) if least <= total else None
-        if slip is None and family.otherwise:
-            solved = max(solved, sum(map(family.otherwise, family.exercises, predictions)))
-        if slip is None and solved >= needed:
-            return Diagnosis(True, f"it is {family.name}, on {solved} of {total} small problems")
+            solved = max(solved, self._count(convention, predictions, solved + 1, family.matches))
         is_constant = all(np.ptp(each) == 0 for each in predictions)
-        if slip:
+        seen = family.observe(predictions) if solved + LEAD <= total and not is_constant else None
+        least = max(math.ceil(SLIP_SHARE * total), solved + LEAD, seen.count + LEAD if seen else 0)
+        if slip := self._nearest_slip(predictions, least):
             return Diagnosis(False, f"its predictions match {slip.description}", 0.0 if is_constant else 1.0)
         if is_constant:
             return Diagnosis(False, "it predicts one class for every row")
+        # Where a slip fits as well as what was seen, neither is named.
+        if seen and seen.count >= solved + LEAD and not self._nearest_slip(predictions, seen.count):
+            return Diagnosis(seen.is_right, seen.reason, 1.0)
+        if solved < needed and family.otherwise:
+            solved = max(solved, sum(map(family.otherwise, family.exercises, predictions)))
+        if solved >= needed:
+            return Diagnosis(True, f"it is {family.name}, on {solved} of {total} small problems")
         reason = (
             f"it solves {solved} of {total} small problems as {self.like} does, and matches no known slip"
         )
+        if seen and not seen.count:
+            reason += f"; {seen.reason}"
         return Diagnosis(False, reason, solved / total)
 
     def _nearest_slip(self, predictions: Sequence[np.ndarray], least: int) -> Variant | None:
@@ -94,7 +100,7 @@ class Judge:
         for convention in family.conventions[:4]:
             for slip in family.slips:
                 variant = Variant(slip.description, {**convention.edits, **slip.edits})
-                if count := self._count(variant, predictions, least):
+                if count := self._count(variant, predictions, least, family.matches_slip or family.matches):
                     found.append((count, self._agreement(variant, predictions), -len(found), variant))
             if found:
                 return max(found)[-1]
@@ -109,11 +115,13 @@ class Judge:
             self._fitted[key] = variant.fit(self.family.reference, self.family.params, exercise)
         return self._fitted[key]
 
-    def _count(self, variant: Variant, predictions: Sequence[np.ndarray], least: int) -> int:
+    def _count(
+        self, variant: Variant, predictions: Sequence[np.ndarray], least: int, matches: Callable[..., bool]
+    ) -> int:
         """Count the exercises on which the predictions are a variant's. Give 0 if fewer than `least`."""
         count = len(predictions)
         for exercise, theirs in zip(self.family.exercises, predictions, strict=True):
             if count >= least:
                 with np.errstate(all="ignore"):
-                    count -= not self.family.matches(self._fit(variant, exercise), exercise, theirs)
+                    count -= not matches(self._fit(variant, exercise), exercise, theirs)
         return count if count >= least else 0

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from marginlab.commands.check.judging import Judge
-from marginlab.errors import FailureKind
+from marginlab.errors import FailureKind, describe
 from marginlab.execution.jobs import Job, Outcome
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.execution.resources import Resources
@@ -172,7 +172,12 @@ def judge_algorithms(learners: Sequence[Learner], pool: Pool, judge: Judge) -> l
         if not (solved := outcome.value):
             findings.append(_failure(ALGORITHM, outcome, CHECKS["two classes"].advice))
             continue
-        found = judge(solved.predictions)
+        try:
+            found = judge(solved.predictions)
+        except Exception as error:  # A family is a plugin's code, and its fault must cost no other learner.
+            message = f"it could not be judged, through a fault in marginlab: {describe(error)}"
+            findings.append(Finding(ALGORITHM, "failed", message, kind="exception"))
+            continue
         status: Any = "passed" if found.is_right else "failed"
         mend = "" if found.is_right or found.nearness == 1 else advice
         findings.append(
