@@ -16,8 +16,8 @@ from marginlab_course.testing import InstructorTests, find_tests
 Points = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
-# These hold an SVM and AdaBoost whose margins are as true as a reference's.
-_READY_MADE = ("sklearn.svm", "sklearn.ensemble")
+# These hold an SVM, AdaBoost and a perceptron whose answers are as true as a reference's.
+READY_MADE = ("sklearn.svm", "sklearn.ensemble", "sklearn.linear_model")
 
 
 class ErrorRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -123,7 +123,7 @@ def read_assignment(experiment: Experiment) -> Assignment:
         if rule and rule.reference is not None and rule.reference not in labels:
             hint = suggest(rule.reference, labels) or f" They are {', '.join(labels)}."
             raise InputError(f"{place}: the reference '{rule.reference}' is not among the learners.{hint}")
-    ready_made = _READY_MADE if rubric.margins or rubric.algorithm else ()
+    ready_made = READY_MADE if rubric.margins or rubric.algorithm else ()
     chosen = ready_made if table.forbidden is None else table.forbidden
     forbidden = (*chosen, *plugin_packages(), *answer_modules(), *_homes(experiment))
     allowed = tuple(name for name in table.allowed if name not in answer_modules())

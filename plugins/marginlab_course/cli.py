@@ -80,6 +80,7 @@ def starter_kit(
             raise InputError(f"There is no {file}. To start one, add --as svm, adaboost or perceptron.")
         kit.write_assignment(file, Judge(like))
         say(f"Wrote {file}", "dim")
+        like = None  # The file now says it, with every value settled.
     experiment = make_experiment(file, cache=False)
     assignment = read_assignment(experiment)
     judge = kit.judge_for(experiment, assignment, like)

@@ -7,10 +7,11 @@ on made-up rows, are quoted. From the real data come marks, and comments in our 
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from marginlab.report.document import Block, Document, Heading, Table, Text
-from marginlab.toolkit import findings_blocks, plain_text
-from marginlab.words import distinct_names
+from marginlab.report.document import Block, Document, Heading, Notes, Table, Text
+from marginlab.toolkit import Finding, findings_blocks, plain_text
+from marginlab.words import distinct_names, listed
 from marginlab_course.grading import Graded, Grading
 
 
@@ -20,13 +21,25 @@ def shown(points: float) -> str:
 
 
 def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
-    """Show a submission's marks and checks."""
+    """Show a submission's marks, and then each thing that went wrong, once."""
+    faults: dict[str, list[Finding]] = {}
+    for finding in each.checks:
+        if finding.failed:
+            faults.setdefault(finding.message, []).append(finding)
     yield Text(
         f"{each.name}: {shown(each.points)} of {shown(grading.assignment.rubric.total)} points", "strong"
     )
-    rows = [[mark.name, f"{shown(mark.points)}/{shown(mark.out_of)}", mark.comment] for mark in each.marks]
+    rows = []
+    for mark in each.marks:
+        why = "see below" if mark.comment in faults else mark.comment
+        rows.append([mark.name, f"{shown(mark.points)}/{shown(mark.out_of)}", why])
     yield Table(["for", "points", "why"], "lrl", rows)
-    yield from findings_blocks([finding for finding in each.checks if finding.status != "skipped"])
+    for same in faults.values():
+        yield from findings_blocks([replace(same[0], check=listed(one.check for one in same), notes=[])])
+    if any(finding.status == "blocked" for finding in each.checks):
+        yield Text("The later checks cannot run until that is fixed.", "faint")
+    if notes := list(dict.fromkeys(note for finding in each.checks for note in finding.notes)):
+        yield Notes(notes)
 
 
 def feedback_text(grading: Grading, each: Graded) -> str:

@@ -36,6 +36,7 @@ from marginlab.words import distinct_names
 from marginlab_course.assignment import Assignment, answer_modules, plugin_packages
 from marginlab_course.confinement import bare_environment, package_places, plan_confinement
 from marginlab_course.guard import Guard, try_guard
+from marginlab_course.limits import for_student
 from marginlab_course.marks import Attempt, Mark, Standard, attempt, marks, set_standard
 from marginlab_course.submissions import Download, Student, Submission
 from marginlab_course.testing import Tested, run_tests
@@ -154,6 +155,7 @@ def grade(
     graded = []
     for each, pseudonym in zip(download.submissions, _pseudonyms(download, standards), strict=True):
         found = findings.get(each.label) or _unloadable(each, names)
+        found = [replace(one, message=for_student(one.message, one.kind)) for one in found]
         if assignment.judge and found[-1].check != ALGORITHM:
             found.append(Finding(ALGORITHM, "blocked"))
         records: Sequence[LearnerRecord | None] = ran.get(each.label) or [None] * len(standards)

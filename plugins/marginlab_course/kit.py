@@ -1,5 +1,6 @@
 """A starter kit for an assignment, and a trial of its rubric on correct versions and on known slips."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,10 +13,11 @@ from marginlab.errors import InputError
 from marginlab.report.document import Block, Document, Heading, Table, Text, Verdict
 from marginlab.toolkit import Experiment, Judge, conduct, installed, parse, write_whole
 from marginlab.words import listed
-from marginlab_course.assignment import Assignment
+from marginlab_course.assignment import READY_MADE, Assignment
 from marginlab_course.feedback import shown
 from marginlab_course.grading import Grading, grade
 from marginlab_course.leaderboard import Leaderboard
+from marginlab_course.rules import model_settings, rules_page
 from marginlab_course.submissions import Download, Student, Submission, loose_file
 
 CORRECT_VERSIONS = 4
@@ -23,10 +25,10 @@ CORRECT_VERSIONS = 4
 
 def write_assignment(path: Path, judge: Judge) -> None:
     """Write a first assignment file, for the instructor to edit."""
-    name, settled = parse(judge.like)[0].lower(), judge.family.params
-    fixed = {key: settled[key] for key in ("kernel", "max_depth") if key in settled} | judge.given
+    name, fixed = parse(judge.like)[0].lower(), model_settings(judge)
     reference = f"{name}:{','.join(f'{key}={value}' for key, value in fixed.items())}".rstrip(":")
-    _fill("assignment", path, like=judge.like, name=name, reference=reference, title=path.stem)
+    forbidden = json.dumps([*READY_MADE, "scipy.optimize"])
+    _fill("assignment", path, name=name, reference=reference, forbidden=forbidden, title=path.stem)
 
 
 def judge_for(experiment: Experiment, assignment: Assignment, like: str | None) -> Judge:
@@ -55,7 +57,7 @@ def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judg
         copy = folder / each.resolve().relative_to(home)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(each, copy)
-    given = {**judge.given, **assignment.params}
+    given = {**model_settings(judge), **assignment.params}
     words = {
         "title": assignment.name,
         "algorithm": judge.family.name,
@@ -71,7 +73,9 @@ def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judg
     for template, name in ("starter", file), ("instructions", "README.md"):
         if not (folder / name).exists():
             _fill(template, folder / name, **words)
-    yield f"The kit is in {folder}: {listed([file, 'README.md', *(each.name for each in copied)])}."
+    write_whole(folder / "RULES.md", rules_page(experiment, assignment).encode())
+    written = [file, "README.md", "RULES.md", *(each.name for each in copied)]
+    yield f"The kit is in {folder}: {listed(written)}."
     if left := [each.name for each in experiment.inputs() if each.is_file() and each != experiment.file]:
         yield f"The assignment also names {listed(left)}. Add to the kit what students may see."
 

@@ -12,6 +12,7 @@ from marginlab.report import numbers
 from marginlab.toolkit import ALGORITHM, DatasetRecord, Finding, LearnerRecord, make_metric, scored, tally
 from marginlab.words import listed
 from marginlab_course.assignment import Assignment, ErrorRule, MarginRule, Rubric
+from marginlab_course.limits import for_student
 from marginlab_course.testing import Tested
 
 # A vote among duels and the worst duel may differ on a few rows.
@@ -122,7 +123,8 @@ def attempt(standard: Standard, learner: LearnerRecord | None) -> Attempt:
     if learner is None:
         return Attempt(name, "not run", cause="not run")
     if fold := learner.failure:
-        return Attempt(name, fold.status, None, fold.message, fold.output, _CAUSES.get(fold.kind, "failed"))
+        message = for_student(fold.message, fold.kind)
+        return Attempt(name, fold.status, None, message, fold.output, _CAUSES.get(fold.kind, "failed"))
     output = next((fold.output for fold in learner.folds if fold and fold.output), "")
     if math.isnan(score := scored(standard.data, learner).value):
         cause = f"has no {standard.title}, which takes decision_function or predict_proba"

@@ -14,6 +14,7 @@ from typing import Any
 
 from marginlab.toolkit import Job, Learner, Pool, load_definitions, load_learner, seed_everything
 from marginlab_course.imports import TESTS_FOLDER
+from marginlab_course.limits import for_student
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def run_tests(learners: Sequence[Learner], pool: Pool, tests: InstructorTests) -
         for name in tests.points
     ]
     outcomes = iter(replace(pool, title="Testing").map(jobs))
-    results = (outcome.value or Tested(0.0, outcome.message) for outcome in outcomes)
+    results = (each.value or Tested(0.0, for_student(each.message, each.kind)) for each in outcomes)
     return [{name: next(results) for name in tests.points} for _ in learners]
 
 

@@ -89,6 +89,7 @@ def test_a_kit_is_written_and_its_trial_shows_the_slips_that_lose_no_marks(
     )
     assert sorted(each.name for each in (tmp_path / "hw-kit").iterdir()) == [
         "README.md",
+        "RULES.md",
         "hw.toml",
         "perceptron.py",
     ]

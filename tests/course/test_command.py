@@ -40,7 +40,7 @@ def test_a_canvas_download_becomes_feedback_results_and_a_filled_export(grade_co
         "Third,14,A,3",
     ]
     assert "Not in the gradebook: stranger" in ran.err and "as they were: Third" in ran.err
-    assert "many classes" in (tmp_path / "back/text/first.txt").read_text()
+    assert "5 of 5 points" in (tmp_path / "back/text/first.txt").read_text()
     assert "holds no .py file" in (tmp_path / "back/text/second.txt").read_text()
     assert json.loads((tmp_path / "results/first/results.json").read_text())["score"] == 5
 
