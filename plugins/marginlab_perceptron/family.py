@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from marginlab_perceptron.reference import Perceptron
 EXERCISES = 12
 # Rows this long make the bias and a random start negligible beside one update.
 LONG = 1e4
+# An average depends on when each mistake came. There are too many orders to list, so this many are drawn.
+ORDERS = 2000
 
 _ALIASES = {
     "max_iter": "epochs n_epochs num_epochs max_epochs n_iter n_iters num_iters n_iterations num_iterations "
@@ -52,7 +54,7 @@ SLIPS = [
     Variant(f"a perceptron {description}", edits)
     for description, edits in {
         "that stops after one pass": {"range(self.max_iter)": "range(1)"},
-        "that stops after its first update": {"mistakes += 1": "break"},
+        "that stops after its first update": {_TEST: f"{_TEST} and not alpha.any()"},
         "that takes a score of 0 for right, and so never leaves zero": {_TEST: "y[i] * f < 0"},
         "whose bias moves the wrong way": {_BIAS: "b -= y[i]"},
         "whose bias only ever grows": {_BIAS: "b += 1"},
@@ -71,6 +73,10 @@ SLIPS = [
 def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     """Judge a perceptron. Any order of rows is right, and averaging or not, unless the user sets them."""
     defaults = {"kernel": "linear", "gamma": 1.0, "degree": 3, "coef0": 1.0, "max_iter": 50}
+    if given.get("average"):
+        defaults["max_iter"] = (
+            10  # After many more passes, the average is too near the last hypothesis to tell.
+        )
     params = Family.settle(given, **defaults, average=False, shuffle=False, dual=True)
     check_choice("kernel", params["kernel"], ("linear", "poly", "rbf"))
     check_number("gamma", params["gamma"])
@@ -79,10 +85,18 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     del params["dual"]  # Both forms make the same updates.
     is_linear = params["kernel"] == "linear"
     rules = CONVENTIONS if is_linear else [*CONVENTIONS, _NO_BIAS]
-    endings: list[dict[str, str]] = [{}] * (not params["average"]) + _AVERAGES * bool(
-        given.get("average", True)
-    )
-    in_any_order = given.get("shuffle", True) and not params["average"]
+    endings: list[dict[str, str]] = []
+    shuffled = []
+    if not params["average"]:
+        endings.append({})
+        shuffled.append(partial(_in_some_order, params))
+    if given.get("average", True):
+        endings += _AVERAGES
+        shuffled.append(partial(_averaged_in_some_order, params))
+
+    def in_any_order(exercise: Exercise, predictions: np.ndarray) -> bool:
+        return any(matches(exercise, predictions) for matches in shuffled)
+
     return Family(
         "a perceptron",
         Perceptron,
@@ -91,7 +105,7 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
         [_NO_BIAS] * is_linear + [_ALWAYS, *SLIPS],
         [Variant(rule.description, {**rule.edits, **ending}) for ending in endings for rule in rules],
         _ALIASES,
-        otherwise=partial(_in_some_order, params) if in_any_order else None,
+        otherwise=in_any_order if given.get("shuffle", True) else None,
     )
 
 
@@ -154,3 +168,29 @@ def _in_some_order(params: Mapping[str, Any], exercise: Exercise, predictions: n
     K = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K(X_new, X)
     answers = (np.sign((K + bias) @ (alpha * y)) for alpha, bias in _endings(params, exercise))
     return any(np.mean(answer != predictions) < 0.003 for answer in answers)
+
+
+@cache
+def _averages(exercise: Exercise, **params: Any) -> np.ndarray:
+    """Give the answers of averaged perceptrons that shuffle, stopped at a clean pass or at a usual limit."""
+    y, rng, runs = exercise.y, np.random.default_rng(0), np.arange(ORDERS)
+    kernel = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K
+    K, bias = kernel(exercise.X, exercise.X), 1 if params["kernel"] == "linear" else runs[:, None] % 2
+    alpha, total, early = np.zeros((3, ORDERS, len(y)))
+    is_running, totals = np.ones(ORDERS, bool), [early]
+    for passes in range(1, params["max_iter"] + 1):
+        before = alpha.copy()
+        for i in rng.random(alpha.shape).argsort(axis=1).T:
+            alpha[runs, i] += y[i] * ((K[i] + bias) * alpha * y).sum(axis=1) <= 0
+            total += alpha
+        early[is_running] = total[is_running]
+        is_running &= (alpha != before).any(axis=1)
+        if passes in (5, 10, 20, params["max_iter"]):
+            totals.append(total.copy())
+    weights = np.array(totals) * y
+    scores = weights @ kernel(exercise.X, exercise.X_new) + bias * weights.sum(axis=2, keepdims=True)
+    return np.vstack(scores > 0)
+
+
+def _averaged_in_some_order(params: Mapping[str, Any], exercise: Exercise, predictions: np.ndarray) -> bool:
+    return bool((_averages(exercise, **params) != (predictions > 0)).mean(axis=1).min() < 0.003)
