@@ -1,18 +1,25 @@
 """The problems and known slips by which `check --as svm` judges a two-class SVM."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from marginlab import Exercise, Family, Variant
+from marginlab import Exercise, Family, Observation, Variant
 from marginlab.parameters import check_choice, check_number
 from marginlab_svm.reference import SVM
 
 EXERCISES, DRAWS = 12, 300
+# The first few exercises are set again at the end, with their rows in the opposite order.
+REPEATS = 4
 # A solver that stops a little early may put the boundary anywhere within this much of f(x) = 0.
 TOLERANCE = 0.15
+# Such a solver may also come near a slip or another C by chance, so those are named only on a closer match.
+CLOSE, MOST = 0.05, 0.6
+# Other values of C, as multiples. Beyond those that are plain, one C gives much the same answers as the next.
+FACTORS, PLAIN = 2 ** np.arange(-2, 5, 0.25), (0.3, 14)
 
 _C, _B = "self.K(X, X), self.C,", "-(E[i] + E[j]) / 2"
 _KEEP, _SCORE = "self.X, self.y, self.alpha,", "self.K(X, self.X) @ (self.alpha * self.y) + self.b"
@@ -23,9 +30,7 @@ _RIGHT = Variant("the reference")
 SLIPS = [
     Variant(f"an SVM {description}", edits)
     for description, edits in {
-        # The first six are the nearest to the right answer, and the exercises are chosen to show them.
-        "with twice this C": {_C: "self.K(X, X), 2 * self.C,"},
-        "with a smaller C, about half of this one": {_C: "self.K(X, X), self.C / 2,"},
+        # The first four are the nearest to the right answer, and the exercises are chosen to show them.
         "whose b is a mean over all its support vectors, even those at C": {_B: "-E[alpha > 1e-9].mean()"},
         "whose scores leave out b": {_B: "0.0"},
         "that penalises b as it does w, by taking it for the weight of a constant feature": {
@@ -34,8 +39,7 @@ SLIPS = [
             _B: "alpha @ y",
         },
         "whose b is a mean over all the rows, not those on the margin": {_B: "-E.mean()"},
-        "whose alpha has no upper bound": {_C: "self.K(X, X), 1e9,"},
-        "with a far larger C": {_C: "self.K(X, X), 10 * self.C,"},
+        "whose alpha has no upper bound, or whose C is too large to bind": {_C: "self.K(X, X), 1e9,"},
         "that squares its slacks": {_C: "self.K(X, X) + np.eye(len(y)) / (2 * self.C), 1e9,"},
         "whose b has the wrong sign": {_B: "(E[i] + E[j]) / 2"},
         "without the constraint sum(alpha y) = 0, and so with b = 0": {_KEEP: _ASCENT + _KEEP, _B: "0.0"},
@@ -46,7 +50,7 @@ SLIPS = [
 
 
 def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
-    """Judge an SVM. What the user leaves unset is a linear kernel and C = 1."""
+    """Judge an SVM. Unless the user sets them, the kernel is linear, and any C near enough to 1 is right."""
     params = Family.settle(given, kernel="linear", C=1.0, gamma=1.0, degree=3, coef0=1.0)
     check_choice("kernel", params["kernel"], ("linear", "poly", "rbf"))
     check_number("C", params["C"], infinite=True)
@@ -54,15 +58,19 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     check_number("degree", params["degree"], whole=True)
     params |= {"C": min(params["C"], 1e9)}
     drawn = sorted((_draw(params, rng) for _ in range(DRAWS)), key=lambda each: -each[0])
+    exercises = [exercise for _, exercise in drawn[:EXERCISES]]
+    exercises += [Exercise(each.X[::-1].copy(), each.y[::-1], each.X_new) for each in exercises[:REPEATS]]
     return Family(
         "an SVM",
         SVM,
         params,
-        [exercise for _, exercise in drawn[:EXERCISES]],
-        SLIPS if params["C"] < 1e9 else [*SLIPS[3:6], *SLIPS[9:]],
+        exercises,
+        SLIPS if params["C"] < 1e9 else [*SLIPS[1:4], *SLIPS[6:]],
         aliases={"C": "cost", "kernel": "kernel_type kernel_name"},
-        matches=_matches,
+        matches=partial(_matches, TOLERANCE),
         share=0.5,
+        matches_slip=partial(_matches, CLOSE),
+        observe=partial(_observe, params, "C" in given, exercises),
     )
 
 
@@ -91,15 +99,73 @@ def _draw(params: Mapping[str, Any], rng: np.random.Generator) -> tuple[float, E
     # With no multiplier inside the box, b is not unique.
     if not free.any() or min(np.mean(scores > 0.3), np.mean(scores < -0.3)) < 0.03:
         return -1, exercise
-    slips = SLIPS[:6] if C < 1e9 else SLIPS[3:6]
+    slips = [_times_C(2), _times_C(0.5), *SLIPS[:4]] if C < 1e9 else SLIPS[1:4]
     answers = (slip.fit(SVM, quick, exercise).predict(exercise.X_new) for slip in slips)
     return sum(min(_distance(scores, each), 2.5 * TOLERANCE) for each in answers), exercise
 
 
-def _distance(scores: np.ndarray, predictions: np.ndarray) -> float:
+def _distance(scores: np.ndarray, predictions: np.ndarray) -> Any:
     """Measure how far f(x) would have to move to give these predictions, on all but a few rows."""
-    return float(np.quantile(np.maximum(0, -predictions * scores), 0.99))
+    return np.quantile(np.maximum(0, -predictions * scores), 0.99, axis=-1)
 
 
-def _matches(model: Any, exercise: Exercise, predictions: np.ndarray) -> bool:
-    return _distance(model.decision_function(exercise.X_new), predictions) <= TOLERANCE
+def _matches(tolerance: float, model: Any, exercise: Exercise, predictions: np.ndarray) -> bool:
+    return bool(_distance(model.decision_function(exercise.X_new), predictions) <= tolerance)
+
+
+def _times_C(factor: float) -> Variant:
+    return Variant("an SVM with another C", {_C: f"self.K(X, X), {factor} * self.C,"})
+
+
+def _stopped_early(factor: float) -> Variant:
+    """Make gradient descent on the hinge loss, stopped once its steps add up to a multiple of C."""
+    descent = f"""alpha = np.zeros(len(y))
+        for _ in range(100):
+            alpha += {factor} * C / 100 * (y * ((K + 1) @ (alpha * y)) < 1)
+        """
+    return Variant("descent", {"range(self.max_iter)": "range(1)", _KEEP: descent + _KEEP, _B: "alpha @ y"})
+
+
+@cache
+def _scores(make: Callable[[float], Variant], exercise: Exercise, **params: Any) -> np.ndarray:
+    """Give a variant's scores for the new rows, at each of the factors."""
+    models = (make(each).fit(SVM, {**params, "tol": 1e-4, "max_iter": 1000}, exercise) for each in FACTORS)
+    return np.array([model.decision_function(exercise.X_new) for model in models])
+
+
+def _observe(
+    params: Mapping[str, Any], is_set: bool, exercises: Sequence[Exercise], predictions: Sequence[np.ndarray]
+) -> Observation | None:
+    """Look for another C, as when a learner takes a lambda in its place, or for a solver that stops short."""
+
+    def nearest(make: Callable[[float], Variant]) -> tuple[float, int]:
+        pairs = zip(exercises, predictions, strict=True)
+        distances = np.array([_distance(_scores(make, each, **params), theirs) for each, theirs in pairs])
+        best = np.minimum(distances, TOLERANCE).sum(axis=0).argmin()
+        return FACTORS[best], int((distances[:, best] <= CLOSE).sum())
+
+    (factor, solved), (_, stopped) = nearest(_times_C), nearest(_stopped_early)
+    if solved >= MOST * len(exercises) and solved + 1 >= stopped:
+        return _other_C(params["C"], factor, solved, is_set)
+    if stopped >= MOST * len(exercises):
+        return Observation(
+            "it has not converged, or has no penalty on w: it predicts as descent stopped early does", stopped
+        )
+    # The optimum depends neither on the order of the rows nor on chance.
+    changed = np.not_equal(predictions[:REPEATS], predictions[-REPEATS:]).mean(axis=1)
+    if np.median(changed) > 0.02:
+        return Observation("it has not converged, since the same rows in another order give another answer")
+    return None
+
+
+def _other_C(asked: float, factor: float, count: int, is_set: bool) -> Observation | None:
+    C = float(f"{factor * asked:.2g}")
+    if factor > PLAIN[1]:
+        return None  # That looks the same as no upper bound, which is among the slips.
+    if factor < PLAIN[0]:
+        return Observation(
+            f"its predictions match an SVM with a C of {C:g} or less, too small to judge", count
+        )
+    if is_set:
+        return Observation(f"it is an SVM with a C of about {C:g}, where {asked:g} was asked for", count)
+    return Observation(f"it is an SVM with a C of about {C:g}", count, is_right=True)

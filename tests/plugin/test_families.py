@@ -2,11 +2,12 @@
 
 import functools
 
+import numpy as np
 import pytest
 
 import marginlab
 from benchmarks.families import verdict
-from benchmarks.variants import CORRECT, FAULTY
+from benchmarks.variants import CORRECT, FAULTY, Subgradient
 from marginlab.commands.check.judging import Judge
 
 SVM, ADABOOST, PERCEPTRON, *_ = CORRECT
@@ -72,3 +73,56 @@ def test_the_command_exits_with_1_and_gives_the_diagnosis(command, tmp_path):
 def test_what_cannot_be_judged_is_refused(like, said):
     with pytest.raises(marginlab.InputError, match=said):
         marginlab.check("svm", like=like)
+
+
+def with_lambda(value):
+    """Make a right primal SVM that minimises lambda / 2 |w|^2 plus the mean hinge loss, on 12 rows."""
+    return type(
+        "Primal", (Subgradient,), {"__init__": lambda self: Subgradient.__init__(self, 1 / (12 * value))}
+    )
+
+
+@pytest.mark.parametrize("value", [0.01, 0.03, 0.2])
+def test_a_lambda_in_place_of_C_is_right_and_its_C_is_found(value):
+    is_right, reason = verdict(judge("svm"), with_lambda(value))
+    assert is_right and float(reason.split()[-1]) == pytest.approx(1 / (12 * value), rel=0.2)
+    assert verdict(judge(SVM), with_lambda(value)) == (False, f"{reason}, where 1 was asked for")
+
+
+class SlowDescent:
+    def fit(self, X, y):
+        self.w, self.b = np.zeros(X.shape[1]), 0.0
+        for _ in range(500):
+            pull = y * (y * (X @ self.w + self.b) < 1)
+            self.w, self.b = self.w + 0.002 * (pull @ X - 0.2 * self.w), self.b + 0.002 * pull.sum()
+
+    def predict(self, X):
+        return np.sign(X @ self.w + self.b)
+
+
+@pytest.mark.parametrize("stalled", [FAULTY[SVM]["SimplifiedSMO one sweep"], SlowDescent])
+def test_a_solver_that_stops_short_has_not_converged(stalled):
+    is_right, reason = verdict(judge(SVM), stalled)
+    assert not is_right and "has not converged" in reason
+
+
+class Averaged:
+    def fit(self, X, y, epochs=20):
+        w, self.total = np.zeros((2, X.shape[1] + 1))
+        for _ in range(epochs):
+            for row in np.random.permutation(np.column_stack([X, np.ones(len(X))]) * y[:, None]):
+                w = w + row * (row @ w <= 0)
+                self.total += w
+
+    def predict(self, X):
+        return np.sign(X @ self.total[:-1] + self.total[-1])
+
+
+@pytest.mark.parametrize("like", [PERCEPTRON, "perceptron:average=true"])
+def test_an_averaged_perceptron_may_shuffle(like):
+    assert verdict(judge(like), Averaged)[0]
+
+
+@pytest.mark.parametrize("wrong", [CORRECT[PERCEPTRON]["Online"], FAULTY[PERCEPTRON]["Online no bias"]])
+def test_where_averaging_is_asked_for_a_plain_perceptron_fails(wrong):
+    assert not verdict(judge("perceptron:average=true"), wrong)[0]
