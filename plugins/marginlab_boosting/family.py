@@ -48,7 +48,7 @@ SLIPS = [
     Variant(f"an AdaBoost {description}", edits)
     for description, edits in {
         "whose first stump decides all, as when weights or stumps ignore the updates": {_UPDATE: "D"},
-        "that ignores its votes, and counts every stump alike": {"append((alpha, h))": "append((1.0, h))"},
+        "that ignores its votes, or makes them nearly equal": {"append((alpha, h))": "append((1.0, h))"},
         "whose weights are not renormalised": {"D = D / D.sum()": "pass"},
         "that updates its weights with the wrong sign": {"np.exp(-alpha": "np.exp(alpha"},
         "whose alpha lacks the 1/2 that exp(-alpha y h) calls for": {_ALPHA: f"2 * {_ALPHA}"},
@@ -56,7 +56,9 @@ SLIPS = [
         "whose alpha has a logarithm to base 10": {"np.log((1 -": "np.log10((1 -"},
         "whose alpha has a logarithm to base 2": {"np.log((1 -": "np.log2((1 -"},
         "whose alpha has no logarithm": {"np.log((1 -": "((1 -"},
-        "whose alpha has its fraction upside down": {"alpha = np.log": "alpha = -np.log"},
+        "whose alpha is far off, as when its fraction is upside down or lacks its logarithm": {
+            "alpha = np.log": "alpha = -np.log"
+        },
         "whose epsilon counts rows, not weights": {"D @ (h(X) != y)": "np.mean(h(X) != y)"},
         "whose weights start afresh in each round": {_UPDATE: "np.exp(-alpha * y * h(X))"},
         "whose stumps only ever predict +1 above the cut": {
