@@ -28,12 +28,12 @@ def examples(page):
 @pytest.fixture
 def warm_workers(shared_pool, monkeypatch):
     """Starting workers for each command would take longer than the commands. `grade` starts its own."""
-    start = pool.start_executor
+    start, shared = pool.start_executor, shared_pool.executor
 
     def start_executor(resources, preload, say, environment):
         if environment is not None or resources.executor != shared_pool.resources.executor:
             return start(resources, preload, say, environment)
-        return Mock(wraps=shared_pool.executor, slots=shared_pool.slots, close=lambda: None)
+        return Mock(wraps=shared, slots=shared.slots, close=lambda: None)
 
     monkeypatch.setattr(pool, "start_executor", start_executor)
 

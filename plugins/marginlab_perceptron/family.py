@@ -73,10 +73,8 @@ SLIPS = [
 def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     """Judge a perceptron. Any order of rows is right, and averaging or not, unless the user sets them."""
     defaults = {"kernel": "linear", "gamma": 1.0, "degree": 3, "coef0": 1.0, "max_iter": 50}
-    if given.get("average"):
-        defaults["max_iter"] = (
-            10  # After many more passes, the average is too near the last hypothesis to tell.
-        )
+    if given.get("average"):  # After many passes, the average is too near the last hypothesis to tell.
+        defaults["max_iter"] = 10
     params = Family.settle(given, **defaults, average=False, shuffle=False, dual=True)
     check_choice("kernel", params["kernel"], ("linear", "poly", "rbf"))
     check_number("gamma", params["gamma"])
@@ -102,7 +100,7 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
         Perceptron,
         params | {"shuffle": False, "learning_rate": 1.0},
         [_draw(params, rng, is_linear and at % 2 == 0) for at in range(EXERCISES)],
-        [_NO_BIAS] * is_linear + [_ALWAYS, *SLIPS],
+        [_NO_BIAS, _ALWAYS, *SLIPS] if is_linear else [_ALWAYS, *SLIPS],
         [Variant(rule.description, {**rule.edits, **ending}) for ending in endings for rule in rules],
         _ALIASES,
         otherwise=in_any_order if given.get("shuffle", True) else None,
