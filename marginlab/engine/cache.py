@@ -107,7 +107,7 @@ class Cache:
 
     def expects(self, request: str) -> bool:
         """Tell whether a command like this was run before, so that it may need no worker, and note it."""
-        path = self.folder / f"{hashlib.sha256(request.encode(errors='replace')).hexdigest()[:40]}.job"
+        path = self.folder / f"{hashlib.sha256(request.encode(errors='replace')).hexdigest()[:40]}.seen"
         with contextlib.suppress(OSError):
             if self.is_on and not path.exists():
                 self.folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -118,7 +118,8 @@ class Cache:
     def trim(self) -> None:
         """Delete the jobs that were used longest ago, until the rest are within the limits."""
         with contextlib.suppress(OSError):
-            entries = [(path.stat(), path) for path in self.folder.glob("*.job")] if self._has_grown else []
+            paths = [*self.folder.glob("*.job"), *self.folder.glob("*.seen")] if self._has_grown else []
+            entries = [(path.stat(), path) for path in paths]
             size = 0
             for count, (status, path) in enumerate(sorted(entries, key=lambda each: -each[0].st_mtime)):
                 size += status.st_size

@@ -15,6 +15,7 @@ from marginlab.toolkit import (
     make_splits,
     past_and_future,
     split_cases,
+    without_kin,
 )
 
 ASIDE, TEST = 0.2, 0.3
@@ -67,6 +68,8 @@ def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = T
         rest = rng.permutation(past)
     elif not data.test_rows:
         test, rest = take(rest, TEST)
+    if dependent and not data.test_rows:
+        rest, test = next(without_kin([(rest, test)], splits.kin), (rest[:0], test))
     aside, train = take(rest, ASIDE if data.test_rows else ASIDE / (1 - TEST))
     if n < FEWEST_ROWS or not (len(aside) and len(train) and len(test)):
         apart = {"groups": " in 3 groups", "time": " at 3 times"}.get(splits.kind, "")

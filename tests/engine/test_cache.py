@@ -160,7 +160,7 @@ def test_what_cannot_be_seen_is_not_reused_unasked(folder, run_on, two_blobs):
 def test_a_failure_is_not_kept_and_a_tighter_limit_runs_a_job_again(folder, run_on, two_blobs):
     (folder / "broken.py").write_text("1 / 0")
     run_on(two_blobs, "broken.py", folds=2, cache=True)
-    assert len(list(folder.glob("cache/*"))) == 2
+    assert len(list(folder.glob("cache/*.job"))) == 2
     assert fresh(run_on(two_blobs, "majority", folds=2, cache=True, memory_limit=8)) == 0
     assert fresh(run_on(two_blobs, "majority", folds=2, cache=True, memory_limit=1)) == 2
 
@@ -181,7 +181,7 @@ def test_a_damaged_cache_costs_only_time(damage, folder, run_on, two_blobs, monk
         return run_on(two_blobs, "svm", folds=2, cache=True).predictions()
 
     before = predictions()
-    files = {path: path.read_bytes() for path in folder.glob("cache/*")}
+    files = {path: path.read_bytes() for path in folder.glob("cache/*.job")}
     for (path, content), other in zip(files.items(), np.roll(list(files), 1), strict=True):
         ways = {
             "cut": content[:99],
@@ -197,6 +197,6 @@ def test_a_damaged_cache_costs_only_time(damage, folder, run_on, two_blobs, monk
 def test_it_is_private_and_bounded(folder, run_on, two_blobs, monkeypatch):
     monkeypatch.setattr(cache, "MOST_JOBS", 3)
     run_on(two_blobs, "svm", folds=4, cache=True)
-    files = list(folder.glob("cache/*"))
+    files = list(folder.glob("cache/*.job"))
     assert len(files) == 3
     assert os.name == "nt" or not any(each.stat().st_mode & 0o077 for each in [folder / "cache", *files])

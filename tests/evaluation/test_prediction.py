@@ -68,7 +68,7 @@ def test_the_command_labels_rows_as_the_refitted_pipeline_does(pipelines, comman
     done = command("predict", "shop.csv", "new.json", *options, "-o", "out.csv")
     assert "svm labelled 30 rows of new.json" in done.stdout
     out = pd.read_csv(tmp_path / "out.csv")
-    assert out.columns.tolist() == ["line", "prediction", "confidence", "margin", "margin_heavy"]
+    assert out.columns.tolist() == ["line", "prediction", "confidence", "margin", "margin_=light"]
     assert out.prediction.str.lstrip("'").tolist() == pipelines[0].predict(new).tolist()
     assert "=light" not in set(out.prediction)
 

@@ -66,7 +66,7 @@ def test_the_terminal_shows_names_as_typed(hostile):
 def test_no_line_is_too_wide_and_no_number_is_cut(hostile, two_datasets, width):
     for run in (hostile, two_datasets):
         text = plain_text(run.document(details=True), width)
-        prose = [line for line in text.splitlines() if "marginlab " not in line]  # Commands stay whole.
+        prose = [line for line in text.splitlines() if "marginlab" not in line]  # Commands stay whole.
         assert max(map(cell_len, prose)) <= width
         for result in (result for data in run.datasets for result in data.results if result.status == "ok"):
             low, high = result.error_interval

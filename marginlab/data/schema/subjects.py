@@ -12,7 +12,7 @@ from marginlab.data.dataset import Dataset
 from marginlab.data.dependence import flatters, rises
 from marginlab.data.schema import names
 from marginlab.data.schema.leaks import lookup_errors
-from marginlab.data.schema.roles import IDENTIFIER, Role
+from marginlab.data.schema.roles import IDENTIFIER, ROW_NUMBER, Role
 from marginlab.data.table import Column, RawTable
 from marginlab.words import quote
 
@@ -85,7 +85,7 @@ def _candidates(table: RawTable, roles: dict[int, Role]) -> Iterator[Subjects]:
     coded = [
         at
         for at in coded
-        if roles[at].unfit in (None, IDENTIFIER) and not (table[at].values[:50] % 1 > 0).any()
+        if roles[at].unfit in (None, IDENTIFIER, ROW_NUMBER) and not (table[at].values[:50] % 1 > 0).any()
     ]
     for at in sorted(coded, key=lambda at: not (roles[at].unfit or names.ID(table[at].plain_name)))[:100]:
         column, name = table[at], quote(table.names[at])

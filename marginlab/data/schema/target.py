@@ -103,6 +103,8 @@ def _by_place(
         if len(last.classes) > 2:
             is_yes_or_no = len(c.classes) == 2 and len(binary) < 10
             return _is_likely(c) or is_yes_or_no or (is_plausible(c) and (last.is_number or c is first))
+        if len(usable) > 10 and candidates == usable[-2:]:
+            return True  # Two labels after many measurements.
         if not table.named:
             is_only_text = [each for each in usable if not each.is_number] == [last]
             is_graded = (
