@@ -1,5 +1,6 @@
 """The life of a command: check its outputs, load its data, run its trials, and save the result."""
 
+import importlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from marginlab.report.outputs import Provenance, Reportable
 from marginlab.storage import reserve
 
 R = TypeVar("R", bound=Reportable)
+_FOR_REPORTS = "scipy.special", "marginlab.report.formats.terminal"
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def conduct(
     with reserve(experiment.outputs):
         with open_pool(experiment.resources, modules) as pool:
             if not (experiment.resources.scheduler or cache.expects(_request(experiment, kind))):
-                pool.start()  # Workers load while the data is read.
+                pool.start()  # Workers load while the data is read, and the means to report are imported.
+                for module in _FOR_REPORTS if experiment.typed else ():
+                    importlib.import_module(module)
             datasets, unreadable = experiment.load()
             try:
                 result = work(Session(experiment, datasets, unreadable, pool, cache))

@@ -67,7 +67,10 @@ class SlowOwners:
 
     def _tell(self, key: Any, roughly: str, seconds: float) -> None:
         owner = self._owners.get(key, "")
-        if (count := self._counts[owner]) > self._slots and (owner, roughly) not in self._told:
+        if (count := self._counts[owner]) > self._slots and not {
+            (owner, roughly),
+            (owner, "about"),
+        } & self._told:
             self._told.add((owner, roughly))
             total = _duration(seconds * count / self._slots)
             self._say(f"{owner} is slow on this data: its {count} fits will take {roughly} {total}.")

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from marginlab.kernels.sparse import Matrix
 
-MOST_ROWS = 100_000
+MOST_ROWS = 50_000
 
 
 def suits_linear_kernel(X: Matrix, params: Mapping[str, Any]) -> bool:
@@ -20,7 +20,7 @@ def suits_linear_kernel(X: Matrix, params: Mapping[str, Any]) -> bool:
 
 
 def affordable_rows(X: Matrix, params: Mapping[str, Any]) -> int | None:
-    """Return the most rows that train in a minute or two, or None if any number do."""
+    """Return the most rows that train in under a minute, or None if any number do."""
     if issparse(X) and params.get("kernel") == "linear":
         return None
     values_a_row = max(X.size / X.shape[0], 100)  # A sparse array's size counts its stored values.

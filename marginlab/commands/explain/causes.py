@@ -107,9 +107,9 @@ def find_causes(
 
 
 def _is_promising(cause: Cause, causes: Sequence[Cause]) -> bool:
-    """Tell whether a step is one of the best two, closes a tenth of the gap, and half what any does."""
+    """Tell whether a step is one of the best two, closes a tenth of the gap, and 80% of what any does."""
     closed = sorted(each.gap_closed for each in causes if each.learner == cause.learner)
-    return cause.gap_closed >= max(closed[-2:][0], 0.1, closed[-1] / 2)
+    return cause.gap_closed >= max(closed[-2:][0], 0.1, 0.8 * closed[-1])
 
 
 def _scored_on(data: DatasetRecord, learner: LearnerRecord, first: int | None) -> Scored:
