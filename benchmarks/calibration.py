@@ -87,7 +87,7 @@ def really_tuned(name: str) -> Rule:
     """One of the product's learners, tuned on its grid as in a comparison."""
 
     def rule(X: np.ndarray, y: np.ndarray, new: np.ndarray, classes: int) -> np.ndarray:
-        task, kinds = Task(tuple(map(str, range(classes))), None), np.zeros(COLUMNS, bool)
+        task, kinds = Task(tuple(map(str, range(classes))), None, (1.0,) * classes), np.zeros(COLUMNS, bool)
         problems = (
             Problem(
                 Training(rows, y, np.arange(len(y)), kinds, task, make_metric("error", task)),

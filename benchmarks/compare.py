@@ -26,7 +26,7 @@ from marginlab_datasets import load
 
 
 def command(*arguments: str) -> dict[str, Any]:
-    line = [sys.executable, "-m", "marginlab", "compare", *arguments, "--json"]
+    line = [sys.executable, "-m", "marginlab", "compare", *arguments, "--json", "--no-cache"]
     return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
 
 
@@ -39,8 +39,8 @@ def rows() -> Iterator[Row]:
         boost_seconds, boost_errors = _peer(name, "adaboost", run, boosted_folds)
         agree = all(abs(ours - theirs) < 0.02 for ours, theirs in (svm_errors, boost_errors))
         detail = "(errors: svm {:.1%} v {:.1%}, adaboost {:.1%} v {:.1%})".format(*svm_errors, *boost_errors)
-        yield Row(f"compare {name}", both, svm_seconds + boost_seconds, "GridSearchCV", 10, agree, detail)
-        yield Row(f"compare {name}, svm alone", svm_alone, svm_seconds, "GridSearchCV", 10, agree)
+        yield Row(f"compare {name}", both, svm_seconds + boost_seconds, "GridSearchCV", 100, agree, detail)
+        yield Row(f"compare {name}, svm alone", svm_alone, svm_seconds, "GridSearchCV", 100, agree)
 
 
 def _peer(name: str, learner: str, run: dict[str, Any], folds: int) -> tuple[float, tuple[float, float]]:

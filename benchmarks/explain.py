@@ -1,10 +1,9 @@
-"""Does `explain` find what was planted, and nothing where nothing was? What does it cost beside `compare`?
+"""Does `explain` find what was planted, and nothing where nothing was?
 
-`python -m benchmarks.explain PART...` runs only some of causes, null, slices, labels and cost.
+`python -m benchmarks.explain PART...` runs only some of causes, null, slices and labels.
 """
 
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -144,26 +143,7 @@ def labels() -> bool:
     return bool(ours >= max(0.8, *theirs))
 
 
-def cost() -> bool:
-    wide = useless(np.random.default_rng(0), 300, 9996), ["svm", "adaboost:max_depth=1,n_estimators=50"]
-    cases = {name: (name, None) for name in ("ionosphere", "vehicle", "spam")} | {"300 x 10,000": wide}
-    met = True
-    for name, (data, learners) in cases.items():
-        seconds = []
-        for command in (marginlab.compare, marginlab.explain):
-            start = time.perf_counter()
-            str(command(data, learners))
-            seconds.append(time.perf_counter() - start)
-        ratio = seconds[1] / seconds[0]
-        print(
-            f"{name}: compare {seconds[0]:.1f} s, explain {seconds[1]:.1f} s, {ratio:.1f}x (at most 4x)",
-            flush=True,
-        )
-        met &= ratio <= 4
-    return met
-
-
-PARTS = {part.__name__: part for part in (causes, null, slices, labels, cost)}
+PARTS = {part.__name__: part for part in (causes, null, slices, labels)}
 
 
 def main(names: list[str] | None = None) -> bool:

@@ -26,7 +26,17 @@ def main() -> None:
         Path(folder, "cheap.py").write_text(LEARNER)
         datasets = [f"twonorm:rows=500,seed={seed}" for seed in range(20)]
         learners = [f"--learner=cheap.py:column={column}" for column in range(10)]
-        line = [sys.executable, "-m", "marginlab", "compare", *datasets, *learners, "-o", "run.json"]
+        line = [
+            sys.executable,
+            "-m",
+            "marginlab",
+            "compare",
+            *datasets,
+            *learners,
+            "-o",
+            "run.json",
+            "--no-cache",
+        ]
         start, peak = time.perf_counter(), 0
         parent = psutil.Popen(line, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while parent.poll() is None:
