@@ -1,7 +1,7 @@
 """Margins of any unit as log-odds, and how sure a learner is of each row. See docs/margins.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,12 +45,14 @@ class HeldOdds:
             where the margin is.
         calibrated: For each repeat, the likeliest labels, the margins in log-odds and the chances. No
             threshold has moved them.
+        own_labels: The same, with the labels that the learner itself gave before any threshold.
         ceiling: As in `Odds`.
         is_flat: The scores hardly differ from row to row.
     """
 
     log_odds: np.ndarray
     calibrated: list[Predictions]
+    own_labels: list[Predictions]
     ceiling: float
     is_flat: bool
 
@@ -72,8 +74,9 @@ def held_odds(
     known = ~np.isnan(np.concatenate(leads))
     odds = fit_odds(np.concatenate(evidence)[known], np.tile(held.y, len(leads))[known])
     calibrated = [as_predictions(odds.chances(each)) for each in evidence]
+    own_labels = [replace(each, labels=raw.labels) for each, raw in zip(calibrated, unmoved, strict=True)]
     is_flat = bool(spreads) and bool(np.median(spreads) < 0.02)
-    return HeldOdds(odds.parameters[0] * np.array(leads), calibrated, odds.ceiling, is_flat)
+    return HeldOdds(odds.parameters[0] * np.array(leads), calibrated, own_labels, odds.ceiling, is_flat)
 
 
 def as_predictions(chances: np.ndarray) -> Predictions:

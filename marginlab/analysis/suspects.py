@@ -53,9 +53,9 @@ def suspects(y: np.ndarray, learners: Sequence[Predictions]) -> Suspects:
     best = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
     slope, noise, gain = _SLOPES[best[0]], _NOISES[best[1]], likelihoods.max() - likelihoods[:, 0].max()
     if gain > _HINT:
-        limit = noise / classes / (1 - noise)  # Below this chance, a wrong label is the likelier cause.
+        limit = 3 * noise / classes / (1 - noise)  # Below this chance, one label in four is wrong.
     else:
-        slope, limit = 1.0, np.bincount(y)[y] / len(y) / 10
+        slope, limit = 1.0, np.minimum(np.bincount(y)[y] / len(y), 0.5) ** 2 / 2
     chances = softmax(scores, slope * parameters)
     rows = np.flatnonzero((own(chances, y) < limit) & (chances.argmax(axis=1) != y))
     rows = rows[np.argsort(own(chances, y)[rows], kind="stable")]

@@ -14,6 +14,8 @@ from marginlab.engine.results import Distribution, LogOdds, Result
 from marginlab.evaluation.decision import shifted
 from marginlab.evaluation.fold import rounded
 
+_FEWEST_CLAIMED = 20  # A few bold rows do not make a learner confidently wrong.
+
 
 def odds_of(data: DatasetRecord, learner: LearnerRecord) -> HeldOdds | None:
     """Put a finished learner's margins in log-odds, if it has any, and all in one unit."""
@@ -53,7 +55,7 @@ def read_margins(data: DatasetRecord, results: dict[str, Result]) -> Suspects:
             result = replace(
                 _in_own_unit(data, learner, result),
                 log_odds=_log_odds(data, learner, found, doubted.noise),
-                selective_errors=selective_errors(held.y, held.folds, found.calibrated),
+                selective_errors=selective_errors(held.y, held.folds, found.own_labels),
             )
         elif not result.no_margins:
             result = replace(result, no_margins={"its unit changes from fit to fit": len(learner.folds)})
@@ -95,7 +97,8 @@ def _log_odds(data: DatasetRecord, learner: LearnerRecord, odds: HeldOdds, noise
         sure_error=wrong / sure if sure else None,
         claimed=claimed / len(y),
         claimed_error=missed / claimed if claimed else None,
-        confidently_wrong=claimed > 0 and binomial_interval(missed, claimed)[0] > 1 - SURE + noise,
+        confidently_wrong=claimed >= _FEWEST_CLAIMED
+        and binomial_interval(missed, claimed)[0] > 1 - SURE + noise,
     )
 
 

@@ -16,7 +16,7 @@ from marginlab.evaluation.fold import Answer, Fit
 from marginlab.options import require
 from marginlab.words import find_label, listed, quote, quoted, spelling
 
-_ADVICE = "Save the folds with -o run.folds.csv, with the same data and options."
+_ADVICE = "Give the same data, --folds and --seed as when the folds were saved, by -o run.folds.csv."
 
 
 def look_up(file: Any, data: Dataset, splits: Splits, repeat: int, rows: np.ndarray) -> Answer:

@@ -161,7 +161,7 @@ def _unchecked(data: DatasetRecord) -> Iterator[str]:
     if names := [each.label for each in data.learners if each.outside]:
         yield (
             f"The predictions of {listed(names)} came from a file. We could not check how they were made, "
-            "nor that each was made without its own fold."
+            "nor that each was made without its own fold. Their labels are taken as they are."
         )
 
 

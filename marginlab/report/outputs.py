@@ -139,7 +139,7 @@ class Reportable:
 
             *words, ending = name.split(".")
             document = self.report(details=True)
-            chart = [word for word in words[1:] if figures.named(document, word)]
+            chart = [word for word in words[1:] if word in figures.CHARTS or figures.named(document, word)]
             return figures.to_bytes(figures.figure(document, chart), ending)
         if name.endswith(".html"):
             from marginlab.report.formats.page import to_html

@@ -165,7 +165,7 @@ def fault(each: Graded, own_words: bool = False) -> str:
     said: dict[str, str] = {}
     for finding in (finding for finding in each.checks if finding.failed):
         text = f"failed the check '{finding.check}'" if own_words else f"{finding.check}: {finding.message}"
-        text = text.partition(" Add lines like these:")[0]
+        text = text.partition(" Add these lines")[0]
         said.setdefault(text if own_words else finding.message, text)
     blocked = any(finding.status == "blocked" for finding in each.checks)
     for attempt in each.attempts:

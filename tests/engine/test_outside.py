@@ -66,3 +66,8 @@ def test_against_must_name_a_learner():
 def test_one_chart_can_be_saved_alone(run_on, tmp_path):
     run_on("moons", ["lda", "knn"], tune=False, folds=5, output=tmp_path / "a.margins.svg")
     assert (tmp_path / "a.margins.svg").read_text().count('id="axes_') == 1
+    run = run_on(["moons", "xor"], ["lda", "knn"], tune=False, folds=5)
+    assert [axes.get_title()[:4] for axes in run.figure("margins").axes] == ["moon", "xor:"]
+    assert len(run.figure("xor", "margins").axes) == 1
+    with pytest.raises(InputError, match=r"no chart called importance\. It has .*margins"):
+        run.save(tmp_path / "a.importance.png")

@@ -95,7 +95,7 @@ def _against_baseline(
         first = max(ranking, key=lambda each: each.metrics["auc"] or 0)
         auc = first.metrics["auc"]
         yield f"Yet {first.learner} ranks the rows clearly better than chance (AUC {auc:.2f})."
-        if summary.metric == "error":
+        if summary.metric == "error" and not first.outside:
             yield "--metric balanced turns that into labels."
 
 

@@ -74,7 +74,7 @@ def reading(summary: DatasetSummary, data: DatasetRecord) -> Iterator[str]:
     for each in ranked:
         if (odds := each.log_odds) and odds.confidently_wrong:
             error = numbers.percent(odds.claimed_error or 0)
-            claimed = f"the rows that it calls {SURE:.0%} sure"
+            claimed = f"the rows that its own scores call {SURE:.0%} sure"
             yield f"{each.learner} is confidently wrong: it errs on {error} of {claimed}."
     if summary.label_noise and (count := len(summary.suspect_labels)):
         yield f"{counted(count, 'label')} {'looks' if count == 1 else 'look'} wrong."

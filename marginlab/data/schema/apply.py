@@ -116,8 +116,8 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
         if feature.is_text:
             features[at] = replace(feature, levels=coding.levels)
         if coding.respelt:
-            word, level = next(iter(coding.respelt.items()))
-            notes.append(f"Read {quote(word)} as {quote(level)} in column {name}.")
+            pairs = (f"{quote(word)} as {quote(level)}" for word, level in coding.respelt.items())
+            notes.append(f"Read {listed(pairs, 3)} in column {name}.")
         if is_unseen.any():
             unseen[feature.name] = quote(coding.levels[len(feature.levels)])
             count = counted(int(is_unseen.sum()), "value")

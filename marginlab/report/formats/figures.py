@@ -7,6 +7,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -32,6 +33,7 @@ from marginlab.report.document import (
     printable,
 )
 from marginlab.report.formats.ticks import log_ticks
+from marginlab.words import listed
 
 # Okabe and Ito's colours, which readers with any colour blindness can tell apart, and then Tol's.
 _COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #332288".split()  # noqa: SIM905
@@ -56,6 +58,8 @@ _WIDTH, _HEIGHT, _LEGEND_LINE = 3.6, 2.7, 0.13
 # What one pair of axes shows. A panel comes with its chart, which settles how each series looks.
 Piece = tuple[Panel, Chart] | Intervals | Bars | Ranks
 
+CHARTS = "scores", "margins", "roc", "surest", "ranks", "importance"
+
 
 class _Figure(Figure):
     """A figure that a notebook displays even if pyplot has not been used."""
@@ -76,8 +80,11 @@ def pieces(document: Document) -> list[Piece]:
 
 
 def named(document: Document, *words: str) -> list[Piece]:
-    """Find the first chart or panel, even a folded one, whose own name or whose section's is each word."""
-    place = ""
+    """Find the chart or panel, even a folded one, whose own name or whose section's is each word.
+
+    If several sections have one, as several datasets do, each is given under its section's name.
+    """
+    place, by_place = "", dict[str, list[Piece]]()
     for block in flatten(document.blocks):
         place = block.text if isinstance(block, Heading) and block.level == 1 else place
         if not isinstance(block, Picture):
@@ -87,8 +94,16 @@ def named(document: Document, *words: str) -> list[Piece]:
         choices += [(part[0].title, [part]) for part in parts if isinstance(part, tuple)]
         for title, found in choices:
             if {word.lower() for word in words} <= {_first_word(title), _first_word(place)}:
-                return found
-    return []
+                by_place.setdefault(place.partition(":")[0], found)
+    if len(by_place) == 1 or "" in by_place:
+        return next(iter(by_place.values()))
+    return [_under(name, piece) for name, found in by_place.items() for piece in found]
+
+
+def _under(name: str, piece: Piece) -> Piece:
+    if isinstance(piece, tuple):
+        return replace(piece[0], title=f"{name}: {piece[0].title}"), piece[1]
+    return replace(piece, title=f"{name}: {piece.title}") if isinstance(piece, Intervals | Bars) else piece
 
 
 def _first_word(text: str) -> str:
@@ -99,9 +114,8 @@ def figure(document: Document, names: Sequence[str] = ()) -> Figure:
     """Draw a document's pictures as one figure, between its title and their captions, or one chart bare."""
     if names:
         if not (parts := named(document, *names)):
-            raise InputError(
-                f"There is no chart called {'.'.join(names)}. docs/outputs.md lists their names."
-            )
+            has = listed(each for each in CHARTS if named(document, each)) or "none of its own name"
+            raise InputError(f"This result has no chart called {'.'.join(names)}. It has {has}.")
         return _draw(parts, document.learners)
     if not (parts := pieces(document)):
         raise InputError("There is nothing to draw as a figure.")
