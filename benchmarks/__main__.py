@@ -9,7 +9,7 @@ from benchmarks.harness import show
 NAMES = (
     *("svm", "perceptron", "boosting", "reading", "compare", "memory", "scale", "grading", "executors"),
     *("published", "calibration", "confidence", "guarantees", "explain", "splits", "release"),
-    *("sparse", "large", "families"),
+    *("sparse", "large", "saved", "families"),
 )
 
 if __name__ == "__main__":
