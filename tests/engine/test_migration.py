@@ -80,9 +80,9 @@ def test_bounds_open_whole():
 )
 def test_a_file_of_format_2_opens_whole(name, kind):
     path = FORMAT_2 / f"{name}.json"
-    (old,), (new,) = (
-        json.loads(path.read_text())["datasets"],
-        json.loads(kind.load(path).to_json())["datasets"],
+    (old,), (new,) = (  # Rounded, since SciPy's versions differ in the last digits.
+        json.loads(text, parse_float=lambda number: round(float(number), 6))["datasets"]
+        for text in (path.read_text(), kind.load(path).to_json())
     )
     for key in old.keys() - {"results", "suspect_labels"}:  # Those are found again, from the stored margins.
         assert new[key] == old[key]
