@@ -71,3 +71,9 @@ def test_one_chart_can_be_saved_alone(run_on, tmp_path):
     assert len(run.figure("xor", "margins").axes) == 1
     with pytest.raises(InputError, match=r"no chart called importance\. It has .*margins"):
         run.save(tmp_path / "a.importance.png")
+
+
+def test_the_screen_for_several_datasets_names_the_columns_that_were_left_out(run_on, two_blobs):
+    X, y = two_blobs
+    run = run_on({"counted": (np.c_[X, np.arange(90)], y), "plain": (X, y)}, "lda", folds=3)
+    assert "counted: left out 'column 4'" in str(run)

@@ -30,7 +30,7 @@ from marginlab.plugin.learners import Learner, resolve_learner
 from marginlab.report.document import Document, Section, Table, Text
 from marginlab.report.outputs import Reportable
 from marginlab.settings import Settings
-from marginlab.words import listed
+from marginlab.words import listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,8 +144,15 @@ class Run(Reportable):
         end = 1 + next(at for at, block in enumerate(document.blocks) if isinstance(block, Table))
         last = max(at for at, block in enumerate(document.blocks) if isinstance(block, Section))
         more = Text("--details adds the tests, and each dataset's verdict, margins and notes.", "faint")
-        legend = [Text(legend, "faint")] if (legend := marks_legend(self.record.protocol.against)) else []
-        return replace(document, blocks=[*document.blocks[:end], *legend, more, *document.blocks[last + 1 :]])
+        left_out = [
+            f"{data.name}: left out {quoted(data.ignored_columns, 4)}; --keep COLUMN uses one."
+            for data in self.datasets
+            if data.ignored_columns
+        ]
+        below = [
+            Text(each, "faint") for each in (marks_legend(self.record.protocol.against), *left_out) if each
+        ]
+        return replace(document, blocks=[*document.blocks[:end], *below, more, *document.blocks[last + 1 :]])
 
     def refit(self, learner: Any, dataset: str | Dataset | None = None) -> "Pipeline":
         """Tune and train a learner on all the rows, in this process.
