@@ -50,6 +50,10 @@ class Card:
     notes: list[str] = field(default_factory=list)
     python: str = ""
 
+    def own_labels(self) -> np.ndarray:
+        """Give each class as the user has it, in an array."""
+        return np.array(self.labels, dtype=object if isinstance(self.labels[0], str) else None)
+
 
 def pickled(value: Any, learner: Learner) -> bytes:
     """Pickle something with the code of a learner from a file, which could not be imported elsewhere."""
@@ -90,9 +94,8 @@ def open_model(*parts: Any) -> Any:
     from marginlab.evaluation.refit import pipeline_of
 
     card, packed = _checked("This model", *parts)
-    labels = np.array(card.labels, dtype=object if isinstance(card.labels[0], str) else None)
     model, learner = pickle.loads(packed)
-    return pipeline_of(model, learner, card.settings, card.schema, labels)
+    return pipeline_of(model, learner, card.settings, card.schema, card.own_labels())
 
 
 def _checked(name: str, written: Any = None, *rest: Any) -> tuple[Card, bytes]:

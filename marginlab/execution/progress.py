@@ -67,10 +67,8 @@ class SlowOwners:
 
     def _tell(self, key: Any, roughly: str, seconds: float) -> None:
         owner = self._owners.get(key, "")
-        if (count := self._counts[owner]) > self._slots and not {
-            (owner, roughly),
-            (owner, "about"),
-        } & self._told:
+        is_told = (owner, roughly) in self._told or (owner, "about") in self._told
+        if (count := self._counts[owner]) > self._slots and not is_told:
             self._told.add((owner, roughly))
             total = _duration(seconds * count / self._slots)
             self._say(f"{owner} is slow on this data: its {count} fits will take {roughly} {total}.")

@@ -34,15 +34,12 @@ def _both_ways(session: Session, data: DatasetRecord, case: Case) -> list[str]:
     if not ranked or (case.data.times is not None and "time" not in case.data.inferred):
         return []
     metric = scores[ranked[0]].metric
-    sign = 1 if metric.lower_is_better else -1
-    best, settings = (
-        min(ranked, key=lambda name: sign * scores[name].value),
-        replace(case.settings, split="shuffled"),
-    )
+    best = min(ranked, key=lambda name: metric.loss(scores[name].value))
+    settings = replace(case.settings, split="shuffled")
     cases = split_cases(case.data, make_splits(case.data, settings), settings)
     (again,) = run_comparison(session, [ours[best]], [cases], "Fitting on shuffled rows").datasets
     shuffled = math.nan if again.learners[0].failure else scored(again, again.learners[0]).value
-    if not sign * (scores[best].value - shuffled) > 0.02:
+    if not metric.loss(scores[best].value - shuffled) > 0.02:
         return []
     apart, mixed = (numbers.score(value, metric.percent) for value in (scores[best].value, shuffled))
     has = f"errs {apart}" if data.metric == "error" else f"has {metric.title} {apart}"

@@ -169,8 +169,7 @@ def _use_saved(
         raise LearnerFault(
             f"{path.name} failed: {labelled.message or 'it gave an answer of the wrong shape'}"
         )
-    labels = np.array(card.labels, dtype=object if isinstance(card.labels[0], str) else None)
-    return Labelling(replace(card, notes=[]), packed, rows, labelled.value, limit, labels)
+    return Labelling(replace(card, notes=[]), packed, rows, labelled.value, limit, card.own_labels())
 
 
 def _best(comparison: Run, learners: Sequence[Learner]) -> Learner:

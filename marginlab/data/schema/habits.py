@@ -45,12 +45,10 @@ def oddities(schema: Schema, X: np.ndarray, unseen: dict[str, str]) -> Iterator[
         unknown, far = np.isnan(values).mean(), values[is_far(values, habit)]
         usual = min(1, habit.unknown + 0.1)
         if unknown > max(0.5, usual) and _is_unlikely(unknown, usual, rows):
-            what = (
-                f"values that training never saw, such as {unseen[habit.name]}"
-                if habit.name in unseen
-                else ""
-            )
-            yield f"column {name} mostly has {what}" if what else f"column {name} is mostly empty"
+            if example := unseen.get(habit.name):
+                yield f"column {name} mostly has values that training never saw, such as {example}"
+            else:
+                yield f"column {name} is mostly empty"
         elif len(far) > max(1, np.count_nonzero(np.nan_to_num(values)) / 2):
             yield f"column {name} has {far[0]:g}, where training had {habit.low:g} to {habit.high:g}"
 
