@@ -5,27 +5,17 @@ import io
 import signal
 import sys
 
-import typer
+import click
 
 from marginlab.cli.console import say
-from marginlab.cli.help import SETTINGS, Commands
+from marginlab.cli.help import Commands
 from marginlab.errors import Failure, InputError, LearnerFault
 
-app = typer.Typer(
-    cls=Commands,
-    help="Which learner is better on this data, is the difference real, and why?",
-    no_args_is_help=True,
-    **SETTINGS,
-)
 
-
-@app.callback(invoke_without_command=True)
-def _version(version: bool = typer.Option(False, "--version", help="Show the version and exit.")) -> None:
-    if version:
-        from importlib import metadata
-
-        print(f"marginlab {metadata.version('marginlab')}")
-        raise typer.Exit
+@click.group("marginlab", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="marginlab", message="marginlab %(version)s")
+def app() -> None:
+    """Which learner is better on this data, is the difference real, and why?"""
 
 
 def main() -> None:

@@ -1,27 +1,25 @@
 """Finding the commands, and their help: the few options that a first run needs, and the rest by name."""
 
+import inspect
+import signal
+import sys
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
-import typer
-from typer.core import TyperCommand, TyperGroup
+import click
 
 from marginlab.cli.console import name_broken_plugins
+from marginlab.cli.parameters import read_parameter
 from marginlab.errors import InputError, describe, suggest
 from marginlab.lazy import resolve
 from marginlab.plugin.registry import installed
 
 _EVERYTHING = "--help-all"
-SETTINGS: dict[str, Any] = {
-    "add_completion": False,
-    "pretty_exceptions_enable": False,
-    "rich_markup_mode": None,
-    "context_settings": {"help_option_names": ["-h", "--help"]},
-}
 _GROUPS = ("Everyday", "Results and listings", "Writing learners")
 
 
-class Commands(TyperGroup):
+class Commands(click.Group):
     """The plugins' commands, listed in groups from their specs alone."""
 
     def list_commands(self, ctx: Any) -> list[str]:
@@ -34,9 +32,7 @@ class Commands(TyperGroup):
             hint = suggest(name, specs) or " `marginlab --help` lists them."
             raise InputError(f"There is no command '{name}'.{hint}")
         try:
-            single = typer.Typer(**SETTINGS)
-            single.command(name, cls=Command)(resolve(specs[name].factory))
-            return typer.main.get_command(single)
+            return Command(name, resolve(specs[name].factory))
         except Exception as error:
             raise InputError(f"The command {name} failed to load: {describe(error)}") from error
 
@@ -48,8 +44,19 @@ class Commands(TyperGroup):
                     formatter.write_dl(rows)
 
 
-class Command(TyperCommand):
-    """Describes an option that has a heading only for --help-all."""
+class Command(click.Command):
+    """A function as a command. It describes an option that has a heading only for --help-all."""
+
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        signature = inspect.signature(function, eval_str=True)
+        self.usages = dict(map(read_parameter, signature.parameters.values()))
+        super().__init__(name, callback=function, params=list(self.usages), help=inspect.getdoc(function))
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta[_EVERYTHING] = _EVERYTHING in args
@@ -57,14 +64,10 @@ class Command(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
-        for parameter in self.params:
-            if record := parameter.get_help_record(ctx):
-                is_argument = parameter.param_type_name == "argument"
-                heading = (
-                    "Arguments" if is_argument else getattr(parameter, "rich_help_panel", None) or "Options"
-                )
-                name = record[0].split()[0] if is_argument else record[0]
-                sections.setdefault(heading, []).append((name, record[1].removesuffix("[required]").strip()))
+        for parameter, usage in self.usages.items():
+            record = parameter.get_help_record(ctx) if usage.flags else None
+            name = record[0] if record else str(usage.metavar)
+            sections.setdefault(usage.heading or "Options", []).append((name, usage.help))
         brief = [] if ctx.meta.get(_EVERYTHING) else list(sections)[2:]
         for heading, records in sections.items():
             if records and heading not in brief:

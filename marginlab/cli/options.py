@@ -8,12 +8,14 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from marginlab.cli.console import name_broken_plugins, say
+from marginlab.cli.parameters import argument as argument
+from marginlab.cli.parameters import option as option
 from marginlab.cli.prompt import ask_target
 from marginlab.data.options import Reading
-from marginlab.execution.resources import Resources
+from marginlab.engine.history import is_new
+from marginlab.execution.launch import start_server_early
+from marginlab.execution.resources import DEFAULT_EXECUTOR, Resources
 from marginlab.options import declared, flag
 from marginlab.report.outputs import NotSaved, Reportable
 from marginlab.settings import Settings
@@ -22,17 +24,6 @@ from marginlab.words import listed
 SHARED = Reading, Settings, Resources
 _HEADINGS: dict[type, str] = {Reading: "Reading the data", Settings: "Method", Resources: "Running"}
 _MAIN = {"target", "metric"}
-
-
-def option(names: str, metavar: str | None, help: str, heading: str | None = None) -> Any:
-    """Declare an option. With a heading, only --help-all describes it."""
-    shown: dict[str, Any] = {"metavar": metavar or None, "help": help, "rich_help_panel": heading}
-    return typer.Option(*names.split(), show_default=False, **shown)
-
-
-def argument(metavar: str, help: str) -> Any:
-    """Declare an argument."""
-    return typer.Argument(metavar=metavar, help=help, show_default=False)
 
 
 Data = Annotated[
@@ -52,7 +43,7 @@ def command(
     """Make a command of a function that saves and returns a result, which is then shown.
 
     The function's first parameter, `options`, gets the keywords for `make_experiment`: `output`, `ask`, and
-    the options that the user set. Its other parameters are typer's.
+    the options that the user set. Its other parameters are read as any command's are.
 
     Args:
         groups: Dataclasses whose options it takes, but for those in `without`.
@@ -76,12 +67,14 @@ def command(
         def run(details: bool, json: bool, output: list[Path] | None, **arguments: Any) -> None:
             options = {"output": output or [], "ask": ask_target}
             for _, field, spec in fields:
-                if (value := arguments.pop(field.name)) not in (None, []):
+                if (value := arguments.pop(field.name)) is not None:
                     options[field.name] = not field.default if spec.kind is bool else value
+            if Resources in groups:
+                _get_ahead(options)
             name_broken_plugins()
             _deliver(functools.partial(function, options, **arguments), output or [], json, details)
 
-        own = list(inspect.signature(function).parameters.values())[1:]
+        own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
         own += [
             inspect.Parameter(
                 name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, how]
@@ -89,10 +82,17 @@ def command(
             for name, kind, how in parameters()
         ]
         run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in own}
         return run
 
     return decorate
+
+
+def _get_ahead(options: dict[str, Any]) -> None:
+    """Start the fork server before the libraries are imported here, unless the cache may have every job."""
+    is_cached = options.get("cache", True)
+    forks = options.get("executor", DEFAULT_EXECUTOR) == "fork" == DEFAULT_EXECUTOR
+    if forks and "scheduler" not in options and (not is_cached or is_new(sys.argv[1:])):
+        start_server_early(is_cached)
 
 
 def _deliver(make: Callable[[], Reportable], outputs: list[Path], json: bool, details: bool) -> None:
@@ -110,4 +110,4 @@ def _deliver(make: Callable[[], Reportable], outputs: list[Path], json: bool, de
         say(f"Wrote {path}", "dim")
     if problem:
         say(f"Error: {problem}", "red")
-    raise typer.Exit(1 if not result.succeeded else 2 if problem else 0)
+    sys.exit(1 if not result.succeeded else 2 if problem else 0)

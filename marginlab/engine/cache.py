@@ -9,12 +9,11 @@ import sys
 import tempfile
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
-import platformdirs
 
+from marginlab.engine.history import cache_folder
 from marginlab.engine.keys import Code, hash_of, named_files
 from marginlab.execution import wire
 from marginlab.execution.inputs import Watched, stamp
@@ -46,8 +45,7 @@ class Cache:
 
     def __init__(self, resources: Resources) -> None:
         self.is_on = resources.cache and resources.executor != "inline"
-        self.folder = Path(os.environ.get("MARGINLAB_CACHE") or platformdirs.user_cache_path("marginlab"))
-        self.folder, self.code = self.folder.expanduser(), Code()
+        self.folder, self.code = cache_folder(), Code()
         self.asked = self.reused = 0
         self._resources, self._stamp, self._has_grown = resources, cache(stamp), False
 
@@ -104,16 +102,6 @@ class Cache:
             with open(descriptor, "wb") as file:
                 file.write(_checksum(key, content.getvalue()) + content.getvalue())
             os.replace(draft, self.folder / f"{key}.job")
-
-    def expects(self, request: str) -> bool:
-        """Tell whether a command like this was run before, so that it may need no worker, and note it."""
-        path = self.folder / f"{hashlib.sha256(request.encode(errors='replace')).hexdigest()[:40]}.seen"
-        with contextlib.suppress(OSError):
-            if self.is_on and not path.exists():
-                self.folder.mkdir(0o700, parents=True, exist_ok=True)
-                path.touch(0o600)
-                return False
-        return self.is_on
 
     def trim(self) -> None:
         """Delete the jobs that were used longest ago, until the rest are within the limits."""

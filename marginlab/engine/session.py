@@ -10,17 +10,19 @@ from typing import Any, TypeVar
 from marginlab.data.dataset import Dataset
 from marginlab.engine.cache import Cache
 from marginlab.engine.experiment import Experiment
+from marginlab.engine.history import is_new
 from marginlab.engine.runfile import Header, read_saved
 from marginlab.engine.splitting import make_splits
 from marginlab.engine.trials import Case, Trial, run_trials, split_cases
 from marginlab.execution.jobs import Outcome
+from marginlab.execution.launch import WATCH
 from marginlab.execution.pool import Pool, open_pool
 from marginlab.plugin.learners import modules_to_preload
 from marginlab.report.outputs import Provenance, Reportable
 from marginlab.storage import reserve
 
 R = TypeVar("R", bound=Reportable)
-_FOR_REPORTS = "scipy.special", "marginlab.report.formats.terminal"
+_FOR_REPORTS = "scipy.special", "marginlab.report.formats.terminal_charts"
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,13 @@ def conduct(
     protected, cache = [*experiment.inputs(), *inputs], Cache(experiment.resources)
     kind.check_outputs(experiment.outputs, protected)
     modules = modules_to_preload(experiment.learners, *preload)
-    if cache.is_on:
-        modules.insert(0, "marginlab.execution.watch")
+    labels = [each.label for each in experiment.learners]
+    needs_workers = not cache.is_on or is_new(kind, experiment.arguments, labels, experiment.settings)
     with reserve(experiment.outputs):
-        with open_pool(experiment.resources, modules) as pool:
-            if not (experiment.resources.scheduler or cache.expects(_request(experiment, kind))):
+        with open_pool(experiment.resources, [WATCH, *modules] if cache.is_on else modules) as pool:
+            if needs_workers and not experiment.resources.scheduler:
                 pool.start()  # Workers load while the data is read, and the means to report are imported.
-                for module in _FOR_REPORTS if experiment.typed else ():
+                for module in _FOR_REPORTS:
                     importlib.import_module(module)
             datasets, unreadable = experiment.load()
             try:
@@ -85,12 +87,6 @@ def conduct(
         result.inputs, result.typed = protected, experiment.typed
         result.save(*experiment.outputs)
     return result
-
-
-def _request(experiment: Experiment, kind: type) -> str:
-    """Describe a command roughly. A wrong guess at whether it needs workers costs only a moment."""
-    learners = [each.label for each in experiment.learners]
-    return repr((kind.__name__, experiment.arguments, learners, experiment.settings))
 
 
 def reopen(path: str | Path, shape: type[Any], make: Callable[[Any], R]) -> R:

@@ -4,10 +4,11 @@ import contextlib
 import faulthandler
 import gc
 import importlib
-import json
+import itertools
 import logging
 import os
 import pickle
+import shutil
 import sys
 import sysconfig
 import tempfile
@@ -71,7 +72,7 @@ def preload(modules: Iterable[str], news: FileIO) -> None:
     log.setLevel(logging.DEBUG)
     log.addHandler(handler)
     gc.disable()  # Imports leave little garbage, and looking for it takes an eighth of their time.
-    for module in ("joblib", *modules):
+    for module in itertools.chain(["joblib"], modules):
         report("loading", module)
         with contextlib.suppress(BaseException):
             importlib.import_module(module)
@@ -83,7 +84,17 @@ def preload(modules: Iterable[str], news: FileIO) -> None:
     wire.send(news, [b"ready"])
 
 
-def run_job(pipes: Pipes, scratch: str) -> None:
+def work(pipes: Pipes, scratch: str) -> None:
+    """Run jobs, each with a temporary folder under `scratch`, until the supervisor ends this process."""
+    folder = os.getcwd()
+    while True:
+        _run_job(pipes, tempfile.mkdtemp(dir=scratch))
+        os.chdir(folder)
+        shutil.rmtree(tempfile.gettempdir(), ignore_errors=True)
+        gc.collect()
+
+
+def _run_job(pipes: Pipes, scratch: str) -> None:
     """Receive one job, run it with `scratch` as its temporary folder, and send its outcome."""
     threads, pickled, *arrays = wire.receive(pipes.jobs)
     os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch))
@@ -177,24 +188,8 @@ def _print_traceback(error: BaseException) -> None:
                 print(f"{Path(frame.filename).name} line {frame.lineno}, in {frame.name}: {frame.line}")
 
 
-def python_calling(function: str, *arguments: Any) -> list[str]:
-    """Make the command that calls `module:name` in a new Python. The user's script is not run again."""
-    module, name = function.split(":")
-    code = (
-        "import json, os, sys; sys.path[:], *arguments = json.loads(sys.argv.pop());"
-        f"from {module} import {name}; {name}(*arguments); os._exit(0)"
-    )
-    return [
-        sys.executable,
-        "-P",
-        "-u",
-        "-c",
-        code,
-        json.dumps([[*map(os.path.abspath, sys.path)], *arguments]),
-    ]
-
-
-def import_all(modules: Iterable[str]) -> None:
+def import_all(_: int, modules: Iterable[str]) -> None:
     """Import modules for what they leave on disk."""
+    take_standard_streams()
     with FileIO(os.devnull, "w") as nowhere:
         preload(modules, nowhere)

@@ -1,4 +1,7 @@
-"""The fork executor, for Linux: every job has a new process, which starts in milliseconds."""
+"""The fork executor, for Linux: workers are copies of one process, and so start in milliseconds.
+
+A job has a new worker, unless all its learners declare themselves stateless.
+"""
 
 import os
 import threading
@@ -6,11 +9,11 @@ from io import FileIO
 from multiprocessing.connection import Pipe
 from typing import Any
 
-from marginlab.errors import InputError
 from marginlab.execution.child import Pipes
+from marginlab.execution.launch import launch_server
 from marginlab.execution.local import LocalExecutor, Supervisor, pipes_of
 from marginlab.execution.orders import Order, Reply
-from marginlab.execution.server import send_descriptors
+from marginlab.execution.server import NEW_WORKER, send_descriptors
 
 
 class ForkExecutor(LocalExecutor):
@@ -20,13 +23,16 @@ class ForkExecutor(LocalExecutor):
         super().__init__(*arguments)
         self._supervisors: list[Supervisor] = []
         self._idle: list[Supervisor] = []
+        self._kept: list[tuple[Supervisor, Pipes]] = []
         self._is_ready = False
         self._starting = threading.Lock()
         self._start_server()
 
     def _start_server(self) -> None:
         with self._lock:
-            self._server, self._connection = self._launch("marginlab.execution.server:serve", self._preload)
+            self._check_open()
+            self._server, self._connection = launch_server(self._environment)
+            Supervisor(self._connection).tell(self._preload)
 
     def _close_server(self) -> None:
         self._connection.close()
@@ -34,18 +40,27 @@ class ForkExecutor(LocalExecutor):
         pipes_of(self._server).close()
 
     def run(self, order: Order) -> Reply:
-        supervisor = self._idle_supervisor()
-        (job_in, job_out), (answer_in, answer_out), (printed_in, printed_out) = (os.pipe() for _ in range(3))
-        theirs = [job_in, answer_out, printed_out]
-        pipes = Pipes(FileIO(job_out, "w"), FileIO(answer_in), FileIO(printed_in))
-        supervisor.tell(order.limits, then=lambda: send_descriptors(supervisor.connection, theirs))
-        for descriptor in theirs:
-            os.close(descriptor)
-        reply = supervisor.run(order, pipes, if_lost=supervisor.close)
+        is_stateless = order.owners == frozenset()
+        with self._lock:
+            kept = self._kept.pop() if is_stateless and self._kept else None
+        supervisor, pipes = kept or self._new_worker()
+        reply = supervisor.run(order, pipes, is_stateless, if_lost=supervisor.close)
+        if reply.ending.exit_code is None:
+            self._kept.append((supervisor, pipes))
+            return reply
         pipes.close()
         if not supervisor.connection.closed:
             self._idle.append(supervisor)
         return reply
+
+    def _new_worker(self) -> tuple[Supervisor, Pipes]:
+        supervisor = self._idle_supervisor()
+        (job_in, job_out), (answer_in, answer_out), (printed_in, printed_out) = (os.pipe() for _ in range(3))
+        theirs = [job_in, answer_out, printed_out]
+        supervisor.tell(NEW_WORKER, then=lambda: send_descriptors(supervisor.connection, theirs))
+        for descriptor in theirs:
+            os.close(descriptor)
+        return supervisor, Pipes(FileIO(job_out, "w"), FileIO(answer_in), FileIO(printed_in))
 
     def _idle_supervisor(self) -> Supervisor:
         with self._starting:
@@ -53,8 +68,7 @@ class ForkExecutor(LocalExecutor):
                 self._close_server()
                 self._start_server()
         with self._lock:
-            if self._is_closed:
-                raise InputError("The workers have been stopped.")
+            self._check_open()
             self._is_ready = True
             if self._idle:
                 return self._idle.pop()
@@ -74,4 +88,6 @@ class ForkExecutor(LocalExecutor):
         self._threads.shutdown(cancel_futures=True)
         for supervisor in self._supervisors:
             supervisor.close()
+        for _, pipes in self._kept:
+            pipes.close()
         self._close_server()

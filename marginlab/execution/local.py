@@ -1,21 +1,19 @@
 """What the fork and spawn executors share: the command's side of a job that runs on this machine."""
 
 import contextlib
-import os
-import subprocess
-import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property
 from io import FileIO
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from marginlab.errors import InputError
 from marginlab.execution import wire
-from marginlab.execution.child import Pipes, python_calling
+from marginlab.execution.child import Pipes
 from marginlab.execution.jobs import Job, Outcome
+from marginlab.execution.launch import launch
 from marginlab.execution.machine import cores, free_memory
 from marginlab.execution.orders import DATA_COPIES, Order, Reply, make_order, read_reply
 from marginlab.execution.resources import MOST_JOBS, Resources
@@ -25,16 +23,6 @@ T = TypeVar("T")
 
 OUTPUT_BYTES = 4000
 SMALLEST_JOB_BYTES = 300 * 2**20
-
-# One thread a library: jobs fill the cores, and sums then come out the same for any number of jobs.
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
-_VARIABLES = {
-    **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "PYTHONHASHSEED": "0",
-    "PYTHONIOENCODING": "utf-8:backslashreplace",
-    "MPLBACKEND": "agg",
-}
 
 
 class Supervisor:
@@ -50,8 +38,9 @@ class Supervisor:
             self.connection.send(message)
             then()
 
-    def run(self, order: Order, pipes: Pipes, if_lost: Callable[[], None] = lambda: None) -> Reply:
-        """Send a job whose limits the supervisor has been told, and wait for its ending."""
+    def run(self, order: Order, pipes: Pipes, keeps_worker: bool, if_lost: Callable[[], None]) -> Reply:
+        """Send a job to this supervisor's worker, and wait for its ending."""
+        self.tell(order.limits._replace(keeps_worker=keeps_worker))
         answer: list[bytearray] | None = None
         printed = bytearray()
 
@@ -117,7 +106,7 @@ class LocalExecutor:
     ) -> None:
         self._preload = list(dict.fromkeys(preload))
         self._say = say
-        self._environment = {**(os.environ if environment is None else environment), **_VARIABLES}
+        self._environment = environment
         self._lock = threading.Lock()
         self._is_closed = self._is_compiling = False
         self._jobs = jobs
@@ -154,29 +143,9 @@ class LocalExecutor:
     def close(self) -> None:
         raise NotImplementedError
 
-    def _launch(self, function: str, preload: Sequence[str]) -> tuple[subprocess.Popen[bytes], Connection]:
-        """Call `function(connection, preload)` in a new Python that Ctrl-C does not reach."""
+    def _check_open(self) -> None:
         if self._is_closed:
             raise InputError("The workers have been stopped.")
-        ours, theirs = Pipe()
-        with theirs:
-            options: dict[str, Any]
-            if sys.platform == "win32":
-                os.set_handle_inheritable(theirs.fileno(), True)
-                handles = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [theirs.fileno()]})
-                options = {"startupinfo": handles, "creationflags": subprocess.CREATE_NO_WINDOW}
-            else:
-                options = {"pass_fds": [theirs.fileno()], "process_group": 0}
-            process = subprocess.Popen(
-                python_calling(function, theirs.fileno(), preload),
-                env=self._environment,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                **options,
-            )
-        return process, ours
 
     def _has_loaded(self, pipes: Pipes) -> bool:
         """Wait for a new process to preload. A module that kills it is dropped; its jobs will say why."""
@@ -198,12 +167,9 @@ class LocalExecutor:
         """Let another core compile the modules that come later. The worker then finds them on disk."""
         later = self._preload[self._preload.index(current) + 1 :] if current in self._preload else []
         if later and not self._is_compiling and cores() > 1:
-            self._is_compiling, hidden = True, subprocess.DEVNULL
-            line = python_calling("marginlab.execution.child:import_all", later)
-            run = partial(
-                subprocess.run, line, env=self._environment, stdin=hidden, stdout=hidden, stderr=hidden
-            )
-            threading.Thread(target=run, daemon=True).start()
+            self._is_compiling = True
+            process, _ = launch("marginlab.execution.child:import_all", later, self._environment)
+            threading.Thread(target=process.wait, daemon=True).start()
 
 
 def pipes_of(process: Any) -> Pipes:

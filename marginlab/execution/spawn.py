@@ -12,9 +12,11 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from marginlab.execution.launch import launch
 from marginlab.execution.local import LocalExecutor, Supervisor, pipes_of
 from marginlab.execution.orders import Order, Reply
 
+_SUPERVISOR = "marginlab.execution.spawned:supervise"
 # How many workers start at once, and how many may wait beyond one for each slot.
 _EARLY_WORKERS, _SPARE_WORKERS = 8, 8
 
@@ -49,9 +51,9 @@ class SpawnExecutor(LocalExecutor):
             self._stop(worker)
             worker = self._start()
         worker.owners, worker.is_new = order.owners, False
-        worker.supervisor.tell(order.limits)
-        reply = worker.supervisor.run(order, pipes_of(worker.process), if_lost=worker.kill_group)
-        if reply.ending.exit_code is not None or order.owners is None:
+        pipes = pipes_of(worker.process)
+        reply = worker.supervisor.run(order, pipes, order.owners is not None, if_lost=worker.kill_group)
+        if reply.ending.exit_code is not None:
             self._stop(worker)
             return reply
         with self._lock:
@@ -73,7 +75,8 @@ class SpawnExecutor(LocalExecutor):
 
     def _start(self) -> _Worker:
         with self._lock:
-            process, connection = self._launch("marginlab.execution.spawned:supervise", self._preload)
+            self._check_open()
+            process, connection = launch(_SUPERVISOR, self._preload, self._environment)
             worker = _Worker(process, Supervisor(connection))
             self._workers.add(worker)
             return worker

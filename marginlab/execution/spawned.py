@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import gc
 import os
 import shutil
 import signal
@@ -13,10 +12,8 @@ from multiprocessing import connection
 import psutil
 
 from marginlab.execution import child
-from marginlab.execution.supervisor import Ending, ProcessTree, adopt_orphans, die_with_parent, listen, watch
-
-# A worker is replaced once jobs have left it larger by this share of a job's memory limit.
-_MOST_GROWTH = 0.25
+from marginlab.execution.launch import python_calling
+from marginlab.execution.supervisor import ProcessTree, adopt_orphans, die_with_parent, watch_jobs
 
 
 def supervise(handle: int, modules: list[str]) -> None:
@@ -29,11 +26,11 @@ def supervise(handle: int, modules: list[str]) -> None:
     adopt_orphans()
     others = frozenset(psutil.Process().children())  # On Windows, the host of our hidden console.
     scratch = tempfile.mkdtemp(prefix="marginlab-")
-    line = child.python_calling(f"{__name__}:work", modules, scratch)
+    line = python_calling(f"{__name__}:work", modules, scratch)
     tree = ProcessTree(psutil.Popen(line, stdin=0, stdout=1, stderr=2), others)
     ending = None
     with contextlib.suppress(OSError, EOFError):
-        ending = _watch_jobs(command, tree)
+        ending = watch_jobs(command, tree)
     tree.scan()
     exit_code = tree.kill()
     shutil.rmtree(scratch, ignore_errors=True)
@@ -44,35 +41,12 @@ def supervise(handle: int, modules: list[str]) -> None:
         os.killpg(0, signal.SIGKILL)  # macOS gives orphans to init, but they are still in our group.
 
 
-def _watch_jobs(command: connection.Connection, tree: ProcessTree) -> Ending | None:
-    """Report each job that leaves the worker as it found it, and return the first that does not."""
-    first_size = 0
-    while not tree.has_ended():
-        if command.poll(0.1):
-            limits = listen(command)
-            if not first_size:
-                tree.scan()
-                first_size = tree.memory()
-            before = tree.members
-            ending = watch(command, tree, limits, tree.memory())
-            tree.scan()
-            has_grown = tree.memory() - first_size > _MOST_GROWTH * limits.memory
-            if not ending.answered or tree.members != before or has_grown:
-                return ending
-            command.send(ending)
-    return None
-
-
 def work(modules: list[str], scratch: str) -> None:
-    """Be the worker: preload, and then run jobs until the supervisor ends this process."""
+    """Be the worker: preload, and then run jobs."""
     die_with_parent()
-    pipes, folder = child.take_standard_streams(), os.getcwd()
+    pipes = child.take_standard_streams()
     child.preload(modules, pipes.answers)
-    while True:
-        child.run_job(pipes, tempfile.mkdtemp(dir=scratch))
-        os.chdir(folder)
-        shutil.rmtree(tempfile.gettempdir(), ignore_errors=True)
-        gc.collect()
+    child.work(pipes, scratch)
 
 
 def _enter_job_object() -> None:

@@ -21,15 +21,17 @@ WALL_FACTOR = 10
 
 _TICK_SECONDS, _SCAN_SECONDS = 0.02, 0.5
 _LONGEST_TICK = 5  # A longer one means that the computer was asleep, which is not the job's doing.
+_MOST_GROWTH = 0.25  # A worker is replaced once jobs have left it larger by this share of a job's limit.
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 class Limits(NamedTuple):
-    """What one job may use. `memory` is in bytes."""
+    """What one job may use. `memory` is in bytes. Unless `keeps_worker`, its process ends with it."""
 
     seconds: float
     processor_time: bool
     memory: float
+    keeps_worker: bool = False
 
 
 class Ending(NamedTuple):
@@ -105,7 +107,30 @@ def listen(command: Connection) -> Any:
     return message
 
 
-def watch(command: Connection, tree: ProcessTree, limits: Limits, baseline: int) -> Ending:
+def watch_jobs(command: Connection, tree: ProcessTree, least_size: int = 0) -> Ending | None:
+    """Report each job that leaves the worker as it found it, and return the first that does not.
+
+    A job's memory is counted from the worker's size at its start, or from `least_size` bytes.
+    """
+    first_size = 0
+    while not tree.has_ended():
+        if command.poll(0.1):
+            limits = listen(command)
+            if not (first_size or least_size):
+                tree.scan()
+            size, before = max(tree.memory(), least_size), tree.members
+            first_size = first_size or size
+            ending = _watch(command, tree, limits, size)
+            if not (ending.answered and limits.keeps_worker):
+                return ending
+            tree.scan()
+            if tree.members != before or tree.memory() - first_size > _MOST_GROWTH * limits.memory:
+                return ending
+            command.send(ending)
+    return None
+
+
+def _watch(command: Connection, tree: ProcessTree, limits: Limits, baseline: int) -> Ending:
     """Wait until a job answers, ends or passes a limit. Its memory is counted from `baseline` bytes."""
     processor_start, last = tree.processor_seconds(), time.monotonic()
     wall, next_scan, peak = 0.0, _SCAN_SECONDS / 2, 0

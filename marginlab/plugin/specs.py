@@ -113,7 +113,7 @@ class StepSpec(Spec):
 class CommandSpec(Spec):
     """A command, as in `marginlab NAME`.
 
-    factory: `"package.module:function"`, or the function, whose parameters typer reads.
+    factory: `"package.module:function"`, or the function, whose signature gives its arguments and options.
     group: its heading in `--help`.
     python: `"package.module:function"`, which is then also `marginlab.NAME`.
     opens: `"package.module:Class"`, whose `load(path)` lets `marginlab report` redraw the command's JSON.

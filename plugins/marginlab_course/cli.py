@@ -1,9 +1,8 @@
 """`grade` and `starter-kit` as they are typed."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
-
-import typer
 
 from marginlab.cli.console import say
 from marginlab.cli.options import SHARED, Learners, argument, command, option
@@ -88,4 +87,4 @@ def starter_kit(
         say(line)
     document, is_sound = kit.trial_report(kit.try_rubric(experiment, assignment, judge), judge)
     show(document)
-    raise typer.Exit(0 if is_sound else 1)
+    sys.exit(0 if is_sound else 1)

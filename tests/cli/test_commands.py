@@ -83,7 +83,7 @@ def test_status_is_1_when_only_the_baseline_ran(command, tmp_path):
 def test_help_and_listings_import_no_numerical_library(command, arguments):
     done = command(*arguments.split(), PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "typer" in imported
+    assert done.returncode == 0 and "click" in imported
     assert imported.isdisjoint({"numpy", "numba", "sklearn", "pandas"})
 
 

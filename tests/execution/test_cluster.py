@@ -101,7 +101,7 @@ def test_a_cluster_that_loses_its_last_worker_says_so_saves_and_stops(
     monkeypatch.setenv("MARGINLAB_CACHE", str(cache := tmp_path / "cache"))
 
     def kill_the_workers_once_a_job_is_saved():
-        while not any(each.is_file() for each in cache.rglob("*")):
+        while not any(cache.glob("*.job")):
             time.sleep(0.05)
         for worker in workers:
             worker.kill()

@@ -72,6 +72,17 @@ def test_spawn_keeps_a_worker_only_for_the_same_learner_or_for_stateless_ones():
     assert not any(map(psutil.pid_exists, ids))
 
 
+@pytest.mark.skipif(DEFAULT_EXECUTOR != "fork", reason="Only Linux forks")
+def test_fork_keeps_a_worker_only_for_stateless_learners():
+    mine, tidy = unregistered("mine", "a:A"), unregistered("tidy", "c:C").with_spec(stateless=True)
+    learners = mine, tidy, replace(tidy, guard=int)
+    jobs = [Job(partial(lambda _: os.getpid(), each), int) for each in learners] * 2
+    with open_pool(Resources(jobs=1), [], quiet=True) as pool:
+        ids = [each.value for each in pool.map(jobs)]
+    assert [ids.index(each) for each in ids] == [0, 1, 2, 3, 1, 5]
+    assert not any(map(psutil.pid_exists, ids))
+
+
 def test_inline_runs_in_this_process_and_leaves_its_data_alone():
     data = np.ones(3)
     with open_pool(Resources(executor="inline"), [], quiet=True) as pool:

@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy import sparse
-from typer.testing import CliRunner
 
 import marginlab
 from marginlab.cli import app
