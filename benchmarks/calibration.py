@@ -23,7 +23,7 @@ from marginlab.engine.splitting import make_splits
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
 from marginlab.evaluation.fold import run_fold
 from marginlab.evaluation.folds import inner_splits
-from marginlab.evaluation.training import Problem, Training
+from marginlab.evaluation.training import CALIBRATING_FOLDS, Problem, Training
 from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.metrics import make_metric
 from marginlab.settings import Settings
@@ -292,7 +292,11 @@ def _fit(
     commonest = np.bincount(y).argmax()
     answers = dict.fromkeys(metrics, (*raw, Predictions(np.full(rows, commonest))))
     if deciding := [name for name, metric in metrics.items() if needs_decision(metric)]:
-        pairs = list(inner_splits(y, splits.units[train], splits.kind == "time", np.random.default_rng(0)))
+        pairs = list(
+            inner_splits(
+                y, splits.units[train], splits.kind == "time", CALIBRATING_FOLDS, np.random.default_rng(0)
+            )
+        )
         scores = np.concatenate([scenario.rule(X[:, a], y[a], X[:, b], count) for a, b in pairs], axis=1)
         y = y[np.concatenate([b for _, b in pairs])]
         inner = [*map(_predictions, scores), Predictions(np.full(len(y), commonest))]

@@ -11,7 +11,7 @@ from marginlab.analysis.scoring import HeldOut, score
 from marginlab.evaluation.fitting import fit_model
 from marginlab.evaluation.folds import cut_periods
 from marginlab.evaluation.model import Confidence, Model
-from marginlab.evaluation.training import Training
+from marginlab.evaluation.training import CALIBRATING_FOLDS, Training
 from marginlab.plugin.contract import Scorer
 from marginlab.plugin.models import Maker
 from marginlab.settings import Settings
@@ -32,7 +32,7 @@ def fit_confident_model(make: Maker, training: Training, settings: Settings, err
     settled = replace(make, learner=replace(make.learner, params={**model.params, **make.learner.params}))
     plain, rng = replace(training, decider=None), np.random.default_rng(make.seed + 1)
     rows, evidence, labels = [], [], []
-    for train, test in training.splits(_SAMPLE, rng):
+    for train, test in training.splits(CALIBRATING_FOLDS, _SAMPLE, rng):
         inner = fit_model(settled, plain.take(train), replace(settings, tune=False))
         said = inner.predict(training.X[test])
         if inner.predictor.scorer and said.margins is not None:

@@ -14,7 +14,7 @@ from marginlab.evaluation.model import Model, Transform, apply_steps, with_margi
 from marginlab.evaluation.preprocessing import Preprocessor, as_dense, fit_preprocessor
 from marginlab.evaluation.pretrained import refuse_trained
 from marginlab.evaluation.text import raw_text
-from marginlab.evaluation.training import Training
+from marginlab.evaluation.training import CALIBRATING_FOLDS, RANKING_FOLDS, Training
 from marginlab.evaluation.tuning import InnerFold, InnerLoop, tune
 from marginlab.lazy import resolve
 from marginlab.plugin import contract
@@ -26,9 +26,8 @@ from marginlab.plugin.specs import StepSpec
 from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
-TUNING_ROWS = 5000
-# Training error and margins are measured on at most this many rows.
-MEASURED_ROWS = 20_000
+# Of more training rows than this, a sample serves for tuning, and for the training error and margins.
+SAMPLED_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +59,9 @@ class Preparation:
 
     def inner_folds(self) -> Iterator[InnerFold]:
         """Split the training rows, or a sample of many, as the dataset was split."""
-        y = self.training.y
-        for train, test in self.training.splits(TUNING_ROWS, np.random.default_rng(self.make.seed)):
+        y, count = self.training.y, CALIBRATING_FOLDS if self.training.decider else RANKING_FOLDS
+        most = min(max(SAMPLED_ROWS, len(y) // 5), 2 * SAMPLED_ROWS)  # Beside a long fit, more cost little.
+        for train, test in self.training.splits(count, most, np.random.default_rng(self.make.seed)):
             rows = self.finish(Prepared(self.shared.X[train], y[train]))
             yield InnerFold(rows.X, rows.y, apply_steps(rows.steps, self.shared.X[test]), y[test])
 
@@ -109,7 +109,7 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
     make, preprocessor, inner = preparation.make, preparation.preprocessor, preparation.inner_loop()
     rows = preparation.finish(preparation.shared)
     if make.is_ready_model:
-        refuse_trained(make, *_at_most(TUNING_ROWS, rows.X, rows.y, make.seed))
+        refuse_trained(make, *_at_most(SAMPLED_ROWS, rows.X, rows.y, make.seed))
     grid = make.grid(rows.X) if settings.tune else {}
     params, edges = tune(inner, grid, make.learner.spec.climb)
     held_out = inner.by_fold(params) if training.decider else []
@@ -129,7 +129,7 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
     sampled = {Fact.TRAINED_ON: f"{len(y):,} of {given:,} rows"} if len(y) < given else {}
     converged = contract.fit_converges(estimator, X, y)
 
-    X, y = _at_most(MEASURED_ROWS, X, y, make.seed)
+    X, y = _at_most(SAMPLED_ROWS, X, y, make.seed)
     predictor = with_margins(estimator, X, present, len(training.task.classes))
     said, decide = predictor.on_training(X), Decision()
     if training.decider and held_out:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 TRAIN_ONLY = -1  # The fold of a row that is never tested.
-INNER_FOLDS = 5
 # This share of the rows, the earliest, is only ever trained on.
 PAST = 0.3
 
@@ -105,14 +104,14 @@ def without_kin(splits: Iterable[Split], kin: np.ndarray | None) -> Iterator[Spl
 
 
 def inner_splits(
-    y: np.ndarray, units: np.ndarray, in_time: bool, rng: np.random.Generator
+    y: np.ndarray, units: np.ndarray, in_time: bool, count: int, rng: np.random.Generator
 ) -> Iterator[Split]:
     """Split training rows for tuning: by whole units, and with `in_time`, from the past to the future."""
     if in_time:
         # The latest period comes first, since it is most like the rows that are to be predicted.
-        yield from reversed(list(past_and_future(y, units, cut_periods(units, INNER_FOLDS))))
+        yield from reversed(list(past_and_future(y, units, cut_periods(units, count))))
         return
-    count = min(INNER_FOLDS, len(np.unique(units)))
+    count = min(count, len(np.unique(units)))
     fold_of = assign_folds(y, units, count, rng)
     for fold in range(count):
         yield np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)

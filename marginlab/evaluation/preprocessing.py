@@ -32,12 +32,21 @@ class Columns:
     is_sparse: bool = False
 
     def __call__(self, X: Any) -> Any:
-        X = dense(X)
-        if self.is_sparse:
-            step = 2**22 // len(self.source) + 1
-            parts = [sparse.csr_array(self._dense(X[at : at + step])) for at in range(0, len(X), step)]
-            return sparse.vstack(parts, format="csr")
-        return self._dense(X)
+        return self._sparse(dense(X)) if self.is_sparse else self._dense(dense(X))
+
+    def _sparse(self, X: np.ndarray) -> Any:
+        """Store one value for each input: a number, or the test of the level that a category has."""
+        inputs, starts = np.unique(self.source, return_index=True)
+        X = np.where(np.isnan(X), self.fill, X)[:, inputs]
+        outputs = np.empty(X.shape, np.int32)
+        for at, levels in enumerate(np.split(self.level, starts[1:])):
+            outputs[:, at] = starts[at] + np.searchsorted(levels[:-1], X[:, at])
+        level = self.level[outputs]
+        values = np.where(np.isnan(level), (X - self.centre[outputs]) / self.spread[outputs], level == X)
+        ends = np.arange(len(X) + 1, dtype=np.int32) * len(inputs)
+        out = sparse.csr_array((values.ravel(), outputs.ravel(), ends), (len(X), len(self.source)))
+        out.eliminate_zeros()
+        return out
 
     def _dense(self, X: np.ndarray) -> np.ndarray:
         out = np.take(X, self.source, axis=1)

@@ -13,6 +13,10 @@ from marginlab.evaluation.text import Texts
 from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
+# Fits on half of the rows rank candidates as well as larger ones do, and much sooner. But a threshold or a
+# confidence has to carry over to the final fit, and so needs fits of nearly its size.
+RANKING_FOLDS, CALIBRATING_FOLDS = 2, 5
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -43,10 +47,10 @@ class Training:
         kin = None if self.kin is None else self.kin[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], units=self.units[rows], kin=kin)
 
-    def splits(self, most: int, rng: np.random.Generator) -> Iterator[Split]:
+    def splits(self, count: int, most: int, rng: np.random.Generator) -> Iterator[Split]:
         """Split these rows, or a sample of many, as the dataset was split. Each has two classes to learn."""
         sample = subsample(self.y, most, rng)
-        inner = inner_splits(self.y[sample], self.units[sample], self.in_time, rng)
+        inner = inner_splits(self.y[sample], self.units[sample], self.in_time, count, rng)
         for train, test in without_kin(((sample[train], sample[test]) for train, test in inner), self.kin):
             if len(np.unique(self.y[train])) > 1:
                 yield train, test

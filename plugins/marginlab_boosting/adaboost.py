@@ -30,7 +30,7 @@ LEAST_EDGE = 1e-10
 # No weight falls below this, so none underflows to 0 and takes its row out of the fit for good.
 LEAST_WEIGHT = 1e-100
 # With `subsample`, a round's first sample has at most this many rows.
-LARGEST_SAMPLE = 50_000
+LARGEST_SAMPLE = 10_000
 
 # Saved models look for the scikit-learn estimator in this module.
 __getattr__ = lazy_exports("marginlab_boosting", {"AdaBoost": "estimator"})
@@ -80,7 +80,7 @@ class PlainAdaBoost(GrowingVote):
         algorithm: "SAMME" or "M1". They differ only for more than two classes.
         learning_rate: A factor on each round's votes.
         subsample: Below 1, each voter is first tried on a sample, drawn by weight, of at most this share of
-            the rows and at most 50,000. Its error, and the new weights, still come from all the rows.
+            the rows and at most 10,000. Its error, and the new weights, still come from all the rows.
         colsample: Below 1, each of our trees may cut about this share of the columns, drawn by past gains.
         estimator: In place of our trees, a classifier whose `fit` takes `sample_weight`, or its class's path.
         random_state: Seeds `estimator`. Everything else is the same in every fit.

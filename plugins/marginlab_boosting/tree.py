@@ -38,12 +38,12 @@ class Tree:
         return int(self.nodes["depth"].max())
 
     def predict(self, X: Any) -> Array:
-        """Label the rows of an array, or of a CSR matrix with sorted indices."""
+        """Label the rows of an array, or of a CSR matrix."""
         labels = np.zeros(X.shape[0], np.int64)
         if isinstance(X, Array):
             descend(self.nodes, X.T, labels)
         else:
-            descend_sparse(self.nodes, X.data, X.indices, X.indptr, labels)
+            descend_sparse(self.nodes, X.data, X.indices, X.indptr, np.zeros(X.shape[1]), labels)
         return labels
 
 
@@ -203,12 +203,16 @@ def descend(nodes: Array, columns: Array, labels: Array) -> None:
 
 
 @loop()
-def descend_sparse(nodes: Array, values: Array, columns: Array, edges: Array, labels: Array) -> None:
-    """Fill in the label of each row of a CSR matrix."""
+def descend_sparse(
+    nodes: Array, values: Array, columns: Array, edges: Array, row: Array, labels: Array
+) -> None:
+    """Fill in the label of each row of a CSR matrix. Each in turn is spread out in `row`."""
     for i in range(len(labels)):
-        node, stored = nodes[0], columns[edges[i] : edges[i + 1]]
+        node, stored = nodes[0], range(np.uint64(edges[i]), np.uint64(edges[i + 1]))
+        for k in stored:
+            row[np.uint32(columns[k])] = values[k]
         while node.threshold < np.inf:
-            place = start_of(stored, node.column)
-            found = place < len(stored) and stored[place] == node.column
-            node = nodes[node.left + ((values[edges[i] + place] if found else 0.0) > node.threshold)]
+            node = nodes[node.left + 1] if row[node.column] > node.threshold else nodes[node.left]
+        for k in stored:
+            row[np.uint32(columns[k])] = 0.0
         labels[i] = node.label

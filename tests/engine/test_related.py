@@ -37,7 +37,7 @@ def test_subjects_and_time_are_both_kept_apart_in_both_loops():
     data.X[:, 0], data.X[:, 1] = data.times, data.groups
     for case in split_cases(data, splits, Settings())[-2:]:
         inner = case.problem().training
-        pairs = [(inner.X[a], inner.X[b]) for a, b in inner.splits(5000, np.random.default_rng(0))]
+        pairs = [(inner.X[a], inner.X[b]) for a, b in inner.splits(5, 5000, np.random.default_rng(0))]
         assert pairs
         for train, test in (data.X[case.train], data.X[case.test]), *pairs:
             assert train[:, 0].max() < test[:, 0].min() and set(train[:, 1]).isdisjoint(test[:, 1])

@@ -75,7 +75,7 @@ def test_groups_stay_the_users_own_and_copies_of_test_rows_leave_the_training_ro
     for case in split_cases(data, splits, Settings()):
         training = case.problem().training
         assert set(X[case.train, 0]).isdisjoint(X[case.test, 0])
-        for train, test in training.splits(5000, np.random.default_rng(0)):
+        for train, test in training.splits(5, 5000, np.random.default_rng(0)):
             assert set(training.X[train, 0]).isdisjoint(training.X[test, 0])
 
 

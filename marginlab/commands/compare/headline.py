@@ -11,7 +11,7 @@ from marginlab.commands.compare.conclusion import conclusion
 from marginlab.commands.compare.margins import finding, margin_blocks
 from marginlab.engine.record import DatasetRecord
 from marginlab.engine.results import DatasetSummary, Overview, Result
-from marginlab.evaluation.fitting import TUNING_ROWS
+from marginlab.evaluation.fitting import SAMPLED_ROWS
 from marginlab.plugin.contract import Fact
 from marginlab.report import numbers
 from marginlab.report.document import (
@@ -83,12 +83,8 @@ def _method(summary: DatasetSummary, data: DatasetRecord, settings: Settings) ->
     if not any(result.params for result in summary.results):
         parts.append("not tuned")
     else:
-        sample = f" on {TUNING_ROWS:,} training rows" if max(data.training_sizes) > TUNING_ROWS else ""
-        parts.append(
-            f"tuned{sample or ' on training rows'}"
-            if summary.test_rows
-            else f"tuned inside each fold{sample}"
-        )
+        where = "on training rows" if summary.test_rows else "inside each fold"
+        parts.append(f"tuned {where}{' (a sample)' if max(data.training_sizes) > SAMPLED_ROWS else ''}")
     parts += {"standard": [], "range": ["scaled to -1..1"], "none": ["not scaled"]}[settings.scale]
     if data.metric != "error" and not _why_auc(summary, data, settings):
         costs = f" ({', '.join(settings.cost)})" if settings.cost else ""

@@ -10,7 +10,6 @@ from marginlab.commands.compare.headline import headline, title
 from marginlab.engine.ranks import MeanRanks
 from marginlab.engine.record import Record
 from marginlab.engine.results import DatasetSummary
-from marginlab.evaluation.folds import INNER_FOLDS
 from marginlab.plugin.contract import Fact
 from marginlab.plugin.metrics import make_metric
 from marginlab.report.document import Block, Document, Heading, Section, Text
@@ -63,7 +62,7 @@ def _methods(record: Record, datasets: Sequence[DatasetSummary]) -> str:
         "Missing values were imputed, categories one-hot encoded and features "
         f"{_SCALING[settings.scale]}, using training rows only.",
         any(result.params for result in results)
-        and f"Parameters were chosen by an inner {INNER_FOLDS}-fold cross-validation of the training rows.",
+        and "Parameters were chosen by cross-validation within the training rows.",
         *dict.fromkeys(f"{data.splits.sentence}." for data in record.datasets),
         f"Learners were tuned and judged by {' or '.join(dict.fromkeys(each.title for each in metrics))}.",
         any(Fact.THRESHOLD in result.facts for result in results)
