@@ -1,7 +1,7 @@
 """`bounds`: each learner's test error beside every bound that applies to it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from marginlab.options import keywords
 from marginlab.report.document import Document
 from marginlab.report.outputs import Reportable
 from marginlab.toolkit import (
-    Case,
     Learner,
     Session,
     Settings,
@@ -29,22 +28,11 @@ from marginlab.toolkit import (
 )
 from marginlab_theory.bounds_report import BoundedDataset, BoundedResult, bounds_document
 from marginlab_theory.catalogue import Confidence
-from marginlab_theory.parts import divide
+from marginlab_theory.parts import Parts, divide
 from marginlab_theory.trial import bounds_trial, on_test_rows
 
 
-@dataclass(frozen=True)
-class _Content:
-    delta: float
-    protocol: Settings
-    versions: dict[str, str]
-    datasets: list[BoundedDataset]
-
-    def __post_init__(self) -> None:
-        if not self.datasets:
-            raise ValueError("it holds no datasets")
-
-
+@dataclass(repr=False, eq=False)
 class BoundsRun(Reportable):
     """What `marginlab.bounds` returns: errors and bounds, in every output format.
 
@@ -52,26 +40,30 @@ class BoundsRun(Reportable):
         datasets: One for each dataset. `datasets[i].results[j].bounds` has the same names as the JSON.
     """
 
+    delta: float
+    protocol: Settings
+    versions: dict[str, str]
+    datasets: list[BoundedDataset]
     command = "bounds"
 
-    def __init__(self, content: _Content) -> None:
-        self._content = content
-        self.datasets = content.datasets
+    def __post_init__(self) -> None:
+        if not self.datasets:
+            raise ValueError("it holds no datasets")
 
     @classmethod
     def load(cls, path: str | Path) -> "BoundsRun":
         """Read a saved JSON file."""
-        return reopen(path, _Content, cls)
+        return reopen(path, cls, lambda run: run)
 
     @property
     def succeeded(self) -> bool:
         return any(r.status == "ok" and not r.baseline for data in self.datasets for r in data.results)
 
     def document(self, details: bool = False) -> Document:
-        return bounds_document(self.datasets, self._content.protocol, self._content.delta)
+        return bounds_document(self.datasets, self.protocol, self.delta)
 
     def members(self) -> dict[str, Any]:
-        return vars(self._content)
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def records(self) -> Iterable[dict[str, Any]]:
         """Give a row for each bound, or one for a learner that failed."""
@@ -109,19 +101,18 @@ def _measure(delta: float, set_aside: bool, session: Session) -> BoundsRun:
     if settings.metric == "auto":  # Every bound limits the error.
         settings = replace(settings, metric="error")
     cases = [divide(data, settings, set_aside=set_aside) for data in session.datasets]
-    outcomes = iter(
-        session.run([bounds_trial(each, case, delta, True) for case in cases for each in learners])
-    )
+    trials = [bounds_trial(each, case, delta, on_training=True) for case in cases for each in learners]
+    outcomes = iter(session.run(trials))
     summaries = [_summary(case, learners, [next(outcomes) for _ in learners], delta) for case in cases]
-    return BoundsRun(_Content(delta, settings, versions(), summaries))
+    return BoundsRun(delta, settings, versions(), summaries)
 
 
-def _summary(
-    case: Case, learners: Sequence[Learner], outcomes: Sequence[Any], delta: float
-) -> BoundedDataset:
+def _summary(case: Parts, learners: list[Learner], outcomes: list[Any], delta: float) -> BoundedDataset:
+    """Summarise the errors as `compare` does, and add the bounds."""
     record, claims = describe_dataset(case.data, case.splits, learners, case.settings), []
     for outcome, results in zip(outcomes, record.learners, strict=True):
-        results.folds[0], answer = make_fold(outcome, np.argsort(case.test)), outcome.value
+        results.folds[0] = make_fold(outcome, np.argsort(case.test))
+        answer = outcome.value
         claims.append((on_test_rows(answer.predictions, case, delta), *answer.extra) if answer else ())
     summary = summarise(record)
     bounded = [BoundedResult(**vars(r), bounds=each) for r, each in zip(summary.results, claims, strict=True)]

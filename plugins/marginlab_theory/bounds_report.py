@@ -56,18 +56,7 @@ def _dataset(data: BoundedDataset, settings: Settings, delta: float) -> Iterator
         yield Text(data.split_note)
     yield Verdict(_conclusion(data, delta), caveats(data))
     yield _overview(data)
-    drawn = [
-        (result.learner, bound.name, result.error, bound.value)
-        for result in data.results
-        for bound in result.bounds
-        if result.error is not None and bound.value is not None and not result.baseline
-        if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1)
-    ]
-    if spans := [(f"{who}: {name}", error, min(error, value), value) for who, name, error, value in drawn]:
-        learners = [learner for learner, *_ in drawn]
-        yield Intervals(
-            "Bounds on the true error", "from test error up to each bound", spans, colours_of=learners
-        )
+    yield from _intervals(data)
     for result in data.results:
         if len(result.bounds) > 1:
             yield Section(f"{result.learner}: test error {_shown(result.error)}", list(_learner(result)))
@@ -77,11 +66,10 @@ def _dataset(data: BoundedDataset, settings: Settings, delta: float) -> Iterator
 
 def _protocol_line(data: BoundedDataset, settings: Settings) -> str:
     fixed = "scaling and tuning" if any(result.params for result in data.results) else "scaling"
-    train = (
-        f"{data.aside_rows:,} rows fix {fixed}, {data.train_rows:,} train"
-        if data.aside_rows
-        else f"{data.train_rows:,} rows fix {fixed} and also train"
-    )
+    if data.aside_rows:
+        train = f"{data.aside_rows:,} rows fix {fixed}, {data.train_rows:,} train"
+    else:
+        train = f"{data.train_rows:,} rows fix {fixed} and also train"
     return f"{train}, {data.test_rows:,} test{_DIVIDED.get(data.split, '')}, seed {settings.seed}"
 
 
@@ -116,6 +104,22 @@ def _overview(data: BoundedDataset) -> Table:
     return Table(["learner", "training error", "test error", "test-set bound"], "lrrr", rows)
 
 
+def _intervals(data: BoundedDataset) -> Iterator[Intervals]:
+    """Draw a bar from each test error to its test-set bound, and to each guarantee under 100%."""
+    spans, owners = [], []
+    for result in data.results:
+        for bound in result.bounds:
+            if result.baseline or result.error is None or bound.value is None:
+                continue
+            if bound is result.bounds[0] or (bound.kind == "guarantee" and bound.value < 1):
+                name = f"{result.learner}: {bound.name}"
+                spans.append((name, result.error, min(result.error, bound.value), bound.value))
+                owners.append(result.learner)
+    if spans:
+        axis = "from test error up to each bound"
+        yield Intervals("Bounds on the true error", axis, spans, colours_of=owners)
+
+
 def _learner(result: BoundedResult) -> Iterator[Block]:
     if result.params:
         chosen = ", ".join(f"{name} = {numbers.value(values[0])}" for name, values in result.params.items())
@@ -134,26 +138,30 @@ def _learner(result: BoundedResult) -> Iterator[Block]:
 
 
 def _row(bound: Bound) -> list[str | Text]:
+    if bound.value is None:
+        return [Text(each, "faint") for each in (bound.name, "-", f"does not apply: {bound.reason}")]
     said = [bound.reason] if bound.reason else []
     if bound.measured is not None:
         unit = "" if bound.unit == "error" else f" {bound.unit}"
         said.insert(0, f"in fact {_shown(bound.measured, bound.unit)}{unit}")
-    if bound.value is None:
-        return [Text(each, "faint") for each in (bound.name, "-", f"does not apply: {bound.reason}")]
-    vacuous = is_vacuous(bound)
-    standing = f"vacuous {bound.kind}" if vacuous else bound.kind
-    cells = bound.name, _shown(bound.value, bound.unit), ": ".join(filter(None, [standing, "; ".join(said)]))
-    return [Text(cell, "faint" if vacuous else "") for cell in cells]
+    standing = f"{bound.kind}: {'; '.join(said)}" if said else bound.kind
+    value = _shown(bound.value, bound.unit)
+    if is_vacuous(bound):
+        return [Text(each, "faint") for each in (bound.name, value, f"vacuous {standing}")]
+    return [bound.name, value, standing]
 
 
 def _shown(value: float | None, unit: str = "error") -> str:
+    """Write an error as a percentage, and a count as a whole number."""
     if value is None:
         return "-"
     if unit != "error":
         return numbers.value(int(value + 1e-9) if value < 1e9 else value)
     if 0 < value < 1e-4:
         return "<0.01%"
-    return numbers.percent(value) if value < 10 else f"{100 * value:,.0f}%" if value < 1e4 else f"{value:.1e}"
+    if value < 10:
+        return numbers.percent(value)
+    return f"{value:,.0%}" if value < 1e4 else f"{value:.1e}"
 
 
 def _scope(data: BoundedDataset) -> Iterator[str]:

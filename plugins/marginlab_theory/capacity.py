@@ -4,7 +4,7 @@ Choosing by a guarantee is structural risk minimisation. Delta is shared among t
 guarantee still holds for the one that is chosen.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,15 +13,12 @@ import numpy as np
 from marginlab.analysis.claims import COIN
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Panel, Section, Series, Table
-from marginlab.toolkit import Case, Dataset, Learner, Problem, Trial, load_learner, prepare
+from marginlab.toolkit import Dataset, Learner, Problem, Trial, load_learner, prepare
 from marginlab.words import listed
-from marginlab_theory.catalogue import Confidence, Swept
-from marginlab_theory.findings import Findings, Row, Runner, error, in_words, size_of
-from marginlab_theory.parts import divide
+from marginlab_theory.findings import Findings, Row, Runner, held_out_labels, in_words, size_of
+from marginlab_theory.parts import Parts, divide
 from marginlab_theory.sweep import Sweep, parse_sweep, plan_sweep
-from marginlab_theory.trial import bounds_trial
-
-TRAINING, VALIDATION, TEST = "training error", "cross-validation", "test error"
+from marginlab_theory.trial import bound_values, bounds_trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,58 +38,50 @@ class Criterion:
     def least(self) -> float:
         return float(self.scores[self.choice])
 
-    @property
-    def described(self) -> str:
-        if self.kind == "measured":
-            return self.name
-        return f"{self.name} ({'vacuous ' if self.least >= COIN else ''}{self.kind})"
 
-
-def capacity(runner: Runner, data: Dataset, swept: Swept, confidence: Confidence) -> Findings:
+def capacity(runner: Runner, data: Dataset) -> Findings:
     """Sweep one parameter of each learner, and find the value that each criterion chooses."""
-    name, values = parse_sweep(swept.sweep)
-    case, delta = divide(data, runner.settings), confidence.delta
-    runner.disclose(case.splits)
+    name, values = parse_sweep(runner.options.sweep)
+    case = divide(data, runner.settings)
+    runner.disclose(case)
     assert case.aside is not None
-    planning = replace(case, train=case.aside, aside=None), partial(plan_sweep, name=name, values=values)
-    plans = runner.run([Trial(learner, *planning, Sweep) for learner in runner.learners])
+    # A grid depends on the rows, so it is read off those that were set aside.
+    aside, plan = replace(case, train=case.aside, aside=None), partial(plan_sweep, name=name, values=values)
+    sweeps = runner.run([Trial(learner, aside, plan, Sweep) for learner in runner.learners])
+    learners = {learner.label: learner for learner in runner.learners}
     blocks: list[Block] = []
-    rows: list[Row] = []
-    sentences = []
-    for learner in runner.learners:
-        plan = plans[learner.label][0] if learner.label in plans else None
-        if plan and (criteria := _measure(runner, learner, plan, case, delta)):
-            shown: list[Block] = [_chart(plan, criteria, in_words(learner)), _table(plan, criteria)]
-            blocks.append(Section(in_words(learner), shown))
-            rows += _rows(learner.label, plan, criteria)
-            sentences.append(_conclusion(learner.label, plan, criteria))
+    rows, sentences = [], []
+    for label, [sweep] in sweeps.items():
+        if criteria := _measure(runner, learners[label], sweep, case):
+            title = in_words(learners[label])
+            blocks.append(Section(title, [_chart(sweep, criteria, title), _table(sweep, criteria)]))
+            rows += _rows(label, sweep, criteria)
+            sentences.append(_conclusion(label, sweep, criteria))
     sizes = f"{len(case.aside):,} rows fix scaling, {len(case.train):,} train, {len(case.test):,} test"
-    method = f"{sizes}, other parameters {runner.method_ending(delta)}"
+    method = f"{sizes}, other parameters {runner.method_ending()}"
     return runner.findings(f"Capacity on {size_of(data)}", method, blocks, rows, " ".join(sentences))
 
 
-def _measure(runner: Runner, learner: Learner, sweep: Sweep, case: Case, delta: float) -> list[Criterion]:
-    """Score the sweep by every criterion, test error last. The list is empty if the learner failed."""
+def _measure(runner: Runner, learner: Learner, sweep: Sweep, case: Parts) -> list[Criterion]:
+    """Score the sweep by every criterion that applies, test error last. A learner that fails has none."""
     variants = [replace(learner, params={**learner.params, sweep.name: value}) for value in sweep.values]
-    trials = runner.run([bounds_trial(each, case, delta / len(variants)) for each in variants]).get(
-        learner.label
-    )
-    if not trials:
+    delta = runner.options.delta / len(variants)
+    answers = runner.run([bounds_trial(each, case, delta) for each in variants]).get(learner.label)
+    if not answers:
         return []
-    settled = [replace(v, params={**t.fit.params, **v.params}) for v, t in zip(variants, trials, strict=True)]
-    if not (validated := runner.run([Trial(each, case, cross_validate, float) for each in settled])):
+    tuned = [replace(v, params={**a.fit.params, **v.params}) for v, a in zip(variants, answers, strict=True)]
+    validated = runner.run([Trial(each, case, cross_validate, float | None) for each in tuned])
+    if not validated:
         return []
-    bounds: dict[tuple[str, str], np.ndarray] = {}
-    for at, trial in enumerate(trials):
-        for bound in trial.extra:
-            if bound.value is not None:
-                bounds.setdefault((bound.name, bound.kind), np.full(len(trials), np.nan))[at] = bound.value
-    return [
-        Criterion(TRAINING, "measured", np.array([trial.fit.train_error for trial in trials])),
-        *(Criterion(name, kind, scores) for (name, kind), scores in bounds.items()),
-        Criterion(VALIDATION, "measured", np.array(validated[learner.label])),
-        Criterion(TEST, "measured", np.array([error(t.predictions, case.data.y[case.test]) for t in trials])),
-    ]
+    labels = held_out_labels([case])
+    scores = {
+        ("training error", "measured"): [answer.fit.train_error for answer in answers],
+        **bound_values(answers),
+        ("cross-validation", "measured"): validated[learner.label],
+        ("test error", "measured"): [np.mean(answer.predictions != labels) for answer in answers],
+    }
+    criteria = [Criterion(name, kind, np.array(each, float)) for (name, kind), each in scores.items()]
+    return [each for each in criteria if not np.isnan(each.scores).all()]
 
 
 def cross_validate(learner: Learner, problem: Problem) -> float:
@@ -102,52 +91,50 @@ def cross_validate(learner: Learner, problem: Problem) -> float:
     return float(np.concatenate([y != said.labels for y, said in held_out]).mean()) if held_out else 0.0
 
 
-def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> Iterator[Row]:
-    for criterion in criteria:
-        for at in np.flatnonzero(~np.isnan(criterion.scores)).tolist():
-            yield {
-                "learner": label,
-                "parameter": sweep.name,
-                "value": sweep.shown(at),
-                "criterion": criterion.name,
-                "kind": criterion.kind,
-                "score": float(criterion.scores[at]),
-                "chosen": at == criterion.choice,
-            }
+def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> list[Row]:
+    return [
+        {
+            "learner": label,
+            "parameter": sweep.name,
+            "value": sweep.shown(at),
+            "criterion": criterion.name,
+            "kind": criterion.kind,
+            "score": score,
+            "chosen": at == criterion.choice,
+        }
+        for criterion in criteria
+        for at, score in enumerate(criterion.scores.tolist())
+        if not np.isnan(score)
+    ]
 
 
 def _chart(sweep: Sweep, criteria: Sequence[Criterion], name: str) -> Chart:
-    """Draw each criterion, and ring its choice. Large bounds are cut off, so that the dips can be seen.
-
-    A panel whose bounds never get under 100% is left out.
-    """
+    """Draw each criterion, and ring its choice. A panel whose bounds never get under 100% is left out."""
     x, x_label, log_x = sweep.axis()
     panels, caption = [], ""
     for kind, title in (("measured", "Errors"), ("guarantee", "Guarantees"), ("estimate", "Estimates")):
         shown = [criterion for criterion in criteria if criterion.kind == kind]
-        if any(each.least < 1 for each in shown):
-            dips = [1.0, *(each.least for each in shown)]
-            ceiling = 2 * max(dip for dip in dips if dip <= 5 * max(1.0, min(dips[1:])))
-            curves = [Series(each.name, x, np.minimum(each.scores, ceiling).tolist()) for each in shown]
-            heights = [min(each.least, ceiling) for each in shown]
-            curves.append(Series("its choice", [x[each.choice] for each in shown], heights, "rings"))
-            y_label = "error" if kind == "measured" else "bound on error"
-            panels.append(Panel(f"{title} of {name}", x_label, y_label, curves, log_x=log_x, percent=True))
-            if any(np.nanmax(each.scores) > ceiling for each in shown):
-                caption = "A bound that runs flat along the top of its panel is higher still."
+        if not any(each.least < 1 for each in shown):
+            continue
+        # Large bounds are cut off, so that the dips below 500% can be seen.
+        ceiling = 2 * max(1.0, *(each.least for each in shown if each.least <= 5))
+        curves = [Series(each.name, x, np.minimum(each.scores, ceiling).tolist()) for each in shown]
+        heights = [min(each.least, ceiling) for each in shown]
+        curves.append(Series("its choice", [x[each.choice] for each in shown], heights, "rings"))
+        y_label = "error" if kind == "measured" else "bound on error"
+        panels.append(Panel(f"{title} of {name}", x_label, y_label, curves, log_x=log_x, percent=True))
+        if any(np.nanmax(each.scores) > ceiling for each in shown):
+            caption = "A bound that runs flat along the top of its panel is higher still."
     return Chart(caption, panels)
 
 
 def _table(sweep: Sweep, criteria: Sequence[Criterion]) -> Table:
-    rows = [
-        [
-            each.described,
-            numbers.value(sweep.shown(each.choice)),
-            numbers.percent(each.least),
-            numbers.percent(criteria[-1].scores[each.choice]),
-        ]
-        for each in criteria
-    ]
+    rows, test_errors = [], criteria[-1].scores
+    for each in criteria:
+        standing = f"vacuous {each.kind}" if each.least >= COIN else each.kind
+        name = each.name if each.kind == "measured" else f"{each.name} ({standing})"
+        value = numbers.value(sweep.shown(each.choice))
+        rows.append([name, value, numbers.percent(each.least), numbers.percent(test_errors[each.choice])])
     return Table(["choosing by", sweep.name, "its score", "test error"], "lrrr", rows)
 
 

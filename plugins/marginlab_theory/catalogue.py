@@ -21,19 +21,13 @@ class Confidence:
 
 
 @dataclass(frozen=True)
-class Swept:
+class Options(Confidence):
+    """The options that only some studies take."""
+
     sweep: str | None = option(None, "NAME[=VALUES]", "capacity: C, or C=0.1,1,10.")
-
-
-@dataclass(frozen=True)
-class Plane:
     feature: Sequence[str] = option((), "COLUMN", "boundary: an axis. Give it twice.")
     product: bool = option(False, "", "boundary: also give the first learner the features' product.", bool)
     live: bool = option(False, "", "boundary: move points and parameters, and see the fit follow.", bool)
-
-
-@dataclass(frozen=True)
-class Points:
     points: int | None = option(None, "N", "shatter: how many points. Default: 10.", int)
     dimensions: int | None = option(None, "N", "shatter: for random points. Default: 2.", int)
     point: Sequence[str | Sequence[float]] = option((), "X,Y", "shatter: a point of your own.")
@@ -41,26 +35,26 @@ class Points:
 
 @dataclass(frozen=True)
 class Study:
-    """A study: the function of its name, in the module of its name. It is given one of each of `options`."""
+    """A study, which the function of its name carries out, in the module of its name."""
 
     summary: str
     data: str | None
-    options: tuple[type, ...] = ()
-    takes_folds: bool = False
+    options: Sequence[str]
 
 
 STUDIES = {
-    "rounds": Study("Boosting's errors and margins, round by round", "sonar", takes_folds=True),
+    "rounds": Study("Boosting's errors and margins, round by round", "sonar", ["folds"]),
     "capacity": Study(
-        "A parameter swept, and what each criterion would choose", "ionosphere", (Swept, Confidence)
+        "A parameter swept, and what each criterion would choose", "ionosphere", ["sweep", "delta"]
     ),
-    "noise": Study("Error and margins as training labels are flipped", "breast-cancer", takes_folds=True),
-    "size": Study("Learning curves, with bounds", "twonorm:rows=4000", (Confidence,)),
-    "boundary": Study("Boundaries, margins and support vectors in a plane", "xor:rows=120", (Plane,)),
-    "shatter": Study("The labellings that a machine can realise", None, (Points,)),
+    "noise": Study("Error and margins as training labels are flipped", "breast-cancer", ["folds"]),
+    "size": Study("Learning curves, with bounds", "twonorm:rows=4000", ["delta"]),
+    "boundary": Study(
+        "Boundaries, margins and support vectors in a plane", "xor:rows=120", ["feature", "product", "live"]
+    ),
+    "shatter": Study("The labellings that a machine can realise", None, ["points", "dimensions", "point"]),
 }
 NOT_TAKEN = "repeats", "metric", "positive", "cost", "against"
-OWN_OPTIONS = tuple(dict.fromkeys(group for each in STUDIES.values() for group in each.options))
 
 
 class Catalogue(Reportable):

@@ -6,7 +6,7 @@ import marginlab
 from marginlab.cli.options import SHARED, Learners, argument, command, option
 from marginlab.options import require
 from marginlab.report.outputs import Reportable
-from marginlab_theory.catalogue import NOT_TAKEN, OWN_OPTIONS, STUDIES, Catalogue, Confidence
+from marginlab_theory.catalogue import NOT_TAKEN, STUDIES, Catalogue, Confidence, Options
 
 
 @command(Confidence, *SHARED, without=("folds", *NOT_TAKEN))
@@ -26,7 +26,7 @@ def bounds(
     return marginlab.bounds(data, learners, set_aside=not no_set_aside, **options)
 
 
-@command(*OWN_OPTIONS, *SHARED, without=("tune", *NOT_TAKEN))
+@command(Options, *SHARED, without=("tune", *NOT_TAKEN))
 def study(
     options: dict[str, Any],
     name: Annotated[str | None, argument("NAME", f"{', '.join(STUDIES)}.")] = None,

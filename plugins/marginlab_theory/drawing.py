@@ -13,6 +13,8 @@ from marginlab_theory.plane import Grid, marks
 from marginlab_theory.weights import row_weights
 
 MOST_POINTS = 1000
+# Up to this many rows are a diagram, and not a sample: all of them train, and as they are.
+FEW_ROWS = 30
 FIRST_ROUNDS = 1, 2, 3, 4
 # All the discs of weight together cover at most as much as this many rings.
 MOST_AREA = 50
@@ -28,9 +30,9 @@ class Line:
     width: float | None
 
     def __str__(self) -> str:
-        first, second, b, width = (f"{round(each, 9):z.3g}" for each in (*self.w, self.b, self.width or 0))
+        first, second, b = (f"{round(each, 9):z.3g}" for each in (*self.w, self.b))
         line = f"w = ({first}, {second}), b = {b}"
-        return f"{line}, margin width 2/|w| = {width}" if self.width else line
+        return f"{line}, margin width 2/|w| = {self.width:.3g}" if self.width else line
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +60,13 @@ class Drawing:
 
 def draw(learner: Learner, problem: Problem) -> Answer[Drawing]:
     """Fit a learner and predict these rows. Its band is its own, or else reaches the nearest training row."""
-    model, training = train(learner, problem), problem.training
+    training = problem.training
+    model = train(learner, problem)
     estimator, answer = model.estimator, measure(model, problem.X_test)
-    band = answer.fit.train_margins[0] if answer.fit.margin_unit else 0
-    if answer.fit.margin_unit and offers(estimator, MarginBand):
-        band = estimator.margin_band_ or band
+    band = 0.0
+    if answer.fit.margin_unit:
+        its_own = estimator.margin_band_ if offers(estimator, MarginBand) else None
+        band = its_own or answer.fit.train_margins[0]
     support = np.arange(len(training.y))[estimator.support_] if offers(estimator, Support) else None
     # A perceptron keeps the rows that it erred on, which need not be anywhere near the margin.
     has_margin = "updates" not in model.facts

@@ -1,35 +1,24 @@
 """What every study is given, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from marginlab.analysis.bounds import DELTA
 from marginlab.report import numbers
-from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verdict
+from marginlab.report.document import Block, Document, Heading, Notes, Text, Verdict
 from marginlab.report.outputs import Reportable
-from marginlab.toolkit import (
-    Case,
-    Dataset,
-    Learner,
-    Plain,
-    Session,
-    Settings,
-    Splits,
-    Trial,
-    make_splits,
-    split_cases,
-    without_params,
-)
+from marginlab.toolkit import Case, Dataset, Learner, Session, Trial, make_splits, split_cases, without_params
 from marginlab.words import counted, listed
+from marginlab_theory.catalogue import Options
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FOLDS = 5  # Fewer than a comparison's, since a study fits each many times.
-Row = dict[str, Plain]
+Row = dict[str, Any]
 _WORDS = {
     "kernel=linear": "a linear kernel",
     "kernel=poly": "a polynomial kernel",
@@ -62,7 +51,7 @@ class Findings(Reportable):
     conclusion: str
     notes: Sequence[str]
     failures: dict[str, str]
-    caveats: Sequence[str] = ()
+    caveats: Sequence[str]
     command = "study"
 
     @property
@@ -86,7 +75,6 @@ class Findings(Reportable):
         return pd.DataFrame(self.rows, dtype=object).infer_objects()
 
 
-@dataclass(frozen=True)
 class Runner:
     """Runs a study's jobs, and collects the failures, notes and caveats that its findings will show.
 
@@ -94,20 +82,12 @@ class Runner:
         given: The names of the options that the user set.
     """
 
-    study: str
-    session: Session
-    given: set[str]
-    failures: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
-
-    @property
-    def learners(self) -> list[Learner]:
-        return self.session.experiment.learners
-
-    @property
-    def settings(self) -> Settings:
-        return self.session.experiment.settings
+    def __init__(self, study: str, session: Session, options: Options, given: set[str]) -> None:
+        self.study, self.session, self.options, self.given = study, session, options, given
+        self.learners, self.settings = session.experiment.learners, session.experiment.settings
+        self.failures: dict[str, str] = {}
+        self.notes: list[str] = []
+        self.caveats: list[str] = []
 
     def run(self, trials: Sequence[Trial]) -> dict[str, list[Any]]:
         """Get each learner's answers in order, by label. One that fails is left out."""
@@ -124,13 +104,14 @@ class Runner:
         splits = make_splits(data, settings)
         if settings.folds is None and len(splits) > FOLDS:
             splits = make_splits(data, replace(settings, folds=FOLDS))
-        self.disclose(splits)
-        return split_cases(data, splits, settings)
+        cases = split_cases(data, splits, settings)
+        self.disclose(cases[0])
+        return cases
 
-    def disclose(self, division: Splits) -> None:
+    def disclose(self, case: Case) -> None:
         """Pass on to the reader how the rows were divided, and what limits that."""
-        self.notes.extend(division.notes)
-        self.caveats.extend(filter(None, [division.explanation, *division.caveats]))
+        self.notes += case.splits.notes
+        self.caveats += filter(None, [case.splits.explanation, *case.splits.caveats])
 
     def findings(
         self, title: str, method: str, blocks: Sequence[Block], rows: list[Row], conclusion: str
@@ -138,13 +119,15 @@ class Runner:
         """Put a study's results together with what was collected on the way."""
         if not rows:
             blocks, conclusion = [], "No result: no learner ran."
-        collected = self.notes, self.failures, self.caveats
-        return Findings(self.study, title, method, blocks, rows, conclusion, *collected)
+        return Findings(
+            self.study, title, method, blocks, rows, conclusion, self.notes, self.failures, self.caveats
+        )
 
-    def method_ending(self, delta: float = DELTA) -> str:
-        """Say whether learners were tuned, and give delta and the seed."""
+    def method_ending(self) -> str:
+        """Say whether learners were tuned, and give the seed, and delta unless it is the default."""
         tuned = "tuned" if self.settings.tune else "not tuned"
-        return f"{tuned}, {'' if delta == DELTA else f'delta {delta:g}, '}seed {self.settings.seed}"
+        delta = "" if self.options.delta == DELTA else f", delta {self.options.delta:g}"
+        return f"{tuned}{delta}, seed {self.settings.seed}"
 
 
 def size_of(data: Dataset) -> str:
@@ -161,12 +144,6 @@ def in_words(learner: Learner) -> str:
     return f"{name} with {listed(phrases)}" if phrases and name != learner.label else learner.label
 
 
-def error_table(by: str, steps: Sequence[str], curves: Mapping[str, Sequence[Any]]) -> Table:
-    """Lay out each learner's `test_error` at each step of a study."""
-    rows = [[label, *(numbers.percent(at.test_error) for at in curve)] for label, curve in curves.items()]
-    return Table([f"test error, by {by}", *steps], "l" + "r" * len(steps), rows)
-
-
-def error(predictions: Sequence[int] | np.ndarray, y: np.ndarray) -> float:
-    """Measure the share of predictions that are wrong."""
-    return float(np.mean(y != predictions))
+def held_out_labels(cases: Sequence[Case]) -> np.ndarray:
+    """Join the labels of these cases' test rows."""
+    return np.concatenate([case.data.y[case.test] for case in cases])

@@ -209,9 +209,8 @@ class View:
         if event.inaxes is not self.plane:
             return
         distances = np.hypot(*(self.plane.transData.transform(self.X) - (event.x, event.y)).T)
-        self.held = (
-            int(distances.argmin()) if (distances <= REACH * event.canvas.device_pixel_ratio).any() else None
-        )
+        is_near = (distances <= REACH * event.canvas.device_pixel_ratio).any()
+        self.held = int(distances.argmin()) if is_near else None
         if event.button == MouseButton.LEFT and self.held is None:
             self.held = len(self.y)
             self.X = np.vstack([self.X, (event.xdata, event.ydata)])
@@ -239,5 +238,6 @@ def _summary(answer: Answer[Drawing]) -> list[str]:
     fit, drawing = answer.fit, answer.extra
     assert drawing
     error = f"Training error {numbers.percent(fit.train_error or 0)}"
-    note = fit.facts.get(Fact.NOTE) or (fit.no_margins and f"No margins: {fit.no_margins}")
-    return [str(each) for each in (error, drawing.made_of, drawing.line, note) if each]
+    no_margins = f"No margins: {fit.no_margins}" if fit.no_margins else ""
+    said = error, drawing.made_of, drawing.line, fit.facts.get(Fact.NOTE) or no_margins
+    return [str(each) for each in said if each]

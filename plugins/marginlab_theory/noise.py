@@ -1,6 +1,7 @@
 """The `noise` study: error and margins as training labels are flipped. Test labels stay clean."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,41 +9,23 @@ from marginlab.analysis.margins import QUANTILE_LEVELS, own
 from marginlab.report import numbers
 from marginlab.report.document import Chart, Panel, Series
 from marginlab.toolkit import Answer, Case, Dataset, Trial
-from marginlab_theory.findings import Findings, Row, Runner, error, error_table, size_of
+from marginlab_theory.curves import Curves, error_table, series, trace
+from marginlab_theory.findings import Findings, Row, Runner, held_out_labels, size_of
 
-PERCENTS = (0, 5, 10, 20, 30, 40)
-_QUOTED = PERCENTS.index(20)
-
-
-@dataclass(frozen=True)
-class AtNoise:
-    """One learner at one level of noise, over all the folds."""
-
-    train_error: float
-    test_error: float
-    margin_unit: str | None
-    median_train_margin: float | None
-    median_test_margin: float | None
+SHARES = 0.0, 0.05, 0.1, 0.2, 0.3, 0.4
+_QUOTED = SHARES.index(0.2)
 
 
 def noise(runner: Runner, data: Dataset) -> Findings:
     """Cross-validate each learner at each level of noise."""
-    splits = runner.cross_validation(data)
-    cases = [flip(case, percent / 100) for percent in PERCENTS for case in splits]
-    answers = runner.run([Trial(learner, case) for case in cases for learner in runner.learners])
-    curves = {
-        label: [_point(each[at : at + len(splits)], splits) for at in range(0, len(each), len(splits))]
-        for label, each in answers.items()
-    }
-    rows: list[Row] = [
-        {"learner": label, "flipped": percent / 100, **vars(point)}
-        for label, curve in curves.items()
-        for percent, point in zip(PERCENTS, curve, strict=True)
-    ]
-    table = error_table("labels flipped", [f"{percent}%" for percent in PERCENTS], curves)
+    folds = runner.cross_validation(data)
+    steps = {share: [flip(case, share) for case in folds] for share in SHARES}
+    curves = trace(runner, "flipped", steps, Trial, _median_margins)
+    rows = [row for curve in curves.values() for row in curve]
+    table = error_table("labels flipped", [f"{share:.0%}" for share in SHARES], curves)
     title = f"Label noise on {size_of(data)}"
-    method = f"{splits[0].splits.sentence}, {runner.method_ending()}"
-    return runner.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves))
+    method = f"{folds[0].splits.sentence}, {runner.method_ending()}"
+    return runner.findings(title, method, [table, _chart(curves)], rows, _conclusion(curves) if rows else "")
 
 
 def flip(case: Case, share: float) -> Case:
@@ -55,49 +38,50 @@ def flip(case: Case, share: float) -> Case:
     return replace(case, data=replace(case.data, y=y))
 
 
-def _point(answers: list[Answer], splits: list[Case]) -> AtNoise:
-    train_error = float(np.mean([answer.fit.train_error or 0 for answer in answers]))
-    labels = np.concatenate([split.data.y[split.test] for split in splits])
-    test_error = error(np.concatenate([answer.predictions for answer in answers]), labels)
+def _median_margins(folds: list[Case], answers: list[Answer]) -> Row:
+    """Find the median margins, if every fold has margins in the same unit."""
     units = {answer.fit.margin_unit for answer in answers}
     if len(units) > 1 or None in units:
-        return AtNoise(train_error, test_error, None, None, None)
-    held_out = own(np.concatenate([answer.class_margins for answer in answers]), labels)
-    trained = np.mean([answer.fit.train_margins[len(QUANTILE_LEVELS) // 2] for answer in answers])
-    return AtNoise(train_error, test_error, units.pop(), float(trained), float(np.nanmedian(held_out)))
+        return {"margin_unit": None, "median_train_margin": None, "median_test_margin": None}
+    held_out = own(np.concatenate([answer.class_margins for answer in answers]), held_out_labels(folds))
+    trained = [answer.fit.train_margins[len(QUANTILE_LEVELS) // 2] for answer in answers]
+    return {
+        "margin_unit": units.pop(),
+        "median_train_margin": float(np.mean(trained)),
+        "median_test_margin": float(np.nanmedian(held_out)),
+    }
 
 
-def _chart(curves: dict[str, list[AtNoise]]) -> Chart:
-    x = [percent / 100 for percent in PERCENTS]
-
-    def panel(title: str, y_label: str, series: list[Series], percent: bool = True) -> Panel:
-        return Panel(title, "training labels flipped", y_label, series, percent=percent, percent_x=True)
-
-    tested = [Series(label, x, [p.test_error for p in curve]) for label, curve in curves.items()]
-    trained = [Series(label, x, [p.train_error for p in curve]) for label, curve in curves.items()]
-    by_unit: dict[str, list[Series]] = {}
-    for label, curve in curves.items():
-        for unit in {point.margin_unit for point in curve if point.margin_unit}:
-            medians = [p.median_test_margin if p.margin_unit == unit else None for p in curve]
-            series = by_unit.setdefault(unit, [Series("", x, [0] * len(x), "guide")])
-            series.append(Series(label, x, np.array(medians, float).tolist()))
+def _chart(curves: Curves) -> Chart:
+    """Draw the errors, and a panel for each unit of margin, since units cannot be compared."""
+    panel = partial(Panel, x_label="training labels flipped", percent_x=True)
+    tested = series(curves, "flipped", "test_error")
+    trained = [*series(curves, "flipped", "train_error"), Series("share flipped", SHARES, SHARES, "guide")]
     panels = [
-        panel("Clean test rows", "test error", tested),
-        panel("Noisy training rows", "training error", [*trained, Series("share flipped", x, x, "guide")]),
-        *(panel(f"{u.capitalize()} margins", "held-out median", each, False) for u, each in by_unit.items()),
+        panel("Clean test rows", y_label="test error", series=tested, percent=True),
+        panel("Noisy training rows", y_label="training error", series=trained, percent=True),
     ]
+    by_unit: dict[str, Curves] = {}
+    for label, rows in curves.items():
+        for row in rows:
+            if row["margin_unit"]:
+                by_unit.setdefault(row["margin_unit"], {}).setdefault(label, []).append(row)
+    zero = Series("", SHARES, [0] * len(SHARES), "guide")
+    for unit, its_curves in by_unit.items():
+        medians = [zero, *series(its_curves, "flipped", "median_test_margin")]
+        panels.append(panel(f"{unit.capitalize()} margins", y_label="held-out median", series=medians))
     return Chart("A training error below the share flipped means that wrong labels were learnt.", panels)
 
 
-def _conclusion(curves: dict[str, list[AtNoise]]) -> str:
-    rises = sorted(curves, key=lambda label: curves[label][_QUOTED].test_error - curves[label][0].test_error)
-
-    def change(label: str) -> str:
-        clean, noisy = curves[label][0].test_error, curves[label][_QUOTED].test_error
-        return f"from {numbers.percent(clean)} to {numbers.percent(noisy)}"
-
-    start = f"With {PERCENTS[_QUOTED]}% of training labels flipped, test error"
-    if len(rises) < 2:
-        return "".join(f"{start} goes {change(label)} for {label}." for label in rises)
-    most, least = rises[-1], rises[0]
-    return f"{start} suffers most for {most} ({change(most)}) and least for {least} ({change(least)})."
+def _conclusion(curves: Curves) -> str:
+    rises, changes = {}, {}
+    for label, rows in curves.items():
+        clean, noisy = rows[0]["test_error"], rows[_QUOTED]["test_error"]
+        rises[label] = noisy - clean
+        changes[label] = f"from {numbers.percent(clean)} to {numbers.percent(noisy)}"
+    ranked = sorted(rises, key=lambda label: rises[label])
+    least, most = ranked[0], ranked[-1]
+    start = f"With {SHARES[_QUOTED]:.0%} of training labels flipped, test error"
+    if most == least:
+        return f"{start} goes {changes[most]} for {most}."
+    return f"{start} suffers most for {most} ({changes[most]}) and least for {least} ({changes[least]})."

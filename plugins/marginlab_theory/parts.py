@@ -10,7 +10,6 @@ from marginlab.toolkit import (
     Case,
     Dataset,
     Settings,
-    Splits,
     cut_periods,
     make_splits,
     past_and_future,
@@ -30,8 +29,8 @@ DEPENDENCE = {
 
 
 @dataclass(frozen=True, eq=False)
-class Parts(Splits):
-    """One split, with what bears on the conditions of a bound.
+class Parts(Case):
+    """The three parts, with what bears on the conditions of a bound.
 
     Attributes:
         dependent: Why the rows are not independent draws, if they are not.
@@ -42,7 +41,7 @@ class Parts(Splits):
     originals: np.ndarray | None = None
 
 
-def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = True) -> Case:
+def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = True) -> Parts:
     """Divide the rows as `compare` would split them: singly, by groups or blocks, or in time order.
 
     The parts are not stratified, which would make them depend on the labels. Copies are neither dropped nor
@@ -59,7 +58,8 @@ def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = T
     def take(rows: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
         """Give the rows of a share of the units, random or else the earliest, and the other rows."""
         present = np.unique(units[rows])
-        present = present if splits.kind == "time" else rng.permutation(present)
+        if splits.kind != "time":
+            present = rng.permutation(present)
         taken = np.isin(units[rows], present[: max(1, round(share * len(present)))])
         return rows[taken], rows[~taken]
 
@@ -77,30 +77,19 @@ def divide(data: Dataset, settings: Settings, draw: int = 0, set_aside: bool = T
             f"{data.name} is too small to divide three ways: that takes {FEWEST_ROWS} rows{apart}."
         )
 
-    originals, notes, caveats = None, [], []
+    folds = np.where(np.isin(np.arange(n), test), 0, TRAIN_ONLY)[None]
+    splits = replace(splits, folds=folds, training=(train if set_aside else rest,), notes=(), caveats=())
+    originals = None
     firsts = rows[np.unique(splits.units[rows], return_index=True)[1]]
     if not dependent and (copies := n - len(firsts)) > MANY_COPIES * n:
+        warning = "If they are duplicates, the test error is too low."
+        splits = replace(splits, caveats=(f"{copies:,} rows are exact copies of others. {warning}",))
         originals = firsts
-        caveats.append(
-            f"{copies:,} rows are exact copies of others. If they are duplicates, the test error is too low."
-        )
-    if data.test_rows and set_aside and not dependent:
-        notes.append("A guarantee from training rows covers new rows like them. A given test set may differ.")
-    folds = np.where(np.isin(np.arange(n), test), 0, TRAIN_ONLY)[None]
-    parts = replace(
-        Parts(**vars(splits), dependent=dependent, originals=originals),
-        folds=folds,
-        training=(train if set_aside else rest,),
-        notes=tuple(notes),
-        caveats=tuple(caveats),
-    )
     if data.test_rows:
-        parts = replace(parts, kind="test", explanation="", test_name=data.test_name)
-    (case,) = split_cases(data, parts, settings)
-    return replace(case, aside=aside if set_aside else None)
-
-
-def parts_of(case: Case) -> Parts:
-    """Give the split of a case that `divide` made."""
-    assert isinstance(case.splits, Parts)
-    return case.splits
+        splits = replace(splits, kind="test", explanation="", test_name=data.test_name)
+    if data.test_rows and set_aside and not dependent:
+        note = "A guarantee from training rows covers new rows like them. A given test set may differ."
+        splits = replace(splits, notes=(note,))
+    [case] = split_cases(data, splits, settings)
+    case = replace(case, aside=aside if set_aside else None)
+    return Parts(**vars(case), dependent=dependent, originals=originals)

@@ -38,7 +38,7 @@ def two_features(data: Dataset, wanted: Sequence[str], notes: list[str]) -> Data
             f"Only two of the {len(data.features):,} features are used. --feature, twice, picks others."
         )
         merit = (data.X != 0).sum(axis=0) if sparse else [len(np.unique(each)) > 2 for each in data.X.T]
-        columns = sorted(columns, key=lambda column: -merit[column])[:2]
+        columns = sorted(columns, key=lambda column: merit[column], reverse=True)[:2]
     return replace(data, X=dense(data.X[:, columns]), features=tuple(data.features[c] for c in columns))
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from marginlab.analysis.capacity import kernel_dimension, sauer_bound
 from marginlab.analysis.shattering import count_labellings, impossible_labelling
 from marginlab.errors import InputError, LearnerFault, UsageError
+from marginlab.options import require
 from marginlab.report.document import Block, Chart, Panel, Series, Table, Text
 from marginlab.toolkit import Dataset, Learner, Trial, load_learner
 from marginlab.words import counted
-from marginlab_theory.catalogue import Points
+from marginlab_theory.catalogue import Options
 from marginlab_theory.findings import Findings, Row, Runner
 from marginlab_theory.plane import Grid, marks
 
@@ -52,47 +53,39 @@ class Counts:
         form, degree, coef0 = self.kernel
         if form != "poly":
             return "A linear boundary" if form == "linear" else "A Gaussian kernel"
-        return (
-            f"A polynomial of degree {degree}"
-            if coef0
-            else f"A polynomial with terms of degree {degree} only"
-        )
+        if coef0:
+            return f"A polynomial of degree {degree}"
+        return f"A polynomial with terms of degree {degree} only"
 
     def sauer(self, m: int) -> int:
         return sauer_bound(m, self.dimension or m)
 
 
-def shatter(runner: Runner, data: Dataset | None, options: Points) -> Findings:
+def shatter(runner: Runner, data: Dataset | None) -> Findings:
     """Count each machine's labellings of the first point, the first two, and so on."""
-    chosen, origin = _choose(data, options.points, options.dimensions, options.point, runner.settings.seed)
-    answers = runner.run(
-        [Trial(each, None, partial(count, points=chosen), Counts) for each in runner.learners]
-    )
-    counts = {label: each for label, [each] in answers.items()}
-    sizes = list(range(1, len(chosen) + 1))
+    points, origin = _choose(data, runner.options, runner.settings.seed)
+    trials = [Trial(each, None, partial(count, points=points), Counts) for each in runner.learners]
+    counts = {label: each for label, [each] in runner.run(trials).items()}
+    machines = list(counts.values())
     rows: list[Row] = [
-        {"learner": label, "points": m, "labellings": each.labellings[m - 1], "all_labellings": 2**m}
+        {"learner": label, "points": m, "labellings": realised, "all_labellings": 2**m}
         | {"sauer_bound": each.sauer(m), "vc_dimension": each.dimension}
         for label, each in counts.items()
-        for m in sizes
+        for m, realised in enumerate(each.labellings, start=1)
     ]
     cells = [
-        [
-            str(m),
-            f"{2**m:,}",
-            *(f"{each.labellings[m - 1]:,} ({each.sauer(m):,})" for each in counts.values()),
-        ]
-        for m in sizes
+        [str(m), f"{2**m:,}", *(f"{each.labellings[m - 1]:,} ({each.sauer(m):,})" for each in machines)]
+        for m in range(1, len(points) + 1)
     ]
-    columns = ["points", "labellings", *(each.name.removeprefix("A ") for each in counts.values())]
-    table = Table(columns, "r" * len(columns), cells)
+    columns = ["points", "labellings", *(each.name.removeprefix("A ") for each in machines)]
     lead = Text("The labellings that each machine realises, and (Sauer's bound):")
-    blocks: list[Block] = [*_pictures(list(counts.values()), chosen), lead, table]
-    if limited := [each for each in counts.values() if each.shattered < len(chosen)]:
-        blocks.append(Chart("", [_against_sauer(each, sizes) for each in limited]))
-    kind = "point" if options.point or data else "random point"
-    title = f"Shattering {counted(len(chosen), kind)}{f' of {data.name}' if data else ''}"
-    title += f" in {counted(len(chosen[0]), 'dimension')}"
+    blocks: list[Block] = [*_pictures(machines, points), lead, Table(columns, "r" * len(columns), cells)]
+    if panels := [_against_sauer(each) for each in machines if each.shattered < len(points)]:
+        blocks.append(Chart("", panels))
+    which = counted(len(points), "point" if data or runner.options.point else "random point")
+    if data:
+        which += f" of {data.name}"
+    title = f"Shattering {which} in {counted(len(points[0]), 'dimension')}"
     conclusion = " ".join(_conclusion(label, each) for label, each in counts.items())
     return runner.findings(title, f"{origin}, counted exactly", blocks, rows, conclusion)
 
@@ -103,51 +96,42 @@ def count(learner: Learner, points: list[list[float]]) -> Counts:
     form, degree, coef0 = (getattr(model, name, None) for name in ("kernel", "degree", "coef0"))
     if form not in ("linear", "poly", "rbf"):
         raise LearnerFault("only a machine whose kernel is linear, poly or rbf can be counted")
-    if form == "poly" and not (isinstance(degree, int) and 1 <= degree <= MOST_DEGREE):
+    if form != "poly":
+        degree = 1
+    if not (isinstance(degree, int) and 1 <= degree <= MOST_DEGREE):
         raise UsageError(f"To count labellings, degree must be from 1 to {MOST_DEGREE}, not {degree!r}.")
-    kernel = form, int(degree or 1) if form == "poly" else 1, float(coef0 or 0)
+    kernel = form, degree, float(coef0 or 0)
     labellings = [count_labellings(points[:m], *kernel) for m in range(1, len(points) + 1)]
     return Counts(kernel, kernel_dimension(form, len(points[0]), *kernel[1:]), labellings)
 
 
-def _choose(
-    data: Dataset | None,
-    size: int | None,
-    dimensions: int | None,
-    given: Sequence[str | Sequence[float]],
-    seed: int,
-) -> tuple[list[list[float]], str]:
+def _choose(data: Dataset | None, options: Options, seed: int) -> tuple[list[list[float]], str]:
     """Choose the points, and say where they came from."""
-    if given and not (data is None and size is None and dimensions is None):
+    if options.point and any(each is not None for each in (data, options.points, options.dimensions)):
         raise InputError("--point gives the points, so leave out DATA, --points and --dimensions.")
-    if data is not None and dimensions is not None:
+    if data is not None and options.dimensions is not None:
         raise InputError("The data's features are the dimensions, so leave out --dimensions.")
-    size = len(given) or (POINTS if size is None else size)
-    dimensions = DIMENSIONS if dimensions is None else dimensions
-    if not 1 <= size <= MOST_POINTS:
-        raise InputError(f"Labellings are counted for 1 to {MOST_POINTS} points, not {size:,}.")
-    if not 1 <= dimensions <= MOST_DIMENSIONS:
-        raise InputError(f"--dimensions must be from 1 to {MOST_DIMENSIONS:,}.")
-    if given:
-        points = [_coordinates(each) for each in given]
-        if len({len(each) for each in points}) > 1:
-            raise InputError("Every --point needs the same number of coordinates.")
+    size = len(options.point) or (POINTS if options.points is None else options.points)
+    require(1 <= size <= MOST_POINTS, f"Labellings are counted for 1 to {MOST_POINTS} points, not {size:,}.")
+    if options.point:
+        points = [_coordinates(each) for each in options.point]
+        require(len(set(map(len, points))) == 1, "Every --point needs the same number of coordinates.")
         return points, "The given points"
     if data is None:
+        dimensions = DIMENSIONS if options.dimensions is None else options.dimensions
+        require(1 <= dimensions <= MOST_DIMENSIONS, f"--dimensions must be from 1 to {MOST_DIMENSIONS:,}.")
         drawn = np.random.default_rng(seed).uniform(-1, 1, (size, dimensions)).round(9)
         return drawn.tolist(), f"Random points, seed {seed}"
     X = data.X[:, np.flatnonzero([each.levels is None for each in data.features])]
     X = X[~np.isnan(X).any(axis=1)][:size] if isinstance(X, np.ndarray) else X[:size].toarray()
-    if not X.size:
-        raise InputError(f"{data.name} has no numeric features, or no row in which all have values.")
+    require(X.size > 0, f"{data.name} has no numeric features, or no row in which all have values.")
     return X.tolist(), f"The numeric features of the first complete rows of {data.name}"
 
 
 def _coordinates(point: str | Sequence[float]) -> list[float]:
+    items = point.strip("()[] ").split(",") if isinstance(point, str) else point
     try:
-        values = [
-            float(each) for each in (point.strip("()[] ").split(",") if isinstance(point, str) else point)
-        ]
+        values = [float(each) for each in items]
     except ValueError:
         values = []
     if not values or not all(map(math.isfinite, values)):
@@ -168,15 +152,13 @@ def _pictures(machines: list[Counts], points: list[list[float]]) -> Iterator[Cha
         yield Chart(f"{able[0].name} realises all eight labellings of these three points.", panels)
     panels = []
     for each in machines:
-        if (m := each.shattered) < len(points):
-            title = f"{each.name} fails on {counted(m + 1, 'point')}"
-            panels.append(
-                _labelling(title, each, points, impossible_labelling(points[: m + 1], *each.kernel))
-            )
+        m = each.shattered
+        if m < len(points):
+            labels = impossible_labelling(points[: m + 1], *each.kernel)
+            panels.append(_labelling(f"{each.name} fails on {counted(m + 1, 'point')}", each, points, labels))
         elif not able:
-            panels.append(
-                _labelling(f"{each.name} fits {counted(m, 'point')}", each, points, ([1, -1] * m)[:m])
-            )
+            labels = [(-1) ** at for at in range(m)]
+            panels.append(_labelling(f"{each.name} fits {counted(m, 'point')}", each, points, labels))
     if panels:
         yield Chart(_DRAWN, panels)
 
@@ -200,7 +182,8 @@ def _labelling(title: str, counts: Counts, points: list[list[float]], labels: Se
     return Panel(title, "x1", "x2", series, field=field if (scores[:m] * y[:m] > 0).all() else None)
 
 
-def _against_sauer(counts: Counts, sizes: list[int]) -> Panel:
+def _against_sauer(counts: Counts) -> Panel:
+    sizes = list(range(1, len(counts.labellings) + 1))
     realised = Series("realised", sizes, [counts.labellings[m - 1] / 2**m for m in sizes])
     bound = Series("Sauer's bound", sizes, [counts.sauer(m) / 2**m for m in sizes])
     return Panel(counts.name, "points", "share of all labellings", [realised, bound], percent=True)
@@ -208,7 +191,8 @@ def _against_sauer(counts: Counts, sizes: list[int]) -> Panel:
 
 def _conclusion(label: str, counts: Counts) -> str:
     whole = counts.shattered
-    named = f"{label} (VC dimension {f'{counts.dimension:,}' if counts.dimension else 'infinite'})"
+    dimension = f"{counts.dimension:,}" if counts.dimension else "infinite"
+    named = f"{label} (VC dimension {dimension})"
     if whole == len(counts.labellings):
         return f"{named} shatters the {counted(whole, 'point')}: {2**whole:,} of {2**whole:,}."
     return (

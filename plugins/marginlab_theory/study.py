@@ -1,7 +1,6 @@
 """Running a study by its name."""
 
 import importlib
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,11 @@ from marginlab.errors import InputError, suggest
 from marginlab.options import keywords, override, require
 from marginlab.toolkit import RARE_SHARE, Dataset, Session, conduct, make_experiment
 from marginlab.words import listed
-from marginlab_theory.catalogue import NOT_TAKEN, OWN_OPTIONS, STUDIES
+from marginlab_theory.catalogue import NOT_TAKEN, STUDIES, Options
 from marginlab_theory.findings import Findings, Runner
 
 
-@keywords(*OWN_OPTIONS, *SHARED, without=(*NOT_TAKEN, "tune"))
+@keywords(Options, *SHARED, without=(*NOT_TAKEN, "tune"))
 def study(
     name: str, data: Any = None, learners: Any = None, *, tune: bool = False, **options: Any
 ) -> Findings:
@@ -38,14 +37,16 @@ def study(
         raise InputError(f"Unknown study '{name}'.{hint}")
     options = {key: value for key, value in options.items() if value is not None}
     for key in options:
-        if (takers := _takers(key)) and name not in takers:
+        takers = [other for other, each in STUDIES.items() if key in each.options]
+        if takers and name not in takers:
             raise InputError(f"--{key} does not apply to the {name} study, only to {listed(takers)}.")
     unnamed = learners is None or (isinstance(learners, list | tuple) and not learners)
-    own = [override(group(), {"product": unnamed} | options) for group in STUDIES[name].options]
+    own = override(Options(product=unnamed), options)
+    shared = {key: value for key, value in options.items() if not hasattr(own, key)}
     given = STUDIES[name].data if data is None else data
-    if unnamed and not (isinstance(given, str | Path) and str(given).lower().endswith(".toml")):
-        learners = None if options.get("live") else _default_learners(name)
-    shared = {key: value for key, value in options.items() if key == "folds" or not _takers(key)}
+    is_experiment_file = isinstance(given, str | Path) and str(given).lower().endswith(".toml")
+    if unnamed and not is_experiment_file and not own.live:
+        learners = _default_learners(name)
     experiment = make_experiment(given, learners, without=NOT_TAKEN, tune=bool(tune), **shared)
     require(given is None or len(experiment.sources) == 1, "A study takes one dataset.")
     experiment = replace(
@@ -58,24 +59,15 @@ def study(
     module = f"{__package__}.{name}"
 
     def work(session: Session) -> Findings:
-        runner = Runner(name, session, {*options, *experiment.tables})
+        runner = Runner(name, session, own, {*options, *experiment.tables})
         dataset = next(iter(session.datasets), None)
         if dataset:
-            runner.notes.extend(dataset.notes)
-        if dataset and name != "shatter":
-            runner.caveats.extend([*dataset.caveats, *_rare_class(dataset)])
-        return getattr(importlib.import_module(module), name)(runner, dataset, *own)
+            runner.notes += dataset.notes
+        if dataset and name != "shatter":  # It reads no labels.
+            runner.caveats += [*dataset.caveats, *_rare_class(dataset)]
+        return getattr(importlib.import_module(module), name)(runner, dataset)
 
     return conduct(experiment, Findings, work, [module])
-
-
-def _takers(key: str) -> list[str]:
-    """List the studies that take an option, unless all do."""
-    return [
-        name
-        for name, each in STUDIES.items()
-        if (key == "folds" and each.takes_folds) or any(hasattr(group, key) for group in each.options)
-    ]
 
 
 def _default_learners(name: str) -> list[str]:
@@ -85,10 +77,13 @@ def _default_learners(name: str) -> list[str]:
     return [learner for _, learner in sorted(placed)]
 
 
-def _rare_class(data: Dataset) -> Iterator[str]:
+def _rare_class(data: Dataset) -> list[str]:
+    """Give a caveat if always answering the commonest class would have a low error."""
     counts = np.bincount(data.y)
-    if (error := 1 - counts.max() / len(data.y)) < RARE_SHARE:
-        yield (
-            f"A study measures the plain error, and always answering {data.classes[counts.argmax()]} errs "
-            f"only {error:.1%} here. `compare` judges such data by a measure that suits it."
-        )
+    error = 1 - counts.max() / len(data.y)
+    if error >= RARE_SHARE:
+        return []
+    return [
+        f"A study measures the plain error, and always answering {data.classes[counts.argmax()]} errs "
+        f"only {error:.1%} here. `compare` judges such data by a measure that suits it."
+    ]

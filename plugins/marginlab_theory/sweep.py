@@ -25,6 +25,7 @@ class Sweep:
     values: list[Plain]
 
     def shown(self, at: int) -> Plain:
+        """Give a value as tables have it, where None would read as a gap."""
         return "none" if self.values[at] is None else self.values[at]
 
     def axis(self) -> tuple[list[float], str, bool]:
@@ -60,17 +61,17 @@ def parse_sweep(text: str | None) -> tuple[str | None, list[Plain]]:
 def plan_sweep(learner: Learner, problem: Problem, name: str | None, values: list[Plain]) -> Sweep:
     """Fill in what the user left open from the learner's grid, or from around the parameter's default."""
     make = load_learner(learner)
-    if name:
+    if name:  # This refuses a parameter that the learner lacks.
         load_learner(replace(learner, label=without_params(learner.label), params={name: None}))
     if name in learner.params:
         raise UsageError(f"{learner.label} sets {name}, so it cannot be swept. Leave it out of -l.")
     if name and values:
         return Sweep(name, values)
     grid = _grid(make, problem)
-    if not (name or grid):
-        raise LearnerFault("it has no grid to sweep. Name a parameter, as in --sweep C=0.1,1,10")
-    name = name or (learner.spec.climb if learner.spec.climb in grid else list(grid)[-1])
-    assert name
+    if not name:
+        if not grid:
+            raise LearnerFault("it has no grid to sweep. Name a parameter, as in --sweep C=0.1,1,10")
+        name = learner.spec.climb if learner.spec.climb in grid else list(grid)[-1]
     if name in grid:
         return Sweep(name, _filled(grid[name]))
     default: Any = getattr(make(), name, None)
@@ -79,24 +80,28 @@ def plan_sweep(learner: Learner, problem: Problem, name: str | None, values: lis
     if isinstance(default, int) and default <= 6:
         return Sweep(name, list(range(1, max(2 * default, 6) + 1)))
     around = [default * factor for factor in (0.01, 0.1, 1, 10)]
-    return Sweep(
-        name, _filled(sorted({math.ceil(v) for v in around}) if isinstance(default, int) else around)
-    )
+    if isinstance(default, int):
+        around = [math.ceil(value) for value in around]
+    return Sweep(name, _filled(around))
 
 
 def plan_dials(learner: Learner, problem: Problem) -> list[Dial]:
     """Choose sliders: the learner's grid and the numbers that the user set, or with no grid, its defaults."""
     make = load_learner(learner)
     grid = _grid(make, problem)
-    has = {
+    defaults = {
         name: each.default for name, each in make.interface.named.items() if each.default is not each.empty
     }
-    has |= {**learner.spec.params, **learner.params}
-    names = [*grid, *learner.params, *(() if grid or learner.registered else has)]
+    params = {**defaults, **learner.spec.params, **learner.params}
+    names = [*grid, *learner.params]
+    if not grid and not learner.registered:
+        names += params
     dials = []
     for name in dict.fromkeys(each for each in names if each not in _NO_DIAL):
-        start: Any = plain(has.get(name))
-        values: list[Any] = [*grid.get(name, ()), *([start] if _is_number(start) else [])]
+        start: Any = plain(params.get(name))
+        values: list[Any] = list(grid.get(name, ()))
+        if _is_number(start):
+            values.append(start)
         if name in _SCALES:
             values = [float(value) for value in values if _is_number(value)] or [1.0]
         if values and all(_is_number(value) and value > 0 for value in values):
@@ -116,9 +121,8 @@ def _grid(make: Any, problem: Problem) -> dict[str, list[Plain]]:
 def _notches(values: list[Any]) -> list[Plain]:
     """Space a slider's values by equal ratios, over these and beyond. A count starts from 1."""
     if all(isinstance(value, int) for value in values):
-        return sorted(
-            {*values, *map(round, np.geomspace(1, max(*values, 2 * min(values), 10), NOTCHES).tolist())}
-        )
+        spaced = np.geomspace(1, max(*values, 2 * min(values), 10), NOTCHES)
+        return sorted({*values, *map(round, spaced.tolist())})
     reach = 10 if len(values) > 1 else 100
     spaced = np.geomspace(min(values) / reach, max(values) * reach, NOTCHES)
     return sorted({*values, *(float(f"{value:.2g}") for value in spaced)})
@@ -129,8 +133,9 @@ def _filled(values: list[Any]) -> list[Plain]:
     if not all(_is_number(value) and value > 0 for value in values):
         return values
     middles = [float(f"{math.sqrt(a * b):.2g}") for a, b in pairwise(sorted(values))]
-    whole = all(isinstance(value, int) for value in values)
-    return sorted({*values, *(map(round, middles) if whole else middles)})
+    if all(isinstance(value, int) for value in values):
+        middles = [round(value) for value in middles]
+    return sorted({*values, *middles})
 
 
 def _is_number(value: Any) -> bool:

@@ -1,7 +1,7 @@
 """One fit whose settings are fixed apart from its training rows, and the bounds that it may then claim."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,6 @@ from marginlab.errors import LearnerFault
 from marginlab.toolkit import (
     Answer,
     Bounds,
-    Case,
     Fact,
     Learner,
     Problem,
@@ -27,24 +26,20 @@ from marginlab.toolkit import (
     run_fold,
     train,
 )
-from marginlab_theory.parts import parts_of
+from marginlab_theory.parts import Parts
 
 TEST_SET = "test set"
-
-
 Claimed = Answer[list[Bound]]
 
 
-def bounds_trial(learner: Learner, case: Case, delta: float, on_training: bool = False) -> Trial:
+def bounds_trial(learner: Learner, case: Parts, delta: float, on_training: bool = False) -> Trial:
     """Make the trial of one learner. `on_training` asks for the bounds on the training itself too."""
-    parts = parts_of(case)
-    broken = {
-        parts.dependent: bool(parts.dependent),
-        "many rows are exact copies": parts.originals is not None,
-        "no rows were set aside": case.aside is None,
-    }
-    why = next((why for why, is_broken in broken.items() if is_broken), "")
-    work = partial(claim_bounds, delta=delta, on_training=on_training, broken_condition=why)
+    broken = case.dependent
+    if case.originals is not None:
+        broken = "many rows are exact copies"
+    if case.aside is None:
+        broken = broken or "no rows were set aside"
+    work = partial(claim_bounds, delta=delta, on_training=on_training, broken_condition=broken)
     return Trial(learner, case, work, Claimed, 2**24)
 
 
@@ -60,7 +55,9 @@ def claim_bounds(
     answer, claims = measure(model, problem.X_test), []
     if len(training.task.classes) == 2:
         rows = model.estimator, model.transform(training.X), y
-        claims = _ask(Bounds, *rows, delta) + (_ask(TrainingBounds, *rows) if on_training else [])
+        claims = _ask(Bounds, *rows, delta)
+        if on_training:
+            claims += _ask(TrainingBounds, *rows)
     if training.decider:
         broken_condition = broken_condition or "the metric moves its threshold"
     if Fact.TRAINED_ON in model.facts:
@@ -68,7 +65,7 @@ def claim_bounds(
     return replace(answer, extra=as_estimates(claims, broken_condition) if broken_condition else claims)
 
 
-def on_test_rows(predictions: list[int], case: Case, delta: float) -> Bound:
+def on_test_rows(predictions: list[int], case: Parts, delta: float) -> Bound:
     """Make the test-set bound. This is done outside the job, where the test labels are.
 
     Nothing in the data tells whether equal rows were drawn alike or were duplicated afterwards. So the bound
@@ -80,15 +77,24 @@ def on_test_rows(predictions: list[int], case: Case, delta: float) -> Bound:
         errors, rows = int(wrong.sum()), len(wrong)
         return Bound(TEST_SET, held_out_bound(errors, rows, delta), f"{errors:,} of {rows:,} {what}")
 
-    parts, wrong = parts_of(case), case.data.y[case.test] != predictions
+    wrong, units = case.data.y[case.test] != predictions, case.splits.units
     bound = bound_from(wrong, "test rows wrong")
-    if parts.originals is not None:
-        seen = np.isin(parts.units[case.test], np.delete(parts.units, case.test))
-        cautious = bound_from(
-            (wrong | seen)[np.isin(case.test, parts.originals)], "distinct test rows wrong, or seen before"
-        )
+    if case.originals is not None:
+        seen = np.isin(units[case.test], np.delete(units, case.test))
+        is_original = np.isin(case.test, case.originals)
+        cautious = bound_from((wrong | seen)[is_original], "distinct test rows wrong, or seen before")
         bound = max(bound, cautious, key=lambda each: each.value or 0.0)
-    return as_estimates([bound], parts.dependent)[0] if parts.dependent else bound
+    return as_estimates([bound], case.dependent)[0] if case.dependent else bound
+
+
+def bound_values(answers: Sequence[Claimed]) -> dict[tuple[str, str], np.ndarray]:
+    """Give each bound's value in every answer, by its name and kind. It is NaN where it did not apply."""
+    values: dict[tuple[str, str], np.ndarray] = {}
+    for at, answer in enumerate(answers):
+        for bound in answer.extra or ():
+            if bound.value is not None:
+                values.setdefault((bound.name, bound.kind), np.full(len(answers), np.nan))[at] = bound.value
+    return values
 
 
 def _ask(capability: Any, model: Any, X: Any, y: np.ndarray, *more: float) -> list[Bound]:

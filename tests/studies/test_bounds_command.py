@@ -151,7 +151,7 @@ def test_a_given_test_set_of_drifting_rows_guarantees_nothing():
     walk = marginlab.load_dataset((rng.normal(size=(1000, 5)).cumsum(axis=0), np.arange(1000) // 25 % 2))
     parts = divide(replace(walk, test_rows=300), Settings())
     assert sorted(parts.test) == list(range(700, 1000))
-    assert "neighbouring rows" in parts.splits.dependent
+    assert "neighbouring rows" in parts.dependent
 
 
 def test_grouped_rows_stay_together_and_guarantee_nothing(bounds):

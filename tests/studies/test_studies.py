@@ -21,6 +21,7 @@ from marginlab_boosting.adaboost import PlainAdaBoost
 from marginlab_boosting.bagging import Bagging
 from marginlab_theory.catalogue import STUDIES
 from marginlab_theory.noise import flip
+from marginlab_theory.rounds import Stage, pooled
 from marginlab_theory.sweep import parse_sweep
 from marginlab_theory.weights import row_weights
 
@@ -89,6 +90,15 @@ def test_structural_risk_minimisation_shares_delta_and_finds_the_degree_of_a_cir
     assert column(findings, "value", criterion="Vapnik", chosen=True) == [2]
     [error], [bound] = (column(findings, "score", criterion=c, value=2) for c in ("training error", "Vapnik"))
     assert bound == pytest.approx(vapnik_bound(error, 6, 500, 0.05 / 6))
+
+
+def test_a_vote_that_ends_early_in_one_fold_keeps_its_last_stage():
+    def history(counts, error):
+        return [Stage(count, error / count, [0.0], np.array([count]), None, None) for count in counts]
+
+    stages = list(pooled([history([1, 2, 3], 0.6), history([1, 2], 0.2)]))
+    assert [stage.predictions.tolist() for stage in stages] == [[1, 1], [2, 2], [3, 2]]
+    assert [stage.train_error for stage in stages] == pytest.approx([0.4, 0.2, 0.15])
 
 
 def test_a_sweep_is_put_in_order_and_may_hold_words():
