@@ -13,12 +13,15 @@ import numpy as np
 from marginlab.analysis.claims import COIN
 from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Panel, Section, Series, Table
-from marginlab.toolkit import Dataset, Learner, Problem, Trial, load_learner, prepare
+from marginlab.toolkit import Dataset, Learner, Problem, Trial, train
 from marginlab.words import listed
 from marginlab_theory.findings import Findings, Row, Runner, held_out_labels, in_words, size_of
 from marginlab_theory.parts import Parts, divide
 from marginlab_theory.sweep import Sweep, parse_sweep, plan_sweep
 from marginlab_theory.trial import bound_values, bounds_trial
+
+# Of more training rows than this, a sample is cross-validated.
+MOST_VALIDATED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,8 @@ def _measure(runner: Runner, learner: Learner, sweep: Sweep, case: Parts) -> lis
     if not answers:
         return []
     tuned = [replace(v, params={**a.fit.params, **v.params}) for v, a in zip(variants, answers, strict=True)]
-    validated = runner.run([Trial(each, case, cross_validate, float | None) for each in tuned])
+    fixed = replace(case, settings=replace(case.settings, tune=False))
+    validated = runner.run([Trial(each, fixed, cross_validate, float | None) for each in tuned])
     if not validated:
         return []
     labels = held_out_labels([case])
@@ -84,11 +88,16 @@ def _measure(runner: Runner, learner: Learner, sweep: Sweep, case: Parts) -> lis
     return [each for each in criteria if not np.isnan(each.scores).all()]
 
 
-def cross_validate(learner: Learner, problem: Problem) -> float:
-    """Measure the error on inner folds of the training rows, as tuning does."""
-    make = load_learner(learner, problem.seed)
-    held_out = prepare(make, problem.training, problem.settings).inner_loop().by_fold({})
-    return float(np.concatenate([y != said.labels for y, said in held_out]).mean()) if held_out else 0.0
+def cross_validate(learner: Learner, problem: Problem) -> float | None:
+    """Measure the error on folds of the training rows, unless they are too few.
+
+    The rows set aside fix the scaling here too, or a value such as gamma would not mean the same.
+    """
+    training, wrong = problem.training, []
+    for kept, held_out in training.splits(MOST_VALIDATED, np.random.default_rng(problem.seed)):
+        model = train(learner, replace(problem, training=training.take(kept)))
+        wrong.append(model.predict(training.X[held_out]).labels != training.y[held_out])
+    return float(np.concatenate(wrong).mean()) if wrong else None
 
 
 def _rows(label: str, sweep: Sweep, criteria: Sequence[Criterion]) -> list[Row]:

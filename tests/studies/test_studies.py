@@ -92,6 +92,24 @@ def test_structural_risk_minimisation_shares_delta_and_finds_the_degree_of_a_cir
     assert bound == pytest.approx(vapnik_bound(error, 6, 500, 0.05 / 6))
 
 
+def test_cross_validation_sees_the_rows_as_the_fit_that_it_judges_does(study):
+    class Threshold:
+        def __init__(self, at=0.0):
+            self.at = at
+
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return (X[:, 0] > self.at).astype(int)
+
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    findings = study("capacity", (X, X[:, 0] > 0), Threshold, sweep="at=-1,-0.5,0,0.5,1")
+    trained = column(findings, "score", criterion="training error")
+    assert len(set(trained)) > 3
+    assert column(findings, "score", criterion="cross-validation") == trained
+
+
 def test_a_vote_that_ends_early_in_one_fold_keeps_its_last_stage():
     def history(counts, error):
         return [Stage(count, error / count, [0.0], np.array([count]), None, None) for count in counts]
