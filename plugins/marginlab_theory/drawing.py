@@ -61,6 +61,9 @@ class Drawing:
 def draw(learner: Learner, problem: Problem) -> Answer[Drawing]:
     """Fit a learner and predict these rows. Its band is its own, or else reaches the nearest training row."""
     training = problem.training
+    if learner.spec.name == "svm" and len(training.y) <= FEW_ROWS:
+        # The numbers will be checked by hand, and the default tolerance leaves their third digit in doubt.
+        learner = learner.with_spec(params={**learner.spec.params, "tol": 1e-8})
     model = train(learner, problem)
     estimator, answer = model.estimator, measure(model, problem.X_test)
     band = 0.0

@@ -259,18 +259,20 @@ def test_sauers_bound_is_drawn_over_covers_count(found):
     assert bound.y == [sum(math.comb(m, i) for i in range(4)) / 2**m for m in range(1, 11)]
 
 
-def test_the_first_slide_prints_the_solution_of_the_quadratic_program(study):
-    data = marginlab.load_dataset("separable")
+@pytest.mark.parametrize("seed", [0, 5, 6])
+def test_the_first_slide_prints_every_digit_of_the_quadratic_programs_solution(study, seed):
+    data = marginlab.load_dataset(f"separable:seed={seed}")
     signed = (2 * data.y - 1)[:, None] * np.c_[data.X, np.ones(20)]
     beyond = LinearConstraint(signed, lb=1)
     best = minimize(lambda v: v[:2] @ v[:2] / 2, np.zeros(3), constraints=beyond, tol=1e-12).x
     alphas = nnls(signed.T * np.isclose(signed @ best, 1), [*best[:2], 0])[0]  # The KKT conditions.
-    findings = study("boundary", "separable", "svm:kernel=linear,C=inf")
+    findings = study("boundary", data, "svm:kernel=linear,C=inf")
     printed = re.search(r"w = \((\S+), (\S+)\), b = (\S+), .* = (\S+)", str(findings)).groups()
-    assert list(map(float, printed)) == pytest.approx([*best, 2 / np.hypot(*best[:2])], abs=0.006)
+    assert list(printed) == [f"{each:.3g}" for each in (*best, 2 / np.hypot(*best[:2]))]
     table = np.array(findings.blocks[-1].blocks[-1].rows, float)
-    expected = np.c_[data.y, data.X, alphas][alphas > 0]
-    assert table == pytest.approx(np.array(sorted(expected.tolist())), abs=0.002)
+    expected = np.array(sorted(np.c_[data.y, data.X, alphas][alphas > 0].tolist()))
+    assert table[:, :3] == pytest.approx(expected[:, :3], abs=0.001)
+    assert table[:, 3].tolist() == [float(f"{each:.3g}") for each in expected[:, 3]]
     assert findings.figure().axes[0].get_aspect() == 1
 
 
