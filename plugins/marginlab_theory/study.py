@@ -67,7 +67,10 @@ def study(
             runner.caveats += [*dataset.caveats, *_rare_class(dataset)]
         return getattr(importlib.import_module(module), name)(runner, dataset)
 
-    return conduct(experiment, Findings, work, [module])
+    preload = [module]
+    if name == "rounds":  # The largest margin's linear program would import these again in every fold.
+        preload += ["scipy.optimize", "sklearn.base"]
+    return conduct(experiment, Findings, work, preload)
 
 
 def _default_learners(name: str) -> list[str]:
