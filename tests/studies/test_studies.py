@@ -21,6 +21,7 @@ from marginlab_boosting.adaboost import PlainAdaBoost
 from marginlab_boosting.bagging import Bagging
 from marginlab_theory.catalogue import STUDIES
 from marginlab_theory.noise import flip
+from marginlab_theory.rounds import Stage, pooled
 from marginlab_theory.sweep import parse_sweep
 from marginlab_theory.weights import row_weights
 
@@ -89,6 +90,33 @@ def test_structural_risk_minimisation_shares_delta_and_finds_the_degree_of_a_cir
     assert column(findings, "value", criterion="Vapnik", chosen=True) == [2]
     [error], [bound] = (column(findings, "score", criterion=c, value=2) for c in ("training error", "Vapnik"))
     assert bound == pytest.approx(vapnik_bound(error, 6, 500, 0.05 / 6))
+
+
+def test_cross_validation_sees_the_rows_as_the_fit_that_it_judges_does(study):
+    class Threshold:
+        def __init__(self, at=0.0):
+            self.at = at
+
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            return (X[:, 0] > self.at).astype(int)
+
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    findings = study("capacity", (X, X[:, 0] > 0), Threshold, sweep="at=-1,-0.5,0,0.5,1")
+    trained = column(findings, "score", criterion="training error")
+    assert len(set(trained)) > 3
+    assert column(findings, "score", criterion="cross-validation") == trained
+
+
+def test_a_vote_that_ends_early_in_one_fold_keeps_its_last_stage():
+    def history(counts, error):
+        return [Stage(count, error / count, [0.0], np.array([count]), None, None) for count in counts]
+
+    stages = list(pooled([history([1, 2, 3], 0.6), history([1, 2], 0.2)]))
+    assert [stage.predictions.tolist() for stage in stages] == [[1, 1], [2, 2], [3, 2]]
+    assert [stage.train_error for stage in stages] == pytest.approx([0.4, 0.2, 0.15])
 
 
 def test_a_sweep_is_put_in_order_and_may_hold_words():
@@ -231,18 +259,20 @@ def test_sauers_bound_is_drawn_over_covers_count(found):
     assert bound.y == [sum(math.comb(m, i) for i in range(4)) / 2**m for m in range(1, 11)]
 
 
-def test_the_first_slide_prints_the_solution_of_the_quadratic_program(study):
-    data = marginlab.load_dataset("separable")
+@pytest.mark.parametrize("seed", [0, 5, 6])
+def test_the_first_slide_prints_every_digit_of_the_quadratic_programs_solution(study, seed):
+    data = marginlab.load_dataset(f"separable:seed={seed}")
     signed = (2 * data.y - 1)[:, None] * np.c_[data.X, np.ones(20)]
     beyond = LinearConstraint(signed, lb=1)
     best = minimize(lambda v: v[:2] @ v[:2] / 2, np.zeros(3), constraints=beyond, tol=1e-12).x
     alphas = nnls(signed.T * np.isclose(signed @ best, 1), [*best[:2], 0])[0]  # The KKT conditions.
-    findings = study("boundary", "separable", "svm:kernel=linear,C=inf")
+    findings = study("boundary", data, "svm:kernel=linear,C=inf")
     printed = re.search(r"w = \((\S+), (\S+)\), b = (\S+), .* = (\S+)", str(findings)).groups()
-    assert list(map(float, printed)) == pytest.approx([*best, 2 / np.hypot(*best[:2])], abs=0.006)
+    assert list(printed) == [f"{each:.3g}" for each in (*best, 2 / np.hypot(*best[:2]))]
     table = np.array(findings.blocks[-1].blocks[-1].rows, float)
-    expected = np.c_[data.y, data.X, alphas][alphas > 0]
-    assert table == pytest.approx(np.array(sorted(expected.tolist())), abs=0.002)
+    expected = np.array(sorted(np.c_[data.y, data.X, alphas][alphas > 0].tolist()))
+    assert table[:, :3] == pytest.approx(expected[:, :3], abs=0.001)
+    assert table[:, 3].tolist() == [float(f"{each:.3g}") for each in expected[:, 3]]
     assert findings.figure().axes[0].get_aspect() == 1
 
 
