@@ -15,7 +15,7 @@ from marginlab.report import numbers
 from marginlab.report.document import Block, Chart, Panel, Section, Series, Table
 from marginlab.toolkit import Dataset, Learner, Problem, Trial, train
 from marginlab.words import listed
-from marginlab_theory.findings import Findings, Row, Runner, held_out_labels, in_words, size_of
+from marginlab_theory.findings import FOLDS, Findings, Row, Runner, held_out_labels, in_words, size_of
 from marginlab_theory.parts import Parts, divide
 from marginlab_theory.sweep import Sweep, parse_sweep, plan_sweep
 from marginlab_theory.trial import bound_values, bounds_trial
@@ -94,7 +94,7 @@ def cross_validate(learner: Learner, problem: Problem) -> float | None:
     The rows set aside fix the scaling here too, or a value such as gamma would not mean the same.
     """
     training, wrong = problem.training, []
-    for kept, held_out in training.splits(MOST_VALIDATED, np.random.default_rng(problem.seed)):
+    for kept, held_out in training.splits(FOLDS, MOST_VALIDATED, np.random.default_rng(problem.seed)):
         model = train(learner, replace(problem, training=training.take(kept)))
         wrong.append(model.predict(training.X[held_out]).labels != training.y[held_out])
     return float(np.concatenate(wrong).mean()) if wrong else None

@@ -67,10 +67,7 @@ def study(
             runner.caveats += [*dataset.caveats, *_rare_class(dataset)]
         return getattr(importlib.import_module(module), name)(runner, dataset)
 
-    preload = [module]
-    if name == "rounds":  # The largest margin's linear program would import these again in every fold.
-        preload += ["scipy.optimize", "sklearn.base"]
-    return conduct(experiment, Findings, work, preload)
+    return conduct(experiment, Findings, work, [module])
 
 
 def _default_learners(name: str) -> list[str]:
