@@ -2,7 +2,7 @@
 
 import importlib.util
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,10 +50,6 @@ class PytestRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     file: str
     points: Points | dict[str, Points]
 
-    @property
-    def total(self) -> float:
-        return sum(self.points.values()) if isinstance(self.points, dict) else self.points
-
 
 class Rubric(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     """What earns points."""
@@ -66,10 +62,11 @@ class Rubric(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
     @property
     def total(self) -> float:
-        rules = self.algorithm, self.error, self.margins
-        return (
-            self.checks + sum(rule.points for rule in rules if rule) + (self.tests.total if self.tests else 0)
-        )
+        total = self.checks
+        for rule in self.algorithm, self.tests, self.error, self.margins:
+            if rule:
+                total += sum(rule.points.values()) if isinstance(rule.points, dict) else rule.points
+        return total
 
 
 class _AssignmentTable(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -98,11 +95,11 @@ class Assignment:
     file: str | None
     imports: ImportRules
     rubric: Rubric
-    params: Mapping[str, Any] = field(default_factory=dict)
-    adapter: bytes | None = None
-    judge: Judge | None = None
-    tests: InstructorTests | None = None
-    files: tuple[Path, ...] = ()
+    params: Mapping[str, Any]
+    adapter: bytes | None
+    judge: Judge | None
+    tests: InstructorTests | None
+    files: list[Path]
 
 
 def read_assignment(experiment: Experiment) -> Assignment:
@@ -123,24 +120,29 @@ def read_assignment(experiment: Experiment) -> Assignment:
         if rule and rule.reference is not None and rule.reference not in labels:
             hint = suggest(rule.reference, labels) or f" They are {', '.join(labels)}."
             raise InputError(f"{place}: the reference '{rule.reference}' is not among the learners.{hint}")
-    ready_made = READY_MADE if rubric.margins or rubric.algorithm else ()
-    chosen = ready_made if table.forbidden is None else table.forbidden
-    forbidden = (*chosen, *plugin_packages(), *answer_modules(), *_homes(experiment))
-    allowed = tuple(name for name in table.allowed if name not in answer_modules())
     home = experiment.file.parent if experiment.file else Path()
-    adapter = home / table.adapter if table.adapter else None
-    tests = _tests(home / rubric.tests.file, rubric.tests, table.file) if rubric.tests else None
+    files = [home / name for name in (table.adapter, rubric.tests.file if rubric.tests else None) if name]
     return Assignment(
-        table.name or (experiment.file.stem if experiment.file else "Assignment"),
-        table.file,
-        ImportRules(forbidden, allowed),
-        rubric,
-        table.params,
-        _read_python(adapter) if adapter else None,
-        Judge(rubric.algorithm.like, experiment.settings.seed) if rubric.algorithm else None,
-        tests,
-        tuple(filter(None, [adapter, tests.path if tests else None])),
+        name=table.name or (experiment.file.stem if experiment.file else "Assignment"),
+        file=table.file,
+        imports=_import_rules(table, experiment),
+        rubric=rubric,
+        params=table.params,
+        adapter=_read_python(home / table.adapter) if table.adapter else None,
+        judge=Judge(rubric.algorithm.like, experiment.settings.seed) if rubric.algorithm else None,
+        tests=_tests(home / rubric.tests.file, rubric.tests, table.file) if rubric.tests else None,
+        files=files,
     )
+
+
+def _import_rules(table: _AssignmentTable, experiment: Experiment) -> ImportRules:
+    """Forbid what the instructor chose, and also the plugins, their answers and the references' packages."""
+    chosen = table.forbidden
+    if chosen is None:
+        chosen = READY_MADE if table.rubric.margins or table.rubric.algorithm else ()
+    homes = [_home(each.spec.factory) for each in experiment.learners if isinstance(each.spec.factory, str)]
+    allowed = tuple(name for name in table.allowed if name not in answer_modules())
+    return ImportRules((*chosen, *plugin_packages(), *answer_modules(), *homes), allowed)
 
 
 def _read_python(path: Path) -> bytes:
@@ -160,7 +162,7 @@ def _tests(path: Path, rule: PytestRule, submission: str | None) -> InstructorTe
     if not (names := find_tests(parse_source(source))):  # type: ignore[arg-type]
         raise InputError(f"{path} has no tests. Their names start with test.")
     points = rule.points if isinstance(rule.points, dict) else dict.fromkeys(names, rule.points / len(names))
-    for name in points.keys() - names:
+    if name := min(points.keys() - names, default=None):
         raise InputError(f"The rubric gives points to {name}, which is not in {path}.{suggest(name, names)}")
     return InstructorTests(path, source, points, ("submission", Path(submission or "submission").stem))
 
@@ -178,10 +180,6 @@ def plugin_packages() -> list[str]:
     factories += [spec.factory for spec in registry.datasets.values()]
     modules = [plugin.module for plugin in registry.plugins] + [f for f in factories if isinstance(f, str)]
     return sorted({_home(module) for module in modules} - {"marginlab", __package__})
-
-
-def _homes(experiment: Experiment) -> list[str]:
-    return [_home(each.spec.factory) for each in experiment.learners if isinstance(each.spec.factory, str)]
 
 
 def _home(origin: str) -> str:

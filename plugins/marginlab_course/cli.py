@@ -39,24 +39,23 @@ def grade(
     from marginlab_course import grading
     from marginlab_course.assignment import read_assignment
     from marginlab_course.export import Export
-    from marginlab_course.gradebook import place_for_copy, read_gradebook
+    from marginlab_course.gradebook import read_gradebook
     from marginlab_course.leaderboard import Leaderboard
     from marginlab_course.submissions import read_download
 
-    require(
-        bool(gradebook) or not column, "--column goes with --gradebook, the export whose column it names."
-    )
+    if column and not gradebook:
+        raise InputError("--column goes with --gradebook, the export whose column it names.")
     experiment = make_experiment(data, learners, cache=False, **options)
     assignment = read_assignment(experiment)
     download = read_download(folder, assignment.file, single)
     book = read_gradebook(gradebook, column, assignment.name) if gradebook else None
-    filled = place_for_copy(gradebook) if gradebook else None
-    export = Export(download, single or not folder.is_dir(), feedback, gradescope, book, filled)
-    inputs = [*assignment.files, *filter(None, [gradebook])]
+    export = Export(download, feedback, gradescope, book)
+    inputs = [*assignment.files, gradebook] if gradebook else assignment.files
     export.check([*experiment.inputs(), *inputs], experiment.outputs)
 
     def work(session: Session) -> Leaderboard:
-        private = [*experiment.outputs, *filter(None, [gradebook, filled, feedback, gradescope])]
+        places = [*experiment.outputs, feedback, gradescope, gradebook, book.copy if book else None]
+        private = [place for place in places if place]
         return Leaderboard(grading.grade(session, download, assignment, trust, private), pseudonyms, export)
 
     return conduct(experiment, Leaderboard, work, inputs=inputs)
@@ -84,8 +83,7 @@ def starter_kit(
     experiment = make_experiment(file, cache=False)
     assignment = read_assignment(experiment)
     judge = kit.judge_for(experiment, assignment, like)
-    for line in kit.write_kit(folder or file.with_name(f"{file.stem}-kit"), experiment, assignment, judge):
-        say(line)
+    kit.write_kit(folder or file.with_name(f"{file.stem}-kit"), experiment, assignment, judge)
     document, is_sound = kit.trial_report(kit.try_rubric(experiment, assignment, judge), judge)
     show(document)
     raise typer.Exit(0 if is_sound else 1)

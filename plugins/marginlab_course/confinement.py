@@ -75,9 +75,8 @@ def plan_confinement(private: Iterable[Path], packages: Iterable[str] = ()) -> C
         for folder in entries.values()
         if folder.is_relative_to(standard) or (folder.is_dir() and any(folder.glob("*.dist-info")))
     }
-    named = {
-        place for package in ("marginlab", str(__package__), *packages) for place in package_places(package)
-    }
+    packages = ["marginlab", str(__package__), *packages]
+    named = {place for package in packages for place in package_places(package)}
     hidden = {*map(_real, private), *(place / "datasets/data" for place in package_places("sklearn"))}
 
     # Other Python installations lie among the shared libraries, with their own copies of what is hidden.
@@ -122,10 +121,8 @@ def _around(place: Path, hidden: set[Path]) -> Iterator[Path]:
 def _drop_privileges() -> None:
     """Drop every capability but root's to read libraries that others own. Landlock still limits that."""
     libc = ctypes.CDLL(None, use_errno=True)
-    header, sets = (
-        ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITIES_V3, 0)),
-        (ctypes.c_uint32 * 6)(),
-    )
+    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITIES_V3, 0))
+    sets = (ctypes.c_uint32 * 6)()
     failed = libc.capget(header, sets)
     kept = sets[0] & _CAP_DAC_READ_SEARCH
     failed = failed or libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept))

@@ -5,14 +5,18 @@ on made-up rows, are quoted. From the real data come marks, and comments in our 
 """
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text
 from marginlab.toolkit import Finding, findings_blocks, plain_text
-from marginlab.words import distinct_names, listed
+from marginlab.words import listed
 from marginlab_course.grading import Graded, Grading
+
+_WITHHELD = (
+    "Messages from the grading data are left out, since they could reveal it. "
+    "Run `marginlab grade` on the public data to see yours."
+)
 
 
 def shown(points: float) -> str:
@@ -26,9 +30,8 @@ def feedback_blocks(grading: Grading, each: Graded) -> Iterator[Block]:
     for finding in each.checks:
         if finding.failed:
             faults.setdefault(finding.message, []).append(finding)
-    yield Text(
-        f"{each.name}: {shown(each.points)} of {shown(grading.assignment.rubric.total)} points", "strong"
-    )
+    total = grading.assignment.rubric.total
+    yield Text(f"{each.name}: {shown(each.points)} of {shown(total)} points", "strong")
     rows = []
     for mark in each.marks:
         why = "see below" if mark.comment in faults else mark.comment
@@ -46,12 +49,7 @@ def feedback_text(grading: Grading, each: Graded) -> str:
     """Write one student's feedback."""
     blocks = [Heading(grading.assignment.name), *feedback_blocks(grading, each)]
     if any(attempt.message for attempt in each.attempts):
-        blocks.append(
-            Text(
-                "Messages from the grading data are left out, since they could reveal it. "
-                "Run `marginlab grade` on the public data to see yours."
-            )
-        )
+        blocks.append(Text(_WITHHELD))
     blocks.append(Text(f"On a leaderboard with pseudonyms you are {each.pseudonym}."))
     return plain_text(Document(each.name, blocks)) + "\n"
 
@@ -68,17 +66,14 @@ def gradescope_results(grading: Grading, each: Graded) -> str:
         }
         for mark in each.marks
     ]
-    leaderboard = [
-        {
-            "name": f"{by.title[0].upper()}{by.title[1:]} on {attempt.dataset}{' (%)' * by.metric.percent}",
-            "value": round(100 * (attempt.score or 0), 1)
-            if by.metric.percent
-            else round(attempt.score or 0, 3),
-            "order": "asc" if by.metric.lower_is_better else "desc",
-        }
-        for by, attempt in zip(grading.standards, each.attempts, strict=True)
-        if each.tier
-    ]
+    leaderboard = []
+    for standard, attempt in zip(grading.standards, each.attempts, strict=True):
+        if each.tier and attempt.score is not None:
+            name = f"{standard.title[0].upper()}{standard.title[1:]} on {attempt.dataset}"
+            value, order = round(attempt.score, 3), "asc" if standard.metric.lower_is_better else "desc"
+            if standard.metric.percent:
+                name, value = f"{name} (%)", round(100 * attempt.score, 1)
+            leaderboard.append({"name": name, "value": value, "order": order})
     results = {
         "score": each.points,
         "output": feedback_text(grading, each),
@@ -88,9 +83,3 @@ def gradescope_results(grading: Grading, each: Graded) -> str:
         "leaderboard": leaderboard,
     }
     return json.dumps(results, indent=2) + "\n"
-
-
-def file_names(labels: Sequence[str]) -> list[str]:
-    """Make a name for each student's file that is safe and distinct on any file system."""
-    stems = (re.sub(r"[^\w-]+", "_", label).strip("_-")[:60] or "student" for label in labels)
-    return distinct_names(stems, "{}_{}", str.casefold)

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import itertools
 import os
 import re
 import unicodedata
@@ -49,6 +48,7 @@ class Person:
 class Gradebook:
     """An export, and the `column` to fill. `most` is that column's maximum, if the export states one."""
 
+    copy: Path  # Where the filled copy goes.
     rows: list[list[str]]
     people: list[Person]
     column: int
@@ -56,14 +56,6 @@ class Gradebook:
     separator: str
     decimal_comma: bool
     encoding: str
-
-
-@dataclass(frozen=True)
-class Filled:
-    """A filled copy of an export. `notes` name everyone who was not matched, on either side."""
-
-    content: bytes
-    notes: list[str]
 
 
 def read_gradebook(path: Path, column: str | None, assignment: str) -> Gradebook:
@@ -81,13 +73,22 @@ def read_gradebook(path: Path, column: str | None, assignment: str) -> Gradebook
     if not people:
         raise InputError(f"{path} lists no students. Give the CSV that Canvas or Moodle exports.")
     at = _column(path, rows[0], column, assignment)
+    # Canvas states the maximum in a row of its own, and Moodle in a column.
     stated = [row[at] for row in rows if len(row) > at and _is_maximum(row[0])]
     stated += [record["maximum grade"] for record in records[1:] if record.get("maximum grade")]
-    most = (
-        float(stated[0].replace(",", ".")) if stated and re.fullmatch(r"\d+([.,]\d+)?", stated[0]) else None
-    )
+    most, decimal_comma = None, False
+    if stated and re.fullmatch(r"\d+([.,]\d+)?", stated[0]):
+        most, decimal_comma = float(stated[0].replace(",", ".")), "," in stated[0]
     encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
-    return Gradebook(rows, people, at, most, separator, most is not None and "," in stated[0], encoding)
+    return Gradebook(_place_for_copy(path), rows, people, at, most, separator, decimal_comma, encoding)
+
+
+def _place_for_copy(export: Path) -> Path:
+    """Choose NAME.graded.csv, numbered if need be, since an earlier copy may hold other marks."""
+    place, number = export.with_name(f"{export.stem}.graded.csv"), 2
+    while os.path.lexists(place):
+        place, number = export.with_name(f"{export.stem}.graded-{number}.csv"), number + 1
+    return place
 
 
 def _is_maximum(cell: str) -> bool:
@@ -95,13 +96,14 @@ def _is_maximum(cell: str) -> bool:
 
 
 def _person(row: int, record: Mapping[str, str]) -> Person | None:
+    """Read a row under its folded titles. It is None if the row is nobody's."""
     last = next((record[title] for title in _LAST_NAMES if title in record), "")
     parts = f"{record.get('first name', record.get('firstname', ''))} {last}".strip()
     name = next((record[title] for title in _WHOLE_NAMES if record.get(title)), parts)
-    ids = {}
+    identifier, ids = record.get("identifier", ""), {}
     if record.keys() & {"student", "lastname"} and record.get("id"):
         ids["canvas"] = record["id"]
-    if participant := re.search(r"\d+$", record.get("identifier", "")):
+    if participant := re.search(r"\d+$", identifier):
         ids["moodle"] = participant[0]
     if _is_maximum(name) or not (name or ids):
         return None
@@ -109,12 +111,9 @@ def _person(row: int, record: Mapping[str, str]) -> Person | None:
     orders = ["".join(words[turn:] + words[:turn]) for turn in range(len(words))]
     accounts = [record.get(title, "") for title in _ACCOUNTS]
     keys = {*orders, *accounts, *(account.partition("@")[0] for account in accounts)}
-    identifier = record.get("identifier", "")
+    folded, team = frozenset(map(_fold, keys)) - {""}, _fold(record.get("group", ""))
     labels = name, identifier.rstrip("0123456789")
-    folded = frozenset(map(_fold, keys)) - {""}
-    return Person(
-        row, name or identifier or record["id"], ids, folded, labels, _fold(record.get("group", ""))
-    )
+    return Person(row, name or identifier or record["id"], ids, folded, labels, team)
 
 
 def _fold(name: str) -> str:
@@ -138,42 +137,39 @@ def _column(path: Path, header: Sequence[str], given: str | None, assignment: st
     )
 
 
-def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[float], total: float) -> Filled:
-    """Fill in each grade whose submission matches one row, or one team's, that no other matches.
+def fill(
+    book: Gradebook, submissions: Sequence[Submission], points: Sequence[float], total: float
+) -> tuple[bytes, list[str]]:
+    """Give the filled copy, and notes that name everyone who was not matched, on either side.
 
-    A cell that holds something, such as a mark entered by hand or EX for excused, is never changed.
+    A grade is filled in if its submission matches one row, or one team's, that no other matches. A cell that
+    holds something, such as a mark entered by hand or EX for excused, is never changed.
     """
-    teams = [_team(each.student, book.people) for each in submissions]
-    matches = [
-        team or _matches(each.student, book.people) for each, team in zip(submissions, teams, strict=True)
-    ]
-    clear = [team or (found if len(found) == 1 else []) for team, found in zip(teams, matches, strict=True)]
-    claims = Counter(person.row for people in clear for person in people)
+    matches = [_matches(each.student, book.people) for each in submissions]
+    claims = Counter(person.row for people, is_clear in matches if is_clear for person in people)
     rows = [list(row) for row in book.rows]
-    unmatched: list[str] = []
-    unclear: list[str] = []
-    taken: list[str] = []
-    graded = set()
-    for each, found, people, earned in zip(submissions, matches, clear, points, strict=True):
-        if not people or any(claims[person.row] > 1 for person in people):
-            (unclear if found else unmatched).append(f"{each.label} ({shown(earned)} points)")
-            continue
-        grade = shown(earned * (book.most or total) / total)
-        for person in people:
-            row = rows[person.row]
-            row += [""] * (book.column + 1 - len(row))
-            if (held := row[book.column].strip()) in ("", "-"):
-                row[book.column] = grade.replace(".", ",") if book.decimal_comma else grade
-            else:
-                taken.append(f"{person.name} ({held}; earned {grade})")
-            graded.add(person.row)
+    unmatched, unclear, taken, graded = [], [], [], set()
+    for each, (people, is_clear), earned in zip(submissions, matches, points, strict=True):
+        if not people:
+            unmatched.append(f"{each.label} ({shown(earned)} points)")
+        elif not is_clear or any(claims[person.row] > 1 for person in people):
+            unclear.append(f"{each.label} ({shown(earned)} points)")
+        else:
+            grade = shown(earned * (book.most or total) / total)
+            for person in people:
+                row = rows[person.row]
+                row += [""] * (book.column + 1 - len(row))
+                if (held := row[book.column].strip()) in ("", "-"):
+                    row[book.column] = grade.replace(".", ",") if book.decimal_comma else grade
+                else:
+                    taken.append(f"{person.name} ({held}; earned {grade})")
+                graded.add(person.row)
+    absent = [person.name for person in book.people if person.row not in graded]
     lists = {
         "Not in the gradebook": unmatched,
         "Not filled in, since the match is not one to one": unclear,
         "Not filled in, since the export has a mark there; empty the cell to replace it": taken,
-        "In the gradebook with no submission, and left as they were": [
-            p.name for p in book.people if p.row not in graded
-        ],
+        "In the gradebook with no submission, and left as they were": absent,
     }
     notes = [f"{title}: {'; '.join(names)}." for title, names in lists.items() if names]
     if book.most and book.most != total:
@@ -181,48 +177,33 @@ def fill(book: Gradebook, submissions: Sequence[Submission], points: Sequence[fl
     text = io.StringIO()
     safe = ([inert(cell) if _ACTIVE.match(cell) else cell for cell in row] for row in rows)
     csv.writer(text, delimiter=book.separator).writerows(safe)
-    return Filled(text.getvalue().encode(book.encoding), notes)
+    return text.getvalue().encode(book.encoding), notes
 
 
 def check_class(book: Gradebook, submissions: Sequence[Submission]) -> None:
     """Refuse a gradebook that holds none of the students."""
-    if not any(
-        _team(each.student, book.people) or _matches(each.student, book.people) for each in submissions
-    ):
+    if not any(_matches(each.student, book.people)[0] for each in submissions):
         handed_in = listed((each.label for each in submissions), 3)
         enrolled = listed((each.name for each in book.people), 3)
         raise InputError(f"No submission ({handed_in}) is in the gradebook ({enrolled}). Is it this class's?")
 
 
-def place_for_copy(export: Path) -> Path:
-    """Choose NAME.graded.csv, numbered if need be, since an earlier copy may hold other marks."""
-    places = (export.with_name(f"{export.stem}.graded{f'-{n}' * (n > 1)}.csv") for n in itertools.count(1))
-    return next(place for place in places if not os.path.lexists(place))
-
-
-def _team(student: Student, people: Sequence[Person]) -> list[Person]:
-    """Find the members of the Moodle group that a folder is named after."""
-    return [
-        each
-        for each in people
-        if student.system == "moodle" and each.team and each.team == _fold(student.name)
-    ]
-
-
-def _matches(student: Student, people: Sequence[Person]) -> list[Person]:
-    """Find a student's rows, by number where both sides have one, since names repeat."""
-    if not any(student.system in person.ids for person in people):
-        return [person for person in people if _fold(student.name) in person.keys]
-    found = [person for person in people if person.ids.get(student.system) == student.id]
-    if student.system != "moodle":
-        return found
-    # A team's folder has its group's number, which may be some participant's too. So the name must agree.
-    return [each for each in found if any(_is_same_name(student.name, label) for label in each.labels)]
+def _matches(student: Student, people: Sequence[Person]) -> tuple[list[Person], bool]:
+    """Find a student's rows, and tell whether they are clearly one person's or one team's."""
+    name, is_moodle = _fold(student.name), student.system == "moodle"
+    if is_moodle and (team := [person for person in people if person.team and person.team == name]):
+        return team, True
+    if any(student.system in person.ids for person in people):  # Numbers come first, since names repeat.
+        found = [person for person in people if person.ids.get(student.system) == student.id]
+        # A team's folder has its group's number, which may be a participant's too. So the name must agree.
+        if is_moodle:
+            found = [p for p in found if any(_is_same_name(student.name, label) for label in p.labels)]
+    else:
+        found = [person for person in people if name in person.keys]
+    return found, len(found) == 1
 
 
 def _is_same_name(first: str, second: str) -> bool:
     """Tell whether all the words of one name are in the other."""
-    shorter, longer = sorted(
-        (set(map(_fold, re.split(r"[\s,-]", name))) - {""} for name in (first, second)), key=len
-    )
-    return bool(shorter) and shorter <= longer
+    one, other = (set(map(_fold, re.split(r"[\s,-]", name))) - {""} for name in (first, second))
+    return bool(one and other) and (one <= other or other <= one)

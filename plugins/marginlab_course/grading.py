@@ -17,7 +17,6 @@ from marginlab.toolkit import (
     Finding,
     Job,
     Learner,
-    LearnerRecord,
     Pool,
     Resources,
     Session,
@@ -36,10 +35,9 @@ from marginlab.words import distinct_names
 from marginlab_course.assignment import Assignment, answer_modules, plugin_packages
 from marginlab_course.confinement import bare_environment, package_places, plan_confinement
 from marginlab_course.guard import Guard, try_guard
-from marginlab_course.limits import for_student
-from marginlab_course.marks import Attempt, Mark, Standard, attempt, marks, set_standard
+from marginlab_course.marks import Attempt, Mark, Standard, attempt, for_student, marks, set_standard
 from marginlab_course.submissions import Download, Student, Submission
-from marginlab_course.testing import Tested, run_tests
+from marginlab_course.testing import run_tests
 from marginlab_course.tiers import tiers
 
 # The fork server is not confined, so a submission does not choose freely what it imports ahead of time.
@@ -81,7 +79,7 @@ class Reference:
 
 @dataclass(frozen=True)
 class Grading:
-    """A class's results. `public` names the datasets from plugins, whose labels anyone can look up."""
+    """A class's results. `ignored` names what lay in the folder and is nobody's."""
 
     assignment: Assignment
     settings: Settings
@@ -89,7 +87,6 @@ class Grading:
     references: list[Reference]
     submissions: list[Graded]
     ignored: list[str]
-    public: list[str]
     confined: bool
 
 
@@ -100,80 +97,75 @@ def grade(
     trust: bool = False,
     private: Iterable[Path] = (),
 ) -> Grading:
-    """Grade every submission.
-
-    Args:
-        trust: Whether to run the submissions unconfined.
-        private: More paths that no submission may read, wherever they lie.
-    """
-    experiment, data = session.experiment, [_named_by_test_file(each) for each in session.datasets]
-    resources, settings = replace(experiment.resources, processor_time=True), experiment.settings
+    """Grade every submission, confined unless `trust` is set. None may read the `private` paths."""
+    experiment, settings = session.experiment, session.experiment.settings
     if settings.metric == "auto" and not settings.costs:  # A rubric's numbers must not change their meaning.
         settings = replace(settings, metric="error")
-    confined = _can_confine(resources, trust)
-    guard = _guard(assignment, confined, [download.folder, *experiment.inputs(), *assignment.files, *private])
+    resources = replace(experiment.resources, processor_time=True)
+    _check_executor(resources, trust)
+    hidden = [download.folder, *experiment.inputs(), *assignment.files, *private]
+    guard = Guard(assignment.imports, None) if trust else _confining_guard(assignment, hidden)
     learners = [_learner(each, guard, assignment) for each in download.submissions if each.code]
-    modules = [*CHECK_MODULES, Guard.__module__, *[Tested.__module__, "pytest"] * bool(assignment.tests)]
-    # The references have workers of their own, so that their code is not in a submission's memory.
-    safe = [name for name in modules_to_preload(learners) if _is_safe_to_preload(name, guard)]
+    data = [_named_by_test_file(each) for each in session.datasets]
     cases = [split_cases(each, make_splits(each, settings), settings) for each in data]
-    with open_pool(
-        resources, [*safe, *modules], environment=bare_environment() if confined else None
-    ) as pool:
-        if confined:
-            _require_guard(guard, replace(pool, title="Starting"))
-        references_session = replace(session, pool=replace(session.pool, resources=resources))
-        record = run_comparison(references_session, experiment.learners, cases, "References")
-        standards = [set_standard(each, assignment.rubric) for each in record.datasets]
-        left_out = [*_NOT_GRADED, *["many classes"] * all(len(each.classes) == 2 for each in data)]
-        names = [name for name in CHECKS if name not in left_out]
-        brief = replace(
-            pool, resources=replace(resources, time_limit=min(resources.time_limit, CHECK_SECONDS))
-        )
-        labels = [learner.label for learner in learners]
-        findings = dict(zip(labels, run_checks(learners, brief, names), strict=True))
-        runnable = [learner for learner in learners if _worth_running(findings[learner.label])]
-        if assignment.judge:
-            for learner, finding in zip(
-                runnable, judge_algorithms(runnable, brief, assignment.judge), strict=True
-            ):
-                findings[learner.label].append(finding)
+    has_many = any(len(each.classes) > 2 for each in data)
+    checks = [name for name in CHECKS if name not in _NOT_GRADED and (has_many or name != "many classes")]
+
+    modules, environment = _to_preload(learners, assignment), None if trust else bare_environment()
+    with open_pool(resources, modules, environment=environment) as pool:
+        if not trust:
+            _require_guard(guard, pool)
+        # The references have workers of their own, so that their code is not in a submission's memory.
+        apart = replace(session, pool=replace(session.pool, resources=resources))
+        references = run_comparison(apart, experiment.learners, cases, "References").datasets
+        standards = [set_standard(each, assignment.rubric) for each in references]
+        seconds = min(resources.time_limit, CHECK_SECONDS)
+        brief = replace(pool, resources=replace(resources, time_limit=seconds))
+        findings = _check(learners, brief, checks, assignment)
         # Tests may be of parts that work, in a file whose learner does not.
-        tested = (
-            dict(zip(labels, run_tests(learners, brief, assignment.tests), strict=True))
-            if assignment.tests
-            else {}
-        )
+        tested = run_tests(learners, brief, assignment.tests) if assignment.tests else {}
+        runnable = [each for each in learners if _worth_running(findings[each.label])]
         results = run_comparison(replace(session, pool=pool), runnable, cases, "Grading").datasets
 
     ran = {each.label: [result.learners[at] for result in results] for at, each in enumerate(runnable)}
-    references = [list(each) for each in zip(*(s.data.learners for s in standards), strict=True)]
-    attempts = {label: list(map(attempt, standards, records)) for label, records in ran.items()}
-    sound = [ran[label] for label in ran if all(each.score is not None for each in attempts[label])]
-    places = _tiers(standards, [*sound, *references])
-    tier_of = {records[0].label: tier for records, tier in zip(sound, places, strict=False)}
+    reference_runs = list(zip(*(each.learners for each in references), strict=True))
+    attempts = {label: list(map(attempt, standards, runs)) for label, runs in ran.items()}
+    sound = {label: ran[label] for label in ran if all(each.score is not None for each in attempts[label])}
+    places = tiers([list(map(scored, references, runs)) for runs in [*sound.values(), *reference_runs]])
+    tier_of = dict(zip(sound, places, strict=False))
     graded = []
     for each, pseudonym in zip(download.submissions, _pseudonyms(download, standards), strict=True):
-        found = findings.get(each.label) or _unloadable(each, names)
+        found = findings.get(each.label) or _unloadable(each, checks)
         found = [replace(one, message=for_student(one.message, one.kind)) for one in found]
         if assignment.judge and found[-1].check != ALGORITHM:
             found.append(Finding(ALGORITHM, "blocked"))
-        records: Sequence[LearnerRecord | None] = ran.get(each.label) or [None] * len(standards)
-        given = marks(assignment, found, tested.get(each.label, {}), standards, records)
-        points = round(sum(mark.points for mark in given), 2)
-        tried = attempts.get(each.label) or list(map(attempt, standards, records))
-        tier = tier_of.get(each.label)
+        tried = attempts.get(each.label) or [attempt(standard, None) for standard in standards]
+        given = marks(
+            assignment, found, tested.get(each.label, {}), standards, tried, ran.get(each.label, [])
+        )
+        points, tier = round(sum(mark.points for mark in given), 2), tier_of.get(each.label)
         graded.append(Graded(each.label, pseudonym, each.student, points, tier, given, found, tried))
     rows = [
-        Reference(first.label, first.baseline, tier, [s.scores[first.label] for s in standards])
-        for (first, *_), tier in zip(references, places[len(sound) :], strict=True)
+        Reference(first.label, first.baseline, tier, [each.scores[first.label] for each in standards])
+        for first, tier in zip(references[0].learners, places[len(sound) :], strict=True)
     ]
-    public = [standard.data.name for standard in standards if not standard.data.files]
-    return Grading(assignment, settings, standards, rows, graded, download.ignored, public, confined)
+    return Grading(assignment, settings, standards, rows, graded, download.ignored, not trust)
 
 
-def _can_confine(resources: Resources, trust: bool) -> bool:
-    """Tell whether submissions will be confined. Where they cannot be, they must be trusted."""
+def _check(
+    learners: list[Learner], pool: Pool, checks: list[str], assignment: Assignment
+) -> dict[str, list[Finding]]:
+    """Run the contract's checks, and then judge the algorithm. Give each learner's findings by its label."""
+    findings = dict(zip([each.label for each in learners], run_checks(learners, pool, checks), strict=True))
+    if assignment.judge:
+        runnable = [each for each in learners if _worth_running(findings[each.label])]
+        for each, finding in zip(runnable, judge_algorithms(runnable, pool, assignment.judge), strict=True):
+            findings[each.label].append(finding)
+    return findings
+
+
+def _check_executor(resources: Resources, trust: bool) -> None:
+    """Refuse an executor that cannot confine submissions, unless they are trusted."""
     if resources.executor == "inline":
         raise InputError("grade gives each job a process of its own. Leave out --executor inline.")
     if resources.scheduler and not trust:
@@ -182,11 +174,17 @@ def _can_confine(resources: Resources, trust: bool) -> bool:
             f"Leave out --scheduler, {_OR_TRUST}"
         )
     if resources.executor != "fork" and not trust:
-        raise InputError(
-            "Submissions cannot be confined here: that takes Linux and its fork executor. "
-            f"Grade there, {_OR_TRUST}"
-        )
-    return resources.executor == "fork" and not trust
+        raise _unconfined("that takes Linux and its fork executor")
+
+
+def _require_guard(guard: Guard, pool: Pool) -> None:
+    [outcome] = replace(pool, title="Starting").map([Job(partial(try_guard, guard), str)])
+    if reason := outcome.value or outcome.message:
+        raise _unconfined(reason)
+
+
+def _unconfined(reason: str) -> InputError:
+    return InputError(f"Submissions cannot be confined here: {reason}. Grade on another machine, {_OR_TRUST}")
 
 
 def _named_by_test_file(data: Dataset) -> Dataset:
@@ -195,43 +193,38 @@ def _named_by_test_file(data: Dataset) -> Dataset:
     return replace(data, name=data.test_name) if data.test_name and is_unnamed else data
 
 
-def _guard(assignment: Assignment, confined: bool, private: list[Path]) -> Guard:
-    rules = assignment.imports
-    if not confined:
-        return Guard(rules, None)
-    allowed = {name.partition(".")[0] for name in rules.allowed}
+def _confining_guard(assignment: Assignment, private: list[Path]) -> Guard:
+    """Make a guard that hides the private paths, the plugins that are not allowed, and their answers."""
+    allowed = {name.partition(".")[0] for name in assignment.imports.allowed}
     plugins = {name for name in plugin_packages() if "." not in name} - allowed
     hidden = [place for name in plugins for place in package_places(name)]
     for top, *folders, name in (module.split(".") for module in answer_modules() if "." in module):
         for folder in (place.joinpath(*folders) for place in package_places(top)):
             hidden += [*folder.glob(f"{name}.py"), *folder.glob(f"__pycache__/{name}.*")]
-    return Guard(rules, plan_confinement([*private, *hidden], allowed))
-
-
-def _require_guard(guard: Guard, pool: Pool) -> None:
-    [outcome] = pool.map([Job(partial(try_guard, guard), str)])
-    if reason := outcome.value or outcome.message:
-        raise InputError(
-            f"Submissions cannot be confined here: {reason}. Grade on another machine, {_OR_TRUST}"
-        )
+    return Guard(assignment.imports, plan_confinement([*private, *hidden], allowed))
 
 
 def _learner(submission: Submission, guard: Guard, assignment: Assignment) -> Learner:
+    """Make a submission's learner, with the assignment's parameters, and no adapter but the assignment's."""
     assert submission.code
     sources = {name: source for name, source in submission.code.sources.items() if name != ADAPTER}
-    sources |= {ADAPTER: assignment.adapter} if assignment.adapter else {}
-    learner, judge = (
-        unregistered(submission.label, replace(submission.code, sources=sources)),
-        assignment.judge,
-    )
-    offered = {**(judge.family.spellings(judge.given) if judge else {}), **assignment.params}
-    return replace(learner, guard=guard, offered=offered)
+    if assignment.adapter:
+        sources[ADAPTER] = assignment.adapter
+    learner = unregistered(submission.label, replace(submission.code, sources=sources))
+    asked = assignment.judge.family.spellings(assignment.judge.given) if assignment.judge else {}
+    return replace(learner, guard=guard, offered={**asked, **assignment.params})
 
 
-def _is_safe_to_preload(module: str, guard: Guard) -> bool:
-    top, _, part = module.partition(".")
-    is_known = part in ["", *_PRELOADED[top].split()] if top in _PRELOADED else True
-    return is_known and not guard.imports.broken_by(module)
+def _to_preload(learners: list[Learner], assignment: Assignment) -> list[str]:
+    """List the modules that the submissions' fork server imports ahead of time."""
+    modules = []
+    for module in modules_to_preload(learners):
+        top, _, part = module.partition(".")
+        is_known = top not in _PRELOADED or part in ["", *_PRELOADED[top].split()]
+        if is_known and not assignment.imports.broken_by(module):
+            modules.append(module)
+    modules += [*CHECK_MODULES, Guard.__module__]
+    return [*modules, run_tests.__module__, "pytest"] if assignment.tests else modules
 
 
 def _worth_running(findings: Sequence[Finding]) -> bool:
@@ -240,16 +233,11 @@ def _worth_running(findings: Sequence[Finding]) -> bool:
     return not loads.failed and two_classes.status != "timeout"
 
 
-def _unloadable(submission: Submission, names: Sequence[str]) -> list[Finding]:
+def _unloadable(submission: Submission, checks: Sequence[str]) -> list[Finding]:
+    """Make the findings for an upload that has no code to run."""
     mend = "Hand in a .py file or a notebook that defines a class with fit and predict."
-    return [
-        Finding(names[0], "failed", submission.problem, mend),
-        *(Finding(n, "blocked") for n in names[1:]),
-    ]
-
-
-def _tiers(standards: Sequence[Standard], learners: Sequence[Sequence[LearnerRecord]]) -> list[int]:
-    return tiers([list(map(scored, (standard.data for standard in standards), each)) for each in learners])
+    blocked = [Finding(name, "blocked") for name in checks[1:]]
+    return [Finding(checks[0], "failed", submission.problem, mend), *blocked]
 
 
 def _pseudonyms(download: Download, standards: Sequence[Standard]) -> list[str]:

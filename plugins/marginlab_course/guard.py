@@ -12,12 +12,8 @@ from marginlab_course.confinement import Confinement
 from marginlab_course.imports import ImportRules
 
 __tracebackhide__ = True  # A refusal is placed at the submission's line.
-_REFUSED = {
-    **dict.fromkeys(
-        ["os.fork", "os.exec", "os.system", "os.posix_spawn", "subprocess.Popen"], "start a process"
-    ),
-    **dict.fromkeys(["socket.__new__", "socket.getaddrinfo"], "use the network"),
-}
+_PROCESS_EVENTS = {"os.fork", "os.exec", "os.system", "os.posix_spawn", "subprocess.Popen"}
+_NETWORK_EVENTS = {"socket.__new__", "socket.getaddrinfo"}
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,10 @@ class Guard:
 
 def _explain_refusal(event: str, _: tuple[Any, ...]) -> None:
     """Refuse, with a reason, what the kernel would refuse without one."""
-    if event in _REFUSED:
-        raise PermissionError(f"a submission may not {_REFUSED[event]}")
+    if event in _PROCESS_EVENTS:
+        raise PermissionError("a submission may not start a process")
+    if event in _NETWORK_EVENTS:
+        raise PermissionError("a submission may not use the network")
 
 
 def try_guard(guard: Guard) -> str:

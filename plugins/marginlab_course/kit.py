@@ -3,15 +3,15 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from marginlab.cli.console import say
 from marginlab.errors import InputError
-from marginlab.report.document import Block, Document, Heading, Table, Text, Verdict
-from marginlab.toolkit import Experiment, Judge, conduct, installed, parse, write_whole
+from marginlab.report.document import Document, Heading, Table, Text, Verdict
+from marginlab.toolkit import Experiment, Judge, Session, conduct, installed, parse, write_whole
 from marginlab.words import listed
 from marginlab_course.assignment import READY_MADE, Assignment
 from marginlab_course.feedback import shown
@@ -21,6 +21,14 @@ from marginlab_course.rules import model_settings, rules_page
 from marginlab_course.submissions import Download, Student, Submission, loose_file
 
 CORRECT_VERSIONS = 4
+# Any submission is also tried with labels 0 and 1, on which a reference may run to its last iteration.
+_SIGNED_LABELS = """
+class Signed({reference}):
+    def fit(self, X, y):
+        return super().fit(X, 2 * (y > 0) - 1)
+
+learner = Signed
+"""
 
 
 def write_assignment(path: Path, judge: Judge) -> None:
@@ -33,18 +41,17 @@ def write_assignment(path: Path, judge: Judge) -> None:
 
 def judge_for(experiment: Experiment, assignment: Assignment, like: str | None) -> Judge:
     """Find the algorithm that an assignment asks for: `like`, the rubric's, or else its first reference's."""
-    families = [name for name, spec in installed().learners.items() if spec.family]
-    references = [each.written for each in experiment.learners if parse(each.written)[0] in families]
     if assignment.judge and like in (None, assignment.judge.like):
         return assignment.judge
-    if not (like := like or next(iter(references), None)):
-        raise InputError(
-            f"Say which algorithm {experiment.file} asks for, with --as {' or '.join(families)}."
-        )
-    return Judge(like, experiment.settings.seed)
+    families = [name for name, spec in installed().learners.items() if spec.family]
+    references = [each.written for each in experiment.learners if parse(each.written)[0] in families]
+    if not like and not references:
+        choices = " or ".join(families)
+        raise InputError(f"Say which algorithm {experiment.file} asks for, with --as {choices}.")
+    return Judge(like or references[0], experiment.settings.seed)
 
 
-def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judge: Judge) -> Iterator[str]:
+def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judge: Judge) -> None:
     """Write what students need, and say what. A starter file or a README that is there already is kept."""
     assert experiment.file
     file, home = _file_name(assignment, judge), experiment.file.parent.resolve()
@@ -58,6 +65,7 @@ def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judg
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(each, copy)
     given = {**model_settings(judge), **assignment.params}
+    arguments = "".join(f", {name}={value!r}" for name, value in given.items())
     words = {
         "title": assignment.name,
         "algorithm": judge.family.name,
@@ -65,9 +73,7 @@ def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judg
         "file": file,
         "assignment": experiment.file.name,
         "Class": judge.family.reference.__name__,
-        "arguments": "".join(f", {name}={value!r}" for name, value in given.items()).replace(
-            "=inf", "=np.inf"
-        ),
+        "arguments": arguments.replace("=inf", "=np.inf"),
         "settings": "\n        ".join(f"self.{name} = {name}" for name in given) or "pass",
     }
     for template, name in ("starter", file), ("instructions", "README.md"):
@@ -75,29 +81,30 @@ def write_kit(folder: Path, experiment: Experiment, assignment: Assignment, judg
             _fill(template, folder / name, **words)
     write_whole(folder / "RULES.md", rules_page(experiment, assignment).encode())
     written = [file, "README.md", "RULES.md", *(each.name for each in copied)]
-    yield f"The kit is in {folder}: {listed(written)}."
+    say(f"The kit is in {folder}: {listed(written)}.")
     if left := [each.name for each in experiment.inputs() if each.is_file() and each != experiment.file]:
-        yield f"The assignment also names {listed(left)}. Add to the kit what students may see."
+        say(f"The assignment also names {listed(left)}. Add to the kit what students may see.")
 
 
 def try_rubric(experiment: Experiment, assignment: Assignment, judge: Judge) -> Grading:
     """Grade the family's correct versions, and then its slips, as if students had handed them in."""
     family, file = judge.family, _file_name(assignment, judge)
-    submissions = [
-        Submission(
-            each.description, Student(""), loose_file(file, {file: each.source(family.reference).encode()})
-        )
-        for each in [*family.conventions[:CORRECT_VERSIONS], *family.slips]
-    ]
-    ours = replace(assignment, adapter=None, params={**family.params, **assignment.params})
-    download = Download(Path(file), submissions, [])
-    return conduct(
-        experiment, Leaderboard, lambda session: Leaderboard(grade(session, download, ours, True))
-    ).grading
+    submissions = []
+    for each in [*family.conventions[:CORRECT_VERSIONS], *family.slips]:
+        code = loose_file(file, {file: each.source(family.reference).encode()})
+        submissions.append(Submission(each.description, Student(""), code))
+    download = Download(Path(file), submissions, ignored=[], single=False)
+    adapter = _SIGNED_LABELS.format(reference=family.reference.__name__).encode()
+    ours = replace(assignment, adapter=adapter, params={**family.params, **assignment.params})
+
+    def work(session: Session) -> Leaderboard:
+        return Leaderboard(grade(session, download, ours, trust=True))
+
+    return conduct(experiment, Leaderboard, work).grading
 
 
 def trial_report(trial: Grading, judge: Judge) -> tuple[Document, bool]:
-    """Show each version's points, and tell whether every slip loses marks and no correct version does."""
+    """Show each version's points, and tell whether every slip earns fewer than any correct version."""
     split, total = len(trial.submissions) - len(judge.family.slips), trial.assignment.rubric.total
     correct, slips = trial.submissions[:split], trial.submissions[split:]
     least = min(each.points for each in correct)
@@ -108,21 +115,18 @@ def trial_report(trial: Grading, judge: Judge) -> tuple[Document, bool]:
         verdict = f"{len(unnoticed)} of {len(slips)} known slips lose no marks beside a correct version."
     caveats = [f"A correct version loses marks for {listed(lost)}."] if lost else []
     if unnoticed and not trial.assignment.judge:
-        caveats.append(
-            f'To catch them, add to the rubric: algorithm = {{ points = 50, like = "{judge.like}" }}'
-        )
+        line = f'algorithm = {{ points = 50, like = "{judge.like}" }}'
+        caveats.append(f"To catch them, add to the rubric: {line}")
     rows = [[Text(f"correct: {each.name}"), Text(shown(each.points))] for each in correct]
     for each in sorted(slips, key=lambda each: -each.points):
         name = re.sub(f"^(an? )?{re.escape(judge.family.name)} ", "one ", each.name)
-        texts = (f"LOSES NO MARKS: {name}" if each in unnoticed else name), shown(each.points)
-        rows.append([Text(text, "bad" if each in unnoticed else "") for text in texts])
+        if each in unnoticed:
+            rows.append([Text(f"LOSES NO MARKS: {name}", "bad"), Text(shown(each.points), "bad")])
+        else:
+            rows.append([Text(name), Text(shown(each.points))])
     title = f"{trial.assignment.name}: the rubric, tried on versions of {judge.like}"
-    blocks: list[Block] = [
-        Heading(title),
-        Verdict(verdict, caveats),
-        Table(["version", f"of {shown(total)}"], "lr", rows),
-    ]
-    return Document(title, blocks), not unnoticed
+    table = Table(["version", f"of {shown(total)}"], "lr", rows)
+    return Document(title, [Heading(title), Verdict(verdict, caveats), table]), not unnoticed
 
 
 def _file_name(assignment: Assignment, judge: Judge) -> str:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from marginlab.cli.console import say
 from marginlab.report.document import Block, Document, Heading, Notes, Table, Text, Verbatim
 from marginlab.report.outputs import TEXTS, Reportable
 from marginlab.toolkit import overview
@@ -13,9 +12,6 @@ from marginlab_course.export import Export
 from marginlab_course.feedback import feedback_blocks, shown
 from marginlab_course.grading import Graded, Grading
 from marginlab_course.marks import Standard
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Leaderboard(Reportable):
@@ -38,8 +34,8 @@ class Leaderboard(Reportable):
         try:
             super().save(*paths)
         finally:
-            for line in self._export.write(self.grading) if self._export else ():
-                say(line, "dim" if line.startswith("Wrote") else "yellow")
+            if self._export:
+                self._export.write(self.grading)
 
     def document(self, details: bool = False) -> Document:
         grading = self.grading
@@ -50,8 +46,9 @@ class Leaderboard(Reportable):
             blocks += [*feedback_blocks(grading, only), *_said(only)]
         else:
             blocks += [Text(self._verdict(), "strong"), self._tiers(), *self._faults()]
-            for each in grading.submissions if details and not self.pseudonyms else []:
-                blocks += [Heading(each.name, 2), *feedback_blocks(grading, each), *_said(each)]
+            if details and not self.pseudonyms:
+                for each in grading.submissions:
+                    blocks += [Heading(each.name, 2), *feedback_blocks(grading, each), *_said(each)]
         if notes := list(self._notes()):
             blocks.append(Notes(notes))
         return Document(title, blocks)
@@ -70,26 +67,21 @@ class Leaderboard(Reportable):
             "ignored": grading.ignored,
         }
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
+    def records(self) -> Iterator[dict[str, Any]]:
         title = self.grading.standards[0].title
-
-        def row(each: Graded) -> dict[str, Any]:
-            return {
+        for each in self.grading.submissions:
+            yield {
                 "submission": each.name,
                 "id": each.student.id,
                 "pseudonym": each.pseudonym,
                 "late": each.student.late,
                 "points": each.points,
                 "out of": self.grading.assignment.rubric.total,
-                "tier": each.tier,
+                "tier": each.tier or "",  # With None among them, pandas would write tier 1 as 1.0.
                 **{f"points for {mark.name}": round(mark.points, 2) for mark in each.marks},
                 **{f"{title} on {attempt.dataset}": attempt.score for attempt in each.attempts},
                 "fault": fault(each),
             }
-
-        return pd.DataFrame(map(row, self.grading.submissions)).astype({"tier": "Int64"})
 
     def _name(self, each: Graded) -> str:
         return each.pseudonym if self.pseudonyms else each.name
@@ -100,78 +92,71 @@ class Leaderboard(Reportable):
         ran = sum(each.tier is not None for each in everyone)
         return f"{ran} of {len(everyone)} ran on all the data, and {full} earned all {shown(total)} points."
 
-    def _tiers(self) -> Table:
-        """Tabulate the tiers. Within one the order is that of the names, so that it suggests nothing."""
-        grading = self.grading
-        rows: list[tuple[int, int, list[Text]]] = []
-        for each in sorted(grading.submissions, key=lambda each: self._name(each).casefold()):
-            if each.tier:
-                errors = map(Standard.shown, grading.standards, (attempt.score for attempt in each.attempts))
-                cells = [self._name(each), str(each.tier), shown(each.points), *errors]
-                rows.append((each.tier, 0, [Text(cell) for cell in cells]))
-        for other in grading.references:
-            name = f"{other.name} ({'baseline' if other.baseline else 'reference'})"
-            cells = [name, str(other.tier), "", *map(Standard.shown, grading.standards, other.errors)]
-            rows.append((other.tier, 1, [Text(cell, "faint") for cell in cells]))
-        columns = ["submission", "tier", "points", *(standard.data.name for standard in grading.standards)]
-        ordered = [cells for *_, cells in sorted(rows, key=lambda row: row[:2])]
-        return Table(columns, "l" + "r" * (len(columns) - 1), ordered)
+    def _in_order(self) -> list[Graded]:
+        """Sort the submissions by name, so that their order suggests nothing."""
+        return sorted(self.grading.submissions, key=lambda each: self._name(each).casefold())
 
-    def _faults(self) -> Iterator[Block]:
-        rows = [
-            [self._name(each), shown(each.points), text]
-            for each in self.grading.submissions
-            if (text := fault(each, own_words=self.pseudonyms))
-        ]
-        if rows:
-            yield Heading("Faults", 2)
-            yield Table(
-                ["submission", "points", "fault"], "lrl", sorted(rows, key=lambda row: row[0].casefold())
-            )
+    def _tiers(self) -> Table:
+        """Tabulate each tier's submissions, and then its references."""
+        standards = self.grading.standards
+        rows: list[tuple[int, list[Text]]] = []
+        for each in self._in_order():
+            if each.tier:
+                scores = map(Standard.shown, standards, (attempt.score for attempt in each.attempts))
+                cells = [self._name(each), str(each.tier), shown(each.points), *scores]
+                rows.append((each.tier, [Text(cell) for cell in cells]))
+        for other in self.grading.references:
+            name = f"{other.name} ({'baseline' if other.baseline else 'reference'})"
+            cells = [name, str(other.tier), "", *map(Standard.shown, standards, other.errors)]
+            rows.append((other.tier, [Text(cell, "faint") for cell in cells]))
+        rows.sort(key=lambda row: row[0])
+        columns = ["submission", "tier", "points", *(standard.data.name for standard in standards)]
+        return Table(columns, "l" + "r" * (len(columns) - 1), [row for _, row in rows])
+
+    def _faults(self) -> list[Block]:
+        rows = []
+        for each in self._in_order():
+            if text := fault(each, own_words=self.pseudonyms):
+                rows.append([self._name(each), shown(each.points), text])
+        return [Heading("Faults", 2), Table(["submission", "points", "fault"], "lrl", rows)] if rows else []
 
     def _notes(self) -> Iterator[str]:
-        grading = self.grading
-        if len(grading.submissions) > 1:
+        grading, is_class = self.grading, len(self.grading.submissions) > 1
+        if is_class:
             yield "Nobody in a tier is clearly worse than its best, so a tier is in order of name."
         if not grading.confined:
             yield "Submissions were not confined (--trust)."
-        yield from (
-            text
-            for each in grading.standards
-            for text in [each.data.split_note, *each.data.caveats]
-            if text and not self.pseudonyms
-        )
         if self.pseudonyms:
             return
-        yield from (f"{each.data.name}: {note}" for each in grading.standards for note in each.data.notes)
-        if grading.public and len(grading.submissions) > 1:
+        datasets = [standard.data for standard in grading.standards]
+        for data in datasets:
+            yield from filter(None, [data.split_note, *data.caveats])
+            yield from (f"{data.name}: {note}" for note in data.notes)
+        if is_class and (public := [data.name for data in datasets if not data.files]):
             yield (
-                f"Anyone can look up the labels of {listed(grading.public)}, and write them into a "
+                f"Anyone can look up the labels of {listed(public)}, and write them into a "
                 "submission. For marks that count, use a file of your own."
             )
         if late := [each.name for each in grading.submissions if each.student.late]:
             yield f"Marked late, with no points taken off: {', '.join(late)}."
-        loud = [
-            each.name for each in grading.submissions if each.tier and any(a.output for a in each.attempts)
-        ]
-        if loud and len(grading.submissions) > 1:
-            yield f"Printed something, which --details shows: {listed(loud)}."
         if grading.ignored:
             yield f"In the folder, but no submission: {', '.join(grading.ignored)}."
 
 
 def fault(each: Graded, own_words: bool = False) -> str:
     """Say in a line what went wrong, if anything. With `own_words`, no text comes from the submission."""
-    said: dict[str, str] = {}
-    for finding in (finding for finding in each.checks if finding.failed):
-        text = f"failed the check '{finding.check}'" if own_words else f"{finding.check}: {finding.message}"
-        text = text.partition(" Add these lines")[0]
-        said.setdefault(text if own_words else finding.message, text)
+    said: dict[str, str] = {}  # By message, so that one which repeats is said once.
+    for finding in each.checks:
+        if finding.failed and own_words:
+            said[finding.check] = f"failed the check '{finding.check}'"
+        elif finding.failed:
+            message = finding.message.partition(" Add these lines")[0]
+            said.setdefault(finding.message, f"{finding.check}: {message}")
     blocked = any(finding.status == "blocked" for finding in each.checks)
     for attempt in each.attempts:
         if attempt.message and not blocked:
-            text = attempt.cause if own_words else attempt.message
-            said.setdefault(text, f"on {attempt.dataset}: {text}")
+            message = attempt.cause if own_words else attempt.message
+            said.setdefault(message, f"on {attempt.dataset}: {message}")
     return "; ".join(said.values())
 
 
@@ -187,7 +172,6 @@ def _said(each: Graded) -> Iterator[Block]:
 
 
 def _protocol(grading: Grading) -> str:
-
     first = grading.standards[0]
     name = "test error" if first.data.metric == "error" else first.metric.title
     datasets = listed(f"{each.data.name} ({each.data.splits.brief})" for each in grading.standards)

@@ -12,7 +12,6 @@ from marginlab.report import numbers
 from marginlab.toolkit import ALGORITHM, DatasetRecord, Finding, LearnerRecord, make_metric, scored, tally
 from marginlab.words import listed
 from marginlab_course.assignment import Assignment, ErrorRule, MarginRule, Rubric
-from marginlab_course.limits import for_student
 from marginlab_course.testing import Tested
 
 # A vote among duels and the worst duel may differ on a few rows.
@@ -80,41 +79,44 @@ class Standard:
     def is_error(self) -> bool:
         return self.data.metric in ("error", "balanced")
 
-    def reference(self, label: str) -> LearnerRecord:
-        return next(learner for learner in self.data.learners if learner.label == label)
-
     def shown(self, score: float | None) -> str:
         return "" if score is None or math.isnan(score) else numbers.score(score, self.metric.percent)
 
 
 def set_standard(data: DatasetRecord, rubric: Rubric) -> Standard:
     """Score the references. One that cannot do its part stops the grading, before any submission runs."""
+    metric, scores, baseline = make_metric(data.metric, data.task), {}, math.nan
     for learner in data.learners:
+        label = learner.label
         if learner.failure:
-            raise InputError(
-                f"The reference {learner.label} failed on {data.name}: {learner.failure.message}"
-            )
-    metric = make_metric(data.metric, data.task)
-    scores = {learner.label: scored(data, learner).value for learner in data.learners}
-    for learner in (each for each in data.learners if math.isnan(scores[each.label]) and not each.baseline):
+            raise InputError(f"The reference {label} failed on {data.name}: {learner.failure.message}")
+        scores[label] = scored(data, learner).value
+        if learner.baseline:
+            baseline = scores[label]
+        elif math.isnan(scores[label]):
+            raise InputError(f"The reference {label} has no {metric.title} on {data.name}. Choose another.")
+        if rubric.margins and rubric.margins.reference == label:
+            _require_margins(learner, data.name)
+    return Standard(data, metric, scores, baseline)
+
+
+def _require_margins(reference: LearnerRecord, dataset: str) -> None:
+    folds = [fold for fold in reference.folds if fold]
+    if tuned := list(folds[0].fit.params):
         raise InputError(
-            f"The reference {learner.label} has no {metric.title} on {data.name}. Choose another."
+            f"The reference {reference.label} is tuned, so a correct submission would not match "
+            f"its margins. Set its {listed(tuned)}, or put tune = false in the assignment."
         )
-    baseline = next((scores[learner.label] for learner in data.learners if learner.baseline), math.nan)
-    standard = Standard(data, metric, scores, baseline)
-    if rubric.margins:
-        folds = [fold for fold in standard.reference(rubric.margins.reference).folds if fold]
-        if tuned := list(folds[0].fit.params):
-            raise InputError(
-                f"The reference {rubric.margins.reference} is tuned, so a correct submission would not match "
-                f"its margins. Set its {listed(tuned)}, or put tune = false in the assignment."
-            )
-        if not any(fold.class_margins for fold in folds):
-            raise InputError(
-                f"The reference {rubric.margins.reference} has no margins on {data.name}: "
-                f"{folds[0].fit.no_margins}. Choose another for the rubric's margins."
-            )
-    return standard
+    if not any(fold.class_margins for fold in folds):
+        raise InputError(
+            f"The reference {reference.label} has no margins on {dataset}: "
+            f"{folds[0].fit.no_margins}. Choose another for the rubric's margins."
+        )
+
+
+def for_student(message: str, kind: FailureKind | None) -> str:
+    """Cut from a failure's message the advice to change a limit, which only the instructor can do."""
+    return message.partition("; ")[0] if kind in ("timeout", "memory", "crash") else message
 
 
 def attempt(standard: Standard, learner: LearnerRecord | None) -> Attempt:
@@ -137,9 +139,10 @@ def marks(
     findings: Sequence[Finding],
     tested: Mapping[str, Tested],
     standards: Sequence[Standard],
-    records: Sequence[LearnerRecord | None],
+    attempts: Sequence[Attempt],
+    records: Sequence[LearnerRecord],
 ) -> list[Mark]:
-    """Give a submission's marks. The points for error and for margins are shared among the datasets."""
+    """Give a submission's marks. It has an attempt for each dataset, and a record too if it was run."""
     rubric, given = assignment.rubric, []
 
     def give(name: str, out_of: float, share: float, comment: str) -> None:
@@ -152,24 +155,28 @@ def marks(
         found = next(each for each in findings if each.check == ALGORITHM)
         share = 1.0 if found.status == "passed" else rubric.algorithm.partial * found.nearness
         give(ALGORITHM, rubric.algorithm.points, share, found.message or "not run")
-    for name, points in assignment.tests.points.items() if assignment.tests else ():
-        result = tested.get(name, Tested(0.0, "not run"))
-        give(name, points, min(1.0, max(0.0, result.share)), result.failure or "passed")
-    for rule in filter(None, [rubric.error, rubric.margins]):
-        for standard, record in zip(standards, records, strict=True):
-            tried, name = attempt(standard, record), standard.title if rule is rubric.error else "margins"
-            if isinstance(rule, MarginRule) and record and not record.failure:
-                earned = _for_margins(rule, standard.reference(rule.reference), record)
-            elif isinstance(rule, ErrorRule) and tried.score is not None:
-                earned = _for_score(rule, standard, tried.score)
-            else:
-                earned = 0.0, tried.cause
-            give(f"{name} on {standard.data.name}", rule.points / len(standards), *earned)
+    if assignment.tests:
+        for name, points in assignment.tests.points.items():
+            result = tested.get(name, Tested(0.0, "not run"))
+            share = min(1.0, max(0.0, result.share))  # It comes from the submission's process.
+            give(name, points, share, for_student(result.failure, result.kind) or "passed")
+    if rubric.error:
+        for standard, tried in zip(standards, attempts, strict=True):
+            earned = _for_score(rubric.error, standard, tried)
+            give(f"{standard.title} on {tried.dataset}", rubric.error.points / len(standards), *earned)
+    if rubric.margins:
+        for at, tried in enumerate(attempts):
+            earned = 0.0, tried.cause
+            if tried.status == "ok":
+                earned = _for_margins(rubric.margins, standards[at], records[at])
+            give(f"margins on {tried.dataset}", rubric.margins.points / len(standards), *earned)
     return given
 
 
-def _for_score(rule: ErrorRule, standard: Standard, score: float) -> tuple[float, str]:
+def _for_score(rule: ErrorRule, standard: Standard, tried: Attempt) -> tuple[float, str]:
     """Give full points within reach of the reference, falling in a straight line to none at the baseline."""
+    if (score := tried.score) is None:
+        return 0.0, tried.cause
     loss, shown = standard.metric.loss, standard.shown
     rivals = [standard.scores[rule.reference]] if rule.reference else standard.scores.values()
     reach = float(np.nanmin(list(map(loss, rivals)))) + rule.within
@@ -182,7 +189,9 @@ def _for_score(rule: ErrorRule, standard: Standard, score: float) -> tuple[float
     return share, f"{comment}, none from {shown(loss(worst))}"
 
 
-def _for_margins(rule: MarginRule, reference: LearnerRecord, record: LearnerRecord) -> tuple[float, str]:
+def _for_margins(rule: MarginRule, standard: Standard, record: LearnerRecord) -> tuple[float, str]:
+    """Give all the points or none, for margins that are near the reference's and agree with the labels."""
+    reference = next(each for each in standard.data.learners if each.label == rule.reference)
     distance = margin_distance(reference, record)
     if distance is None:
         return 0.0, "gave no margins: that takes decision_function, and a fit that predicts both classes"

@@ -35,12 +35,11 @@ def _points(experiment: Experiment, assignment: Assignment) -> Iterator[str]:
     if rubric.checks:
         yield f"{shown(rubric.checks)} in proportion to the checks passed. `marginlab check` runs them."
     if (rule := rubric.algorithm) and (judge := assignment.judge):
-        settings = model_settings(judge)
-        yield (
-            f"{shown(rule.points)} for predicting as {judge.family.name} does on small problems"
-            f"{f', with {_values(settings)}' if settings else ''}. "
-            f"A wrong answer earns at most {shown(rule.partial * rule.points)}."
-        )
+        asked = f"predicting as {judge.family.name} does on small problems"
+        if settings := model_settings(judge):
+            asked += f", with {_values(settings)}"
+        most = shown(rule.partial * rule.points)
+        yield f"{shown(rule.points)} for {asked}. A wrong answer earns at most {most}."
     if tests := assignment.tests:
         for name, points in tests.points.items():
             yield f"{shown(points)} for passing `{name}` in `{tests.path.name}`."

@@ -84,9 +84,8 @@ def restrict() -> None:
         add(_ALLOW, call)
     for call, argument, mask, value in _conditional():
         add(_ALLOW, call, _ArgumentTest(argument, _MASKED_EQUAL, mask, value))
-    add(
-        _FAIL_WITH | errno.ENOSYS, "clone3"
-    )  # Its flags cannot be filtered. This sends the C library to clone.
+    # The flags of clone3 cannot be filtered. This answer sends the C library to clone.
+    add(_FAIL_WITH | errno.ENOSYS, "clone3")
     _require(library.seccomp_load(rules))
 
 

@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -62,11 +62,12 @@ class Submission:
 
 @dataclass(frozen=True)
 class Download:
-    """A class's submissions. `ignored` names what lay in the folder and is nobody's."""
+    """A class's submissions, or a `single` student's. `ignored` names what in the folder is nobody's."""
 
     folder: Path
     submissions: list[Submission]
     ignored: list[str]
+    single: bool
 
 
 class _Unusable(Exception):
@@ -80,8 +81,8 @@ def read_download(folder: Path, file: str | None = None, single: bool = False) -
     if not folder.is_dir() and folder.suffix not in ENDINGS:
         raise InputError(f"{folder} is not a folder, a .py file or a notebook. Unpack the download first.")
     uploads: dict[Student, list[tuple[Path, str]]] = defaultdict(list)
-    ignored = []
-    if single or not folder.is_dir():
+    ignored, single = [], single or not folder.is_dir()
+    if single:
         student, name = _owner(folder.absolute()) or (Student(folder.name), folder.name)
         uploads[student].append((folder.resolve(), name))
     else:
@@ -98,11 +99,15 @@ def read_download(folder: Path, file: str | None = None, single: bool = False) -
         raise InputError(f"{folder} holds no submissions. Each is a .py file, a notebook, a folder or a zip.")
     names = [student.name for student in uploads]
     labels = [f"{s.name} {s.id}".strip() if names.count(s.name) > 1 else s.name for s in uploads]
-    submissions = [
-        _submission(Submission(label, student, None), uploads[student], file)
-        for label, student in zip(distinct_names(labels), uploads, strict=True)
-    ]
-    return Download(folder, submissions, ignored)
+    submissions = []
+    for label, student in zip(distinct_names(labels), uploads, strict=True):
+        try:
+            submissions.append(Submission(label, student, _code(student, uploads[student], file)))
+        except _Unusable as problem:
+            submissions.append(Submission(label, student, None, str(problem)))
+        except OSError as error:
+            submissions.append(Submission(label, student, None, f"cannot be read: {error.strerror}"))
+    return Download(folder, submissions, ignored, single)
 
 
 def _owner(entry: Path) -> tuple[Student, str] | None:
@@ -123,28 +128,21 @@ def _is_clutter(name: str) -> bool:
     return name.startswith(".") or name in _CLUTTER
 
 
-def _submission(empty: Submission, uploads: list[tuple[Path, str]], file: str | None) -> Submission:
+def _code(student: Student, uploads: list[tuple[Path, str]], file: str | None) -> LearnerFile:
+    """Read a student's uploads, and give the learner's file with all that lies beside it."""
     sources: dict[str, bytes] = {}
-    try:
-        files = (each for upload in uploads for each in _python_files(*upload))
-        for count, (name, source) in enumerate(files, 1):
-            if sources.get(name, source) != source:
-                raise _Unusable(f"holds two different files called {name}")
-            sources[name] = source
-            if count > MOST_FILES or sum(map(len, sources.values())) > MOST_BYTES:
-                raise _Unusable(
-                    f"holds more than {MOST_FILES} Python files, or {MOST_BYTES >> 20} MB of them"
-                )
-        if empty.student.system == "canvas":
-            sources = _without_copy_numbers(sources, file)
-        entry = PurePosixPath(_entry(sources, file))
-    except _Unusable as problem:
-        return replace(empty, problem=str(problem))
-    except OSError as error:
-        return replace(empty, problem=f"cannot be read: {error.strerror}")
+    files = (each for upload in uploads for each in _python_files(*upload))
+    for count, (name, source) in enumerate(files, 1):
+        if sources.setdefault(name, source) != source:
+            raise _Unusable(f"holds two different files called {name}")
+        if count > MOST_FILES or sum(map(len, sources.values())) > MOST_BYTES:
+            raise _Unusable(f"holds more than {MOST_FILES} Python files, or {MOST_BYTES >> 20} MB of them")
+    if student.system == "canvas":
+        sources = _without_copy_numbers(sources, file)
+    entry = PurePosixPath(_entry(sources, file))
     paths = {PurePosixPath(name): source for name, source in sources.items()}
     beside = {str(p.relative_to(entry.parent)): paths[p] for p in paths if p.is_relative_to(entry.parent)}
-    return replace(empty, code=loose_file(entry.name, beside))
+    return loose_file(entry.name, beside)
 
 
 def loose_file(name: str, sources: dict[str, bytes]) -> LearnerFile:
@@ -167,14 +165,15 @@ def _without_copy_numbers(sources: dict[str, bytes], wanted: str | None) -> dict
 
 
 def _python_files(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
+    """Give the name and source of each Python file or notebook in an upload."""
     if path.is_symlink():
-        if name.endswith(ENDINGS) or "." not in name:
+        if name.lower().endswith(ENDINGS) or "." not in name:
             raise _Unusable(f"{name or 'it'} is a symbolic link, which is never followed")
     elif path.is_dir():
         for folder, folders, files in os.walk(path):
             folders[:] = [] if "pyvenv.cfg" in files else sorted(f for f in folders if not _is_clutter(f))
-            for each in (Path(folder, file) for file in sorted(files) if file.endswith((*ENDINGS, ".zip"))):
-                if not _is_clutter(each.name):
+            for each in (Path(folder, file) for file in sorted(files)):
+                if each.suffix.lower() in (*ENDINGS, ".zip") and not _is_clutter(each.name):
                     yield from _python_files(each, printable(each.relative_to(path).as_posix()))
     elif path.is_file() and name.lower().endswith(".zip"):
         yield from _unzipped(path, name)
@@ -198,7 +197,8 @@ def _unzipped(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
                 parts = [part for part in re.split(r"[/\\]", printable(member.filename)) if part]
-                if member.filename.endswith(ENDINGS) and not any(map(_is_clutter, parts)):  # As ".." is.
+                # A path that climbs out is left out too, since ".." is clutter.
+                if member.filename.lower().endswith(ENDINGS) and not any(map(_is_clutter, parts)):
                     # Python inflates other methods with no limit on the size.
                     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                         raise ValueError("it is not compressed in the usual way")
@@ -217,12 +217,11 @@ def _entry(sources: dict[str, bytes], wanted: str | None) -> str:
         return min(named, key=lambda name: (name.count("/"), not name.endswith(".py")))
     found = [name for name in sources if len(sources) == 1 or _may_hold_learner(sources[name])]
     found = [name for name in found if name.endswith(".py")] or found
-    used = {(name, module) for name in found for module in imported_names(sources[name])}
-    outermost = [
-        name
-        for name in found
-        if not any(user != name and PurePosixPath(name).stem in module.split(".") for user, module in used)
-    ]
+    imported = set()
+    for name in found:
+        parts = {part for module in imported_names(sources[name]) for part in module.split(".")}
+        imported |= {other for other in found if other != name and PurePosixPath(other).stem in parts}
+    outermost = [name for name in found if name not in imported]
     if len(outermost) == 1:
         return outermost[0]
     if not found:

@@ -6,15 +6,14 @@ import io
 import os
 import sys
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from marginlab.errors import FailureKind
 from marginlab.toolkit import Job, Learner, Pool, load_definitions, load_learner, seed_everything
 from marginlab_course.imports import TESTS_FOLDER
-from marginlab_course.limits import for_student
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,11 @@ class InstructorTests:
 
 @dataclass(frozen=True)
 class Tested:
-    """The share of one test's cases that passed, and the first failure in a line."""
+    """The share of a test's cases that passed, and the first failure. `kind` is set if its job failed."""
 
     share: float
     failure: str = ""
+    kind: FailureKind | None = None
 
 
 def find_tests(tree: ast.Module | ast.ClassDef) -> list[str]:
@@ -46,21 +46,21 @@ def find_tests(tree: ast.Module | ast.ClassDef) -> list[str]:
     for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
             names.append(node.name)
-        elif isinstance(node, ast.ClassDef) and "Test" in node.name + str(list(map(ast.unparse, node.bases))):
+        elif isinstance(node, ast.ClassDef) and (
+            node.name.startswith("Test") or any("Test" in ast.unparse(base) for base in node.bases)
+        ):
             names += [f"{node.name}::{name}" for name in find_tests(node)]
     return names
 
 
-def run_tests(learners: Sequence[Learner], pool: Pool, tests: InstructorTests) -> list[dict[str, Tested]]:
-    """Give each learner's result in each test."""
-    jobs = [
-        Job(partial(_run_test, tests, name, each), Tested, 2**12)
-        for each in learners
-        for name in tests.points
-    ]
-    outcomes = iter(replace(pool, title="Testing").map(jobs))
-    results = (each.value or Tested(0.0, for_student(each.message, each.kind)) for each in outcomes)
-    return [{name: next(results) for name in tests.points} for _ in learners]
+def run_tests(learners: list[Learner], pool: Pool, tests: InstructorTests) -> dict[str, dict[str, Tested]]:
+    """Give each learner's result in each test, by the learner's label and the test's name."""
+    pairs = [(learner, name) for learner in learners for name in tests.points]
+    jobs = [Job(partial(_run_test, tests, name, learner), Tested, 2**12) for learner, name in pairs]
+    results: dict[str, dict[str, Tested]] = {learner.label: {} for learner in learners}
+    for (learner, name), outcome in zip(pairs, replace(pool, title="Testing").map(jobs), strict=True):
+        results[learner.label][name] = outcome.value or Tested(0.0, outcome.message, outcome.kind)
+    return results
 
 
 def _run_test(tests: InstructorTests, name: str, learner: Learner) -> Tested:
@@ -94,7 +94,7 @@ def _run_test(tests: InstructorTests, name: str, learner: Learner) -> Tested:
     options = ["--capture=sys", "--tb=short", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
     with contextlib.redirect_stdout(io.StringIO()):
         pytest.main([*options, f"{file}::{name}"], [Recorder()])
-    failures = (
-        [text.partition("\n")[0][:200] for text in cases.values() if text] if cases else ["did not run"]
-    )
-    return Tested(1 - len(failures) / max(len(cases), 1), failures[0] if failures else "")
+    if not cases:
+        return Tested(0.0, "did not run")
+    failures = [text.partition("\n")[0][:200] for text in cases.values() if text]
+    return Tested(1 - len(failures) / len(cases), failures[0] if failures else "")

@@ -22,6 +22,8 @@ MORE_TESTS = """
 import pytest, sklearn.base
 @pytest.mark.parametrize("x", [0.5, -1])
 def test_cases(x): assert submission.clip(x, 0, 1) == max(x, 0)
+class NotForTesting:
+    def test_uncollected(self): pass
 class TestFiles:
     def test_confined(self):
         with pytest.raises(PermissionError): open(%r)

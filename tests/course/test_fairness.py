@@ -83,7 +83,7 @@ def test_the_kit_states_what_it_marks_by(tmp_path):
     path.write_text(path.read_text().replace("time_limit = 30", "time_limit = 17"))
     experiment = make_experiment(path)
     assignment = read_assignment(experiment)
-    list(kit.write_kit(tmp_path / "kit", experiment, assignment, assignment.judge))
+    kit.write_kit(tmp_path / "kit", experiment, assignment, assignment.judge)
     rules = (tmp_path / "kit/RULES.md").read_text()
     assert all(each in rules for each in ["kernel='rbf'", "gamma=1", "C=1", "scipy.optimize", "17 s", "0.05"])
     assert "kernel='rbf', gamma=1.0, C=1.0" in (tmp_path / "kit/svm.py").read_text()

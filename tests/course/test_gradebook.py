@@ -1,7 +1,7 @@
 import pytest
 
 from marginlab import InputError
-from marginlab_course.gradebook import check_class, fill, place_for_copy, read_gradebook
+from marginlab_course.gradebook import check_class, fill, read_gradebook
 from marginlab_course.submissions import Student, Submission
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (900),Lab 2 (901),Current Score
@@ -18,8 +18,8 @@ def filled(tmp_path):
     def filled(text, points, column=None, encoding="utf-8"):
         (tmp_path / "export.csv").write_bytes(text.encode(encoding))
         book = read_gradebook(tmp_path / "export.csv", column, "Lab 2")
-        result = fill(book, [Submission(s.name, s, None) for s in points], list(points.values()), 100)
-        return result.content.decode().splitlines(), " ".join(result.notes)
+        content, notes = fill(book, [Submission(s.name, s, None) for s in points], list(points.values()), 100)
+        return content.decode().splitlines(), " ".join(notes)
 
     return filled
 
@@ -51,8 +51,8 @@ def test_another_class_is_refused_and_an_earlier_copy_is_kept(tmp_path):
         check_class(
             read_gradebook(tmp_path / "export.csv", None, "Lab 2"), [Submission("x", Student("x"), None)]
         )
-    place_for_copy(tmp_path / "export.csv").touch()
-    assert place_for_copy(tmp_path / "export.csv").name == "export.graded-2.csv"
+    read_gradebook(tmp_path / "export.csv", None, "Lab 2").copy.touch()
+    assert read_gradebook(tmp_path / "export.csv", None, "Lab 2").copy.name == "export.graded-2.csv"
 
 
 def test_a_match_that_is_not_one_to_one_fills_nothing(filled):

@@ -126,8 +126,9 @@ def graded(grading):
 
 def test_all_have_a_row_in_the_report_and_the_table(grading, graded):
     board = Leaderboard(grading)
-    rows = csv.DictReader(io.StringIO(board.render("grades.csv").decode()))
+    rows = list(csv.DictReader(io.StringIO(board.render("grades.csv").decode())))
     assert len(graded) == 31
+    assert {row["tier"] for row in rows} == {str(each.tier or "") for each in graded.values()}
     assert {row["submission"]: float(row["points"]) for row in rows} == {
         n: e.points for n, e in graded.items()
     }

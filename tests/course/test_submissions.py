@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from marginlab import InputError
-from marginlab_course.feedback import file_names
+from marginlab_course.export import file_names
 from marginlab_course.submissions import MOST_BYTES, Student, read_download
 
 LEARNER = "class A:\n    def fit(self, X, y): ...\n"
@@ -63,6 +63,14 @@ def test_an_archive_is_read_without_clutter_or_paths_that_climb_out(tmp_path):
     result = found(tmp_path)
     assert result["ab"] == ("svm.py", ["svm.py"])
     assert "more than" in result["large"] and "cannot be unpacked" in result["broken"]
+
+
+def test_an_ending_in_capitals_is_read_wherever_the_file_lies(tmp_path, write):
+    write(tmp_path, {"loose.PY": LEARNER, "folder/svm.PY": LEARNER})
+    with zipfile.ZipFile(tmp_path / "packed.zip", "w") as archive:
+        archive.writestr("svm.PY", LEARNER)
+    files = {label: name for label, (name, _) in found(tmp_path).items()}
+    assert files == {"loose": "loose.py", "folder": "svm.py", "packed": "svm.py"}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no pipes in folders")
