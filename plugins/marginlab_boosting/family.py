@@ -81,8 +81,11 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     check_choice("criterion", params["criterion"] or "error", tuple(CONVENTIONS))
     if (params["max_depth"], params["learning_rate"]) != (1, 1):
         raise UsageError("AdaBoost can be judged only with stumps, at a learning rate of 1.")
-    criterion = params.pop("criterion")
-    conventions = [each for name in CONVENTIONS if criterion in (name, None) for each in CONVENTIONS[name]]
+    if criterion := params["criterion"]:
+        conventions = CONVENTIONS[criterion]
+    else:
+        conventions = [each for group in CONVENTIONS.values() for each in group]
+        del params["criterion"]
     is_fixed = "n_estimators" in given
     longer = {} if is_fixed else {"range(self.n_estimators)": f"range({MOST_ROUNDS})"}
     exercises: list[Exercise] = []
@@ -90,17 +93,16 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
         exercise = _draw(rng)
         if all(_has_no_tie(each, exercise) for each in conventions):
             exercises.append(exercise)
-    rounds = params["n_estimators"]
-    short = Variant(
-        f"an AdaBoost that plays {rounds - 1} rounds",
-        {"range(self.n_estimators)": "range(self.n_estimators - 1)"},
-    )
+    slips, rounds = list(SLIPS), params["n_estimators"]
+    if is_fixed and rounds > 1:
+        one_less = {"range(self.n_estimators)": "range(self.n_estimators - 1)"}
+        slips.append(Variant(f"an AdaBoost that plays {rounds - 1} rounds", one_less))
     return Family(
         "AdaBoost",
         AdaBoost,
-        params | ({"criterion": criterion} if criterion else {}),
+        params,
         exercises,
-        [*SLIPS, short] if is_fixed and rounds > 1 else SLIPS,
+        slips,
         [Variant(each.description, {**each.edits, **longer}) for each in conventions],
         {"n_estimators": _ROUNDS_NAMES},
         partial(_matches, is_fixed),

@@ -83,6 +83,7 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
     del params["dual"]  # Both forms make the same updates.
     is_linear = params["kernel"] == "linear"
     rules = CONVENTIONS if is_linear else [*CONVENTIONS, _NO_BIAS]
+    # A learner may end with its last hypothesis or with an average, unless the user says which.
     endings: list[dict[str, str]] = []
     shuffled = []
     if not params["average"]:
@@ -112,37 +113,47 @@ def _draw(params: Mapping[str, Any], rng: np.random.Generator, needs_bias: bool)
 
     Either its classes are apart only with a bias, or it is so small that every order of updates can be tried.
     """
-    scale = 1 if needs_bias else LONG if params["kernel"] == "linear" else 0.5 / math.sqrt(params["gamma"])
-    rows, width = (12, 2) if needs_bias else (4, 3 if params["kernel"] == "linear" else 2)
+    if needs_bias:
+        rows, width, scale = 12, 2, 1.0
+    elif params["kernel"] == "linear":
+        rows, width, scale = 4, 3, LONG
+    else:
+        rows, width, scale = 4, 2, 0.5 / math.sqrt(params["gamma"])
     for _ in range(20_000):
         X = rng.normal(size=(rows, width)) * (1 if needs_bias else rng.uniform(0.3, 2, (rows, 1)))
-        scores = X @ rng.normal(size=width) + needs_bias * rng.choice([-1, 1])
-        y = np.where(scores > 0, 1, -1) if params["kernel"] != "rbf" else rng.choice([-1, 1], rows)
-        if abs(y.mean()) > 0.5:
-            continue
-        exercise = Exercise(
-            X * scale, y, 1.5 * scale * rng.normal(size=(1000 if scale == LONG else 400, width))
-        )
-
-        def separates(variant: Variant, passes: int, exercise: Exercise = exercise) -> bool:
-            model = variant.fit(Perceptron, {**params, "max_iter": passes, "average": False}, exercise)
-            return bool(
-                (exercise.y * model.decision_function(exercise.X) > 0).all() and model.alpha.max() > 1
-            )
-
-        if separates(_RIGHT, 4) and not separates(_RIGHT, 1) and not separates(_ALWAYS, 2):
-            is_plain = all(separates(each, 9) for each in CONVENTIONS[1:4])
-            if is_plain and (
-                not separates(_NO_BIAS, 30) if needs_bias else 0 < len(_endings(params, exercise)) < 60
-            ):
-                return Exercise(X * scale, y, np.vstack([X * scale, exercise.X_new]))
+        w, b = rng.normal(size=width), rng.choice([-1, 1])
+        scores = X @ w + b if needs_bias else X @ w
+        y = rng.choice([-1, 1], rows) if params["kernel"] == "rbf" else np.where(scores > 0, 1, -1)
+        if abs(y.mean()) <= 0.5:
+            X, X_new = X * scale, 1.5 * scale * rng.normal(size=(1000 if scale == LONG else 400, width))
+            # The training rows are predicted too, since every order of updates gets those right.
+            exercise = Exercise(X, y, np.vstack([X, X_new]))
+            if _is_telling(params, exercise, needs_bias):
+                return exercise
     raise UsageError("No small problem suits a perceptron with these parameters.")
+
+
+def _is_telling(params: Mapping[str, Any], exercise: Exercise, needs_bias: bool) -> bool:
+    """Tell whether the conventions solve a problem in a few passes, where the likeliest slips do not."""
+
+    def separates(variant: Variant, passes: int) -> bool:
+        model = variant.fit(Perceptron, {**params, "max_iter": passes, "average": False}, exercise)
+        return bool((exercise.y * model.decision_function(exercise.X) > 0).all() and model.alpha.max() > 1)
+
+    if not separates(_RIGHT, 4) or separates(_RIGHT, 1) or separates(_ALWAYS, 2):
+        return False
+    if not all(separates(each, 9) for each in CONVENTIONS[1:4]):
+        return False
+    return not separates(_NO_BIAS, 30) if needs_bias else 0 < len(_endings(params, exercise)) < 60
+
+
+def _kernel(params: Mapping[str, Any]) -> Any:
+    return Perceptron(params["kernel"], params["gamma"], params["degree"], params["coef0"]).K
 
 
 def _endings(params: Mapping[str, Any], exercise: Exercise) -> list[tuple[np.ndarray, int]]:
     """List each alpha at which an order of mistakes ends, with a bias and without, unless too many."""
-    y, endings = exercise.y, []
-    K = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K(exercise.X, exercise.X)
+    y, K, endings = exercise.y, _kernel(params)(exercise.X, exercise.X), []
     for bias in 0, 1:
         steps, seen = np.eye(len(y)), set()
         waiting = [*steps, *steps / 2]
@@ -152,7 +163,8 @@ def _endings(params: Mapping[str, Any], exercise: Exercise) -> list[tuple[np.nda
                 seen.add(key)
                 wrong = y * ((K + bias) @ (alpha * y)) <= 0
                 waiting += list(alpha + steps[wrong])
-                endings += [] if wrong.any() else [(alpha, bias)]
+                if not wrong.any():
+                    endings.append((alpha, bias))
             if len(seen) > 400:
                 return []
     return endings
@@ -161,9 +173,11 @@ def _endings(params: Mapping[str, Any], exercise: Exercise) -> list[tuple[np.nda
 def _in_some_order(params: Mapping[str, Any], exercise: Exercise, predictions: np.ndarray) -> bool:
     """Tell whether the training rows are all right and, in a tiny problem, some order gives this answer."""
     X, y, X_new = exercise.X, exercise.y, exercise.X_new
-    if (predictions[: len(y)] != y).any() or len(y) > 4:
-        return bool((predictions[: len(y)] == y).all())
-    K = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K(X_new, X)
+    if (predictions[: len(y)] != y).any():
+        return False
+    if len(y) > 4:
+        return True
+    K = _kernel(params)(X_new, X)
     answers = (np.sign((K + bias) @ (alpha * y)) for alpha, bias in _endings(params, exercise))
     return any(np.mean(answer != predictions) < 0.003 for answer in answers)
 
@@ -172,7 +186,7 @@ def _in_some_order(params: Mapping[str, Any], exercise: Exercise, predictions: n
 def _averages(exercise: Exercise, **params: Any) -> np.ndarray:
     """Give the answers of averaged perceptrons that shuffle, stopped at a clean pass or at a usual limit."""
     y, rng, runs = exercise.y, np.random.default_rng(0), np.arange(ORDERS)
-    kernel = _RIGHT.fit(Perceptron, {**params, "max_iter": 1}, exercise).K
+    kernel = _kernel(params)
     K, bias = kernel(exercise.X, exercise.X), 1 if params["kernel"] == "linear" else runs[:, None] % 2
     alpha, total, early = np.zeros((3, ORDERS, len(y)))
     is_running, totals = np.ones(ORDERS, bool), [early]
