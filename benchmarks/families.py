@@ -9,7 +9,7 @@ from marginlab.errors import LearnerFault
 from marginlab.plugin.learners import resolve_learner
 
 SEEDS = 10
-# This bug leaves the answer as near to the optimum as a correct solver that stops early does.
+# This bug reaches the optimum by chance on most problems, and at times on as many as a correct version does.
 KNOWN_MISSES = ("SimplifiedSMO half of KKT",)
 
 

@@ -1,9 +1,10 @@
 """The problems and known slips by which `check --as svm` judges a two-class SVM."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,13 +21,15 @@ TOLERANCE = 0.15
 CLOSE, MOST = 0.05, 0.6
 # Other values of C, as multiples. Beyond those that are plain, one C gives much the same answers as the next.
 FACTORS, PLAIN = 2 ** np.arange(-2, 5, 0.25), (0.3, 14)
+# Where gradient descent may have stopped: the sum of its steps, as a multiple of C. Past the early stops, one
+# with no penalty on w may have come to rest, and it looks the same.
+STOPS, EARLY = 2 ** np.arange(-3, 5, 0.125), 4
 
 _C, _B = "self.K(X, X), self.C,", "-(E[i] + E[j]) / 2"
 _KEEP, _SCORE = "self.X, self.y, self.alpha,", "self.K(X, self.X) @ (self.alpha * self.y) + self.b"
 _ASCENT = """for k in [*range(len(y))] * 40:
             alpha[k] = np.clip(alpha[k] + (1 - y[k] * K[k] @ (alpha * y)) / K[k, k], 0, C)
         """
-_RIGHT = Variant("the reference")
 SLIPS = [
     Variant(f"an SVM {description}", edits)
     for description, edits in {
@@ -39,7 +42,11 @@ SLIPS = [
             _B: "alpha @ y",
         },
         "whose b is a mean over all the rows, not those on the margin": {_B: "-E.mean()"},
-        "whose alpha has no upper bound, or whose C is too large to bind": {_C: "self.K(X, X), 1e9,"},
+        "whose alpha has no upper bound, or whose C is too large to bind": {
+            _C: "self.K(X, X), 1e9,",
+            # Where classes overlap it has no optimum, and would use every iteration in each fit.
+            "range(self.max_iter)": "range(2000)",
+        },
         "that squares its slacks": {_C: "self.K(X, X) + np.eye(len(y)) / (2 * self.C), 1e9,"},
         "whose b has the wrong sign": {_B: "(E[i] + E[j]) / 2"},
         "without the constraint sum(alpha y) = 0, and so with b = 0": {_KEEP: _ASCENT + _KEEP, _B: "0.0"},
@@ -47,6 +54,15 @@ SLIPS = [
         "whose scores have the wrong sign": {_SCORE: f"-({_SCORE})"},
     }.items()
 ]
+_PENALISED_B = SLIPS[2]
+
+
+class _Nearest(NamedTuple):
+    """The candidate nearest to some predictions: how far it is in all, and on how many exercises close."""
+
+    distance: float
+    close: int
+    position: int
 
 
 def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
@@ -65,7 +81,7 @@ def family(given: Mapping[str, Any], rng: np.random.Generator) -> Family:
         SVM,
         params,
         exercises,
-        SLIPS if params["C"] < 1e9 else [*SLIPS[1:4], *SLIPS[6:]],
+        SLIPS if params["C"] < 1e9 else [*SLIPS[1:4], *SLIPS[6:]],  # The others take a C that binds.
         aliases={"C": "cost", "kernel": "kernel_type kernel_name"},
         matches=partial(_matches, TOLERANCE),
         share=0.5,
@@ -91,17 +107,19 @@ def _draw(params: Mapping[str, Any], rng: np.random.Generator) -> tuple[float, E
     low, high = X.min(axis=0), X.max(axis=0)
     exercise = Exercise(X, y, rng.uniform(1.5 * low - high / 2, 1.5 * high - low / 2, (400, 2)))
     quick = {**params, "tol": 1e-4, "max_iter": 300}
-    right = _RIGHT.fit(SVM, quick, exercise)
-    scores, free = (
-        right.decision_function(exercise.X_new),
-        (right.alpha > 0.1 * right.alpha.max()) & (right.alpha < 0.9 * right.C),
-    )
+    right = SVM(**quick).fit(X, y)
+    scores = right.decision_function(exercise.X_new)
     # With no multiplier inside the box, b is not unique.
-    if not free.any() or min(np.mean(scores > 0.3), np.mean(scores < -0.3)) < 0.03:
+    is_free = (right.alpha > 0.1 * right.alpha.max()) & (right.alpha < 0.9 * C)
+    if not is_free.any() or min(np.mean(scores > 0.3), np.mean(scores < -0.3)) < 0.03:
         return -1, exercise
-    slips = [_times_C(2), _times_C(0.5), *SLIPS[:4]] if C < 1e9 else SLIPS[1:4]
-    answers = (slip.fit(SVM, quick, exercise).predict(exercise.X_new) for slip in slips)
-    return sum(min(_distance(scores, each), 2.5 * TOLERANCE) for each in answers), exercise
+    if C < 1e9:
+        wrong = [SVM(**quick | {"C": factor * C}).fit(X, y) for factor in (2, 0.5)]
+        wrong += [slip.fit(SVM, quick, exercise) for slip in SLIPS[:4]]
+    else:
+        wrong = [slip.fit(SVM, quick, exercise) for slip in SLIPS[1:4]]
+    distances = (_distance(scores, model.predict(exercise.X_new)) for model in wrong)
+    return sum(min(each, 2.5 * TOLERANCE) for each in distances), exercise
 
 
 def _distance(scores: np.ndarray, predictions: np.ndarray) -> Any:
@@ -113,44 +131,60 @@ def _matches(tolerance: float, model: Any, exercise: Exercise, predictions: np.n
     return bool(_distance(model.decision_function(exercise.X_new), predictions) <= tolerance)
 
 
-def _times_C(factor: float) -> Variant:
-    return Variant("an SVM with another C", {_C: f"self.K(X, X), {factor} * self.C,"})
-
-
-def _stopped_early(factor: float) -> Variant:
-    """Make gradient descent on the hinge loss, stopped once its steps add up to a multiple of C."""
-    descent = f"""alpha = np.zeros(len(y))
-        for _ in range(100):
-            alpha += {factor} * C / 100 * (y * ((K + 1) @ (alpha * y)) < 1)
-        """
-    return Variant("descent", {"range(self.max_iter)": "range(1)", _KEEP: descent + _KEEP, _B: "alpha @ y"})
+@cache
+def _optima(exercise: Exercise, C: float, **kernel: Any) -> np.ndarray:
+    """Give an SVM's scores for the new rows, at each of the other values of C."""
+    models = (SVM(factor * C, **kernel, tol=1e-4, max_iter=1000) for factor in FACTORS)
+    return np.array([model.fit(exercise.X, exercise.y).decision_function(exercise.X_new) for model in models])
 
 
 @cache
-def _scores(make: Callable[[float], Variant], exercise: Exercise, **params: Any) -> np.ndarray:
-    """Give a variant's scores for the new rows, at each of the factors."""
-    models = (make(each).fit(SVM, {**params, "tol": 1e-4, "max_iter": 1000}, exercise) for each in FACTORS)
-    return np.array([model.decision_function(exercise.X_new) for model in models])
+def _descent(factor: float, exercise: Exercise, C: float, **kernel: Any) -> np.ndarray:
+    """Give the scores of gradient descent on the primal, with `factor` times C, at each of the stops.
+
+    With w = sum(alpha y x), a step shrinks every alpha, and adds to those of the rows inside the margin.
+    Once the steps add up to its C it is near the optimum, so later stops are left out.
+    """
+    y, svm = exercise.y, SVM(**kernel)
+    K, K_new = svm.K(exercise.X, exercise.X), svm.K(exercise.X_new, exercise.X)
+    alpha, b, scores = np.zeros(len(y)), 0.0, []
+    for start, stop in pairwise([0, *STOPS[factor >= STOPS]]):
+        step = (stop - start) * C / 10
+        for _ in range(10):
+            is_inside = y * (K @ (alpha * y) + b) < 1
+            alpha += step * (is_inside - alpha / (factor * C))
+            b += step * (is_inside @ y)
+        scores.append(K_new @ (alpha * y) + b)
+    return np.array(scores)
+
+
+def _nearest(candidates: Sequence[np.ndarray], predictions: Sequence[np.ndarray]) -> _Nearest:
+    """Choose among candidates, whose scores are `candidates[exercise][candidate]`."""
+    distances = np.array([_distance(*pair) for pair in zip(candidates, predictions, strict=True)])
+    totals = np.minimum(distances, TOLERANCE).sum(axis=0)
+    best = totals.argmin()
+    return _Nearest(totals[best], int((distances[:, best] <= CLOSE).sum()), best)
 
 
 def _observe(
     params: Mapping[str, Any], is_set: bool, exercises: Sequence[Exercise], predictions: Sequence[np.ndarray]
 ) -> Observation | None:
     """Look for another C, as when a learner takes a lambda in its place, or for a solver that stops short."""
-
-    def nearest(make: Callable[[float], Variant]) -> tuple[float, int]:
-        pairs = zip(exercises, predictions, strict=True)
-        distances = np.array([_distance(_scores(make, each, **params), theirs) for each, theirs in pairs])
-        best = np.minimum(distances, TOLERANCE).sum(axis=0).argmin()
-        return FACTORS[best], int((distances[:, best] <= CLOSE).sum())
-
-    (factor, solved), (_, stopped) = nearest(_times_C), nearest(_stopped_early)
-    if solved >= MOST * len(exercises) and solved + 1 >= stopped:
-        return _other_C(params["C"], factor, solved, is_set)
-    if stopped >= MOST * len(exercises):
-        return Observation(
-            "it has not converged, or has no penalty on w: it predicts as descent stopped early does", stopped
-        )
+    optimum = _nearest([_optima(each, **params) for each in exercises], predictions)
+    descent = min(
+        _nearest([_descent(factor, each, **params) for each in exercises], predictions)
+        for factor in (1, 4, 16, 64)
+    )
+    if optimum.close >= MOST * len(exercises) and optimum.close + 1 >= descent.close:
+        return _other_C(params["C"], FACTORS[optimum.position], optimum.close, is_set)
+    if descent.close >= MOST * len(exercises):
+        # Stopping early keeps b small, much as a penalty on b does. Whichever is nearer is the answer.
+        penalised = [_PENALISED_B.fit(SVM, params, e).decision_function(e.X_new)[None] for e in exercises]
+        if _nearest(penalised, predictions).distance < descent.distance:
+            return None
+        doubt = "" if STOPS[descent.position] <= EARLY else ", or has no penalty on w"
+        reason = f"it has not converged{doubt}: it predicts as gradient descent stopped early does"
+        return Observation(reason, descent.close)
     # The optimum depends neither on the order of the rows nor on chance.
     changed = np.not_equal(predictions[:REPEATS], predictions[-REPEATS:]).mean(axis=1)
     if np.median(changed) > 0.02:

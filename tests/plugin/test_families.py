@@ -106,6 +106,33 @@ def test_a_solver_that_stops_short_has_not_converged(stalled):
     assert not is_right and "has not converged" in reason
 
 
+class RowByRow:
+    """A right primal SVM with a lambda, whose steps are too small to reach the optimum on 12 rows."""
+
+    def fit(self, X, y):
+        self.w, self.b = np.zeros(X.shape[1]), 0.0
+        for _ in range(250):
+            for x, label in zip(X, y, strict=True):
+                pull = label if label * (x @ self.w + self.b) < 1 else 0
+                self.w, self.b = self.w + 0.004 * (pull * x - 0.02 * self.w), self.b + 0.004 * pull
+
+    def predict(self, X):
+        return np.sign(X @ self.w + self.b)
+
+
+def test_descent_that_stops_early_is_accused_of_nothing_else():
+    reason = "it has not converged: it predicts as gradient descent stopped early does"
+    assert verdict(judge("svm"), RowByRow) == (False, reason)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_penalty_on_b_is_not_taken_for_an_early_stop(seed):
+    family = judge("svm", seed).family
+    [slip] = [each for each in family.slips if "penalises b" in each.description]
+    answers = [slip.fit(family.reference, family.params, e).predict(e.X_new) for e in family.exercises]
+    assert "penalises b" in judge("svm", seed)(answers).reason
+
+
 class Averaged:
     def fit(self, X, y, epochs=20):
         w, self.total = np.zeros((2, X.shape[1] + 1))
