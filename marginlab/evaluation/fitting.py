@@ -22,7 +22,7 @@ from marginlab.plugin.capabilities import IgnoresLabels, Resamples, Settle, offe
 from marginlab.plugin.contract import Fact
 from marginlab.plugin.foreign import input_kind, needs_non_negative
 from marginlab.plugin.models import Maker
-from marginlab.plugin.specs import StepSpec
+from marginlab.plugin.specs import Grid, StepSpec
 from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
@@ -57,6 +57,10 @@ class Preparation:
             rows = _fit_step(_make_step(spec, self.make.seed), rows)
         return Prepared(as_dense(rows.X), rows.y, (*rows.steps, as_dense)) if self.is_dense else rows
 
+    def grid(self) -> Grid:
+        """Give the values among which tuning would choose."""
+        return self.make.grid(self.finish(self.shared).X)
+
     def inner_folds(self) -> Iterator[InnerFold]:
         """Split the training rows, or a sample of many, as the dataset was split."""
         y, count = self.training.y, CALIBRATING_FOLDS if self.training.decider else RANKING_FOLDS
@@ -64,10 +68,6 @@ class Preparation:
         for train, test in self.training.splits(count, most, np.random.default_rng(self.make.seed)):
             rows = self.finish(Prepared(self.shared.X[train], y[train]))
             yield InnerFold(rows.X, rows.y, apply_steps(rows.steps, self.shared.X[test]), y[test])
-
-    def inner_loop(self) -> InnerLoop:
-        """Give the means of trying parameters on inner folds."""
-        return InnerLoop(self.make, self.inner_folds(), self.training)
 
 
 def prepare(make: Maker, training: Training, settings: Settings) -> Preparation:
@@ -106,7 +106,8 @@ def fit_model(make: Maker, training: Training, settings: Settings, aside: Traini
             The conditions of a generalisation bound ask for that.
     """
     preparation = prepare(make, aside or training, settings)
-    make, preprocessor, inner = preparation.make, preparation.preprocessor, preparation.inner_loop()
+    make, preprocessor = preparation.make, preparation.preprocessor
+    inner = InnerLoop(make, preparation.inner_folds(), preparation.training)
     rows = preparation.finish(preparation.shared)
     if make.is_ready_model:
         refuse_trained(make, *_at_most(SAMPLED_ROWS, rows.X, rows.y, make.seed))

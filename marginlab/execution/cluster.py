@@ -134,7 +134,7 @@ class DaskExecutor:
 
 def _fail(outcome: Future[Any], cause: str) -> None:
     with contextlib.suppress(InvalidStateError):
-        outcome.set_exception(InputError(f"{cause}. If you gave --resume, the same command carries on."))
+        outcome.set_exception(InputError(f"{cause}. With --resume, the same command carries on."))
 
 
 def _run(run: str, preload: list[str], order: Order) -> tuple[Any, ...]:

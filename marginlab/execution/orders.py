@@ -68,8 +68,9 @@ def make_order(job: Job[Any], resources: Resources) -> Order:
         for each in pickler.learners
         if not all(spec.stateless for spec in each.specs)
     )
-    is_guarded = any(each.guard for each in pickler.learners)  # What a guard does cannot be undone.
-    return Order(frames, size, limits, job.reply_limit, None if is_guarded else owners)
+    # What a guard does cannot be undone, and a job with no learner, such as a saved model's, has no owner.
+    is_alone = not pickler.learners or any(each.guard for each in pickler.learners)
+    return Order(frames, size, limits, job.reply_limit, None if is_alone else owners)
 
 
 def read_reply(reply: Reply, returns: Any, resources: Resources) -> Outcome[Any]:

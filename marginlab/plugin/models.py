@@ -17,16 +17,24 @@ from marginlab.errors import LearnerFault, UsageError, suggest
 from marginlab.lazy import resolve
 from marginlab.plugin.adapter import Adapted, Convention, OneAgainstOne, Output
 from marginlab.plugin.capabilities import TuningGrid, offers
-from marginlab.plugin.contract import Plain, plain
 from marginlab.plugin.definitions import load_learner_file
+from marginlab.plugin.files import parse_source
 from marginlab.plugin.foreign import input_kind
 from marginlab.plugin.labels import code_model, code_params
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.naming import without_params
-from marginlab.plugin.probing import FAILED, LIBRARIES, probe
-from marginlab.plugin.remedies import with_frames
-from marginlab.plugin.signatures import Interface, find_methods, fold, parameters, read_interface
+from marginlab.plugin.probing import FAILED, LIBRARIES, learns, probe
+from marginlab.plugin.remedies import Demo, with_frames
+from marginlab.plugin.signatures import (
+    Interface,
+    find_methods,
+    fold,
+    method_parameters,
+    parameters,
+    read_interface,
+)
 from marginlab.plugin.specs import Grid
+from marginlab.words import listed
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,6 @@ class Maker:
         classes, present: The user's labels, and which of them the next fit is given as 0..K-1.
         loading_notes: How its file was read.
         conventions: What the probes found, by whether there are more than two classes. Copies share it.
-        chosen: What an earlier tuning on the same rows chose, as it was recorded. The grid is cut down to it.
     """
 
     learner: Learner
@@ -51,16 +58,12 @@ class Maker:
     present: Iterable[int] = ()
     loading_notes: Sequence[str] = ()
     conventions: dict[bool, Convention] = field(default_factory=dict)
-    chosen: Mapping[str, Plain] = field(default_factory=dict)
 
     def __call__(self, **chosen: Any) -> Any:
         params, convention = self._params(chosen), self.convention
         if missing := self.interface.missing(params):
-            name = self.learner.file.path.name if self.learner.file else without_params(self.learner.label)
             raise LearnerFault(
-                f"it has no default for {', '.join(missing)}. Give each one in the code, or write numbers "
-                f"and words as {name}:{','.join(f'{each}=...' for each in missing)}",
-                "arguments",
+                f"it has no default for {listed(missing)}. {self._advice(missing)}", "arguments"
             )
         if convention.in_pairs:
             return OneAgainstOne(partial(self._adapted, params, convention))
@@ -125,10 +128,22 @@ class Maker:
         for name, values in grid.items():
             if isinstance(values, str) or not isinstance(values, Iterable):
                 raise LearnerFault(f"its tuning_grid gives {name} one value, not a list of them", "grid")
-        left = {name: list(values) for name, values in grid.items() if name not in self.learner.params}
-        for name in left.keys() & self.chosen.keys():
-            left[name] = [each for each in left[name] if plain(each) == self.chosen[name]] or left[name]
-        return left
+        return {name: list(values) for name, values in grid.items() if name not in self.learner.params}
+
+    def _advice(self, missing: list[str]) -> str:
+        """Say how to give arguments. Values from the file's own demo are named if it learns with them."""
+        file, values = self.learner.file, {}
+        if file and (tree := parse_source(file.sources[file.path.name])):
+            demo, methods = Demo(tree.body), (self.interface.fit, self.interface.predict)
+            values = demo.values(getattr(self.origin, "__name__", ""), self.interface.of_constructor)
+            for method in filter(partial(hasattr, self.origin), methods):
+                values |= demo.values(method, method_parameters(self.origin, method))
+        found = {name: values[name] for name in missing if name in values}
+        is_tried = len(found) == len(missing) and learns(partial(self._adapted, self._params(found)))
+        written = ",".join(f"{name}={found[name] if is_tried else '...'}" for name in missing)
+        name = file.path.name if file else without_params(self.learner.label)
+        how = "its demo's values" if is_tried else "numbers and words"
+        return f"Give each one in the code, or write {how} as {name}:{written}"
 
     def _params(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         named = self.interface.named

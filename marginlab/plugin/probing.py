@@ -116,9 +116,9 @@ def probe(adapt: Adapt, many_classes: bool, widths: Iterable[int] = ()) -> Conve
 
 
 def learns(adapt: Adapt) -> bool:
-    """Tell whether a learner soon gets easy rows right, with labels of either kind."""
-    fits = (_try(adapt, Convention(signed, signed), _two_classes(2), BUDGETS[1]) for signed in (True, False))
-    return any(each.error <= RIGHT for each in fits)
+    """Tell whether a learner soon gets easy rows right, with labels of either kind, flat or in a column."""
+    kinds = (Convention(signed, signed, column) for column in (False, True) for signed in (True, False))
+    return any(_try(adapt, each, _two_classes(2), BUDGETS[1]).error <= RIGHT for each in kinds)
 
 
 def _best_for_two(adapt: Adapt, rows: _Sample) -> _ProbeFit:

@@ -65,11 +65,13 @@ def find_methods(subject: Any, at_a_pinch: bool = True) -> tuple[str, str] | Non
     if hasattr(subject, "fit") and hasattr(subject, "predict"):
         return "fit", "predict"
     names = [name for name in dir(subject) if inspect.isroutine(inspect.getattr_static(subject, name, None))]
-    fits = matching(names, FIT + FIT_AT_A_PINCH * at_a_pinch)
-    predicts = matching(names, PREDICT + PREDICT_AT_A_PINCH * at_a_pinch)
+    fits = matching(names, (*FIT, *FIT_AT_A_PINCH) if at_a_pinch else FIT)
+    predicts = matching(names, (*PREDICT, *PREDICT_AT_A_PINCH) if at_a_pinch else PREDICT)
     # A method that needs labels measures accuracy, and PyTorch's `train` only sets a mode.
-    predicts = [name for name in predicts if "labels" not in map(role, required(_of_method(subject, name)))]
-    fits = [name for name in fits if list(_of_method(subject, name)) != ["mode"]]
+    predicts = [
+        name for name in predicts if "labels" not in map(role, required(method_parameters(subject, name)))
+    ]
+    fits = [name for name in fits if list(method_parameters(subject, name)) != ["mode"]]
     return (fits[0], predicts[0]) if fits and predicts else None
 
 
@@ -86,7 +88,8 @@ def parameters(function: Any) -> dict[str, Parameter]:
         return {"kwargs": Parameter("kwargs", Parameter.VAR_KEYWORD)}
 
 
-def _of_method(subject: Any, name: str) -> dict[str, Parameter]:
+def method_parameters(subject: Any, name: str) -> dict[str, Parameter]:
+    """Give the parameters of a method of a class or a model, without `self`."""
     found = list(parameters(getattr(subject, name)).items())
     is_unbound = inspect.isclass(subject) and inspect.isfunction(inspect.getattr_static(subject, name, None))
     return {name: each for name, each in found[is_unbound:] if each.kind is not each.VAR_KEYWORD}
@@ -169,12 +172,12 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
         lacking = "predict" if matching(dir(subject), FIT) else "fit"
         raise LearnerFault(f"{name} has no {lacking} method", "no learner")
     of_constructor = parameters(constructor) if constructor else {}
-    of_fit, of_predict = (list(_of_method(subject, name).items()) for name in methods)
+    of_fit, of_predict = (list(method_parameters(subject, name).items()) for name in methods)
     roles = [role(name) for name, _ in of_fit]
     data = ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels")
     in_constructor = {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles
     loaders = [] if in_constructor or {"rows", "labels"} & set(roles) else matching(dir(subject), _LOAD)
-    loader = next((each for each in loaders if len(required(_of_method(subject, each))) == 2), "")
+    loader = next((each for each in loaders if len(required(method_parameters(subject, each))) == 2), "")
     is_open = any(each.kind is each.VAR_POSITIONAL for _, each in of_fit)
     if len(of_fit) < 2 and not (in_constructor or loader or is_open):
         fit, takes = methods[0], ", ".join(name for name, _ in of_fit)

@@ -7,8 +7,13 @@ from typing import Any
 import marginlab
 from marginlab import LearnerSpec
 
-# Up to so many training rows, tuning tries these depths and these numbers of rounds.
-GRIDS = {1000: ((1, 6), (25, 250)), 10_000: ((2, 8), (400,)), math.inf: ((3, 12), (800,))}
+# Up to so many training rows, tuning tries these values. On many rows, deep trees chase the noise unless
+# their votes are damped, which no sample that is small enough to tune on would show.
+GRIDS: dict[float, dict[str, Sequence[float]]] = {
+    1000: {"max_depth": (1, 6), "n_estimators": (25, 250)},
+    10_000: {"max_depth": (4, 8), "n_estimators": (400,), "learning_rate": (0.5,)},
+    math.inf: {"max_depth": (4, 12), "n_estimators": (400,), "learning_rate": (0.5,)},
+}
 # Up to this many rows, every tree is grown on all the rows and columns.
 FEW_ROWS = 50
 
@@ -18,10 +23,9 @@ def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float
     if params.get("estimator") is not None:
         return {"n_estimators": (10, 25, 50, 100)}
     rows, columns = X.shape
-    depths, rounds = next(values for most, values in GRIDS.items() if rows <= most)
-    grid: dict[str, Sequence[float]] = {"max_depth": depths, "n_estimators": rounds}
-    if grid.keys() <= params.keys() or params.get("subsample") == 1 or rows <= FEW_ROWS:
-        return grid
+    grid = next(values for most, values in GRIDS.items() if rows <= most)
+    if {"max_depth", "n_estimators"} <= params.keys() or params.get("subsample") == 1 or rows <= FEW_ROWS:
+        return {name: grid[name] for name in ("max_depth", "n_estimators")}
     colsample = min(max(2.5 / math.sqrt(columns), 0.1), 1.0)
     return {"subsample": (0.5,), "colsample": (round(colsample, 2),), **grid}
 

@@ -66,7 +66,7 @@ def _limits(experiment: Experiment, assignment: Assignment) -> Iterator[str]:
     yield f"Your learner may use none of these: {', '.join([*forbidden, 'the plugins of marginlab'])}."
     if imports.allowed:
         yield f"It may use {', '.join(f'`{name}`' for name in imports.allowed)} all the same."
-    yield "It may not read your files, use the network or start a process."
+    yield "It may not read other files, use the network or start a process."
     yield (
         f"It has {resources.time_limit:g} s of processor time to fit and predict once on the data, "
         f"{min(resources.time_limit, CHECK_SECONDS):g} s for each check or test and for the small problems "

@@ -113,8 +113,7 @@ def plan_dials(learner: Learner, problem: Problem) -> list[Dial]:
 
 def _grid(make: Any, problem: Problem) -> dict[str, list[Plain]]:
     """Give the parameters among whose values tuning would choose."""
-    preparation = prepare(make, problem.training, problem.settings)
-    grid = make.grid(preparation.finish(preparation.shared).X)
+    grid = prepare(make, problem.training, problem.settings).grid()
     return {name: [plain(value) for value in values] for name, values in grid.items() if len(values) > 1}
 
 

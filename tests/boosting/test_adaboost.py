@@ -128,10 +128,16 @@ def test_only_tuning_on_more_than_a_few_rows_uses_samples(rows, fixed, sampled):
     assert ("subsample" in grid) == ("colsample" in grid) == sampled
 
 
-def test_more_rows_are_tuned_over_deeper_trees_and_longer_runs():
-    grids = [adaboost_grid(np.zeros((rows, 1)), {}) for rows in (100, 4000, 10**6)]
-    for name in "max_depth", "n_estimators":
-        assert max(grids[0][name]) < max(grids[1][name]) < max(grids[2][name])
+def test_deep_trees_do_not_chase_the_noise_of_many_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 4))
+    y = X[:, 0] + rng.normal(size=len(X)) > 0  # The best error is 25%.
+    tuned = {name: values[-1] for name, values in adaboost_grid(X[:20_000], {}).items()}
+    damped, plain = (
+        np.mean(PlainAdaBoost(**tuned | change).fit(X[:20_000], y[:20_000]).predict(X[20_000:]) != y[20_000:])
+        for change in ({"n_estimators": 60}, {"n_estimators": 60, "learning_rate": 1})
+    )
+    assert damped < plain - 0.01
 
 
 def test_the_registered_learner_gives_the_estimators_margins(table):

@@ -225,6 +225,8 @@ def test_a_function_that_sets_a_constant_is_run(load, sets):
     [
         "class M:\n def __init__(self, a, b): self.w = b @ a\n def predict(self, X): return X @ self.w",
         "def train(a, b): return b @ a, 0.0\ndef predict(w, b, X): return X @ w + b",
+        "def sgd(a, b, rate): return rate * b @ a\ndef classify(w, p): return p @ w\nsgd(A, B, rate=0.5)",
+        "def vote(X, X_new, y, scale): return X_new @ (scale * y @ X)\nscale = 3\nvote(A, B, C, scale)",
         "class M:\n def fit(self, X, y): self.w = y.values @ X.values\n"
         " def predict(self, X): return X.values @ self.w",
     ],
@@ -270,6 +272,15 @@ def test_a_missing_package_that_the_learner_uses_is_named(load):
 def test_an_argument_with_no_value_is_asked_for(load):
     with pytest.raises(LearnerFault, match=r"no default for rate. .* as mine.py:rate=\.\.\."):
         load(edited({FIT: "def fit(self, X, y, rate):"}))()
+
+
+@pytest.mark.parametrize(
+    ("passes", "advice"), [(5, "demo's values as mine.py:n=5"), (0, r"mine.py:n=\.\.\.")]
+)
+def test_the_demos_value_is_suggested_only_if_it_works(load, passes, advice):
+    source = edited({FIT: "def fit(self, X, y, n):", "(5)": "(n)"}) + f"\nMine().fit(A, B, {passes})"
+    with pytest.raises(LearnerFault, match=advice):
+        load(source)()
 
 
 def test_a_fit_that_takes_its_data_in_another_form_is_shown_what_to_add(load):

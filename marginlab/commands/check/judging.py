@@ -80,12 +80,14 @@ class Judge:
             return Diagnosis(False, f"its predictions match {slip.description}", 0.0 if is_constant else 1.0)
         if is_constant:
             return Diagnosis(False, "it predicts one class for every row")
-        # Where a slip fits as well as what was seen, neither is named.
-        if seen and seen.count >= solved + LEAD and not self._nearest_slip(predictions, seen.count):
-            return Diagnosis(seen.is_right, seen.reason, 1.0)
+        is_doubted = False
+        if seen and seen.count >= solved + LEAD:
+            if not self._nearest_slip(predictions, seen.count):
+                return Diagnosis(seen.is_right, seen.reason, 1.0)
+            is_doubted = not seen.is_right  # A slip fits as well, so neither is named, but both are wrong.
         if solved < needed and family.otherwise:
             solved = max(solved, sum(map(family.otherwise, family.exercises, predictions)))
-        if solved >= needed:
+        if solved >= needed and not is_doubted:
             return Diagnosis(True, f"it is {family.name}, on {solved} of {total} small problems")
         reason = (
             f"it solves {solved} of {total} small problems as {self.like} does, and matches no known slip"

@@ -15,8 +15,8 @@ from marginlab.evaluation.folds import TRAIN_ONLY
 from marginlab.plugin.learners import Learner, with_step
 from marginlab.plugin.registry import installed
 
-# Steps are first tried on this share of the folds, if those hold enough rows to show which are hopeless.
-_FIRST_SHARE, _FIRST_ROWS = 0.3, 250
+# Steps are first tried on a few folds that hold this many rows, which is enough to show which are hopeless.
+_FIRST_ROWS = 240
 
 
 @dataclass(frozen=True)
@@ -124,5 +124,5 @@ def _scored_on(data: DatasetRecord, learner: LearnerRecord, first: int | None) -
 def _first_folds(data: DatasetRecord) -> int | None:
     """Count the folds on which to try every step, or give None for all of them."""
     sizes = np.bincount(data.held.folds[0])
-    first = max(2, round(_FIRST_SHARE * len(sizes)))
-    return first if len(sizes) >= 2 * first and sum(sizes[:first]) >= _FIRST_ROWS else None
+    first = max(2, 1 + int(np.searchsorted(sizes.cumsum(), _FIRST_ROWS)))
+    return first if len(sizes) >= 2 * first else None

@@ -5,7 +5,7 @@ A job has no held-out labels, so it sends back predictions, and they are scored 
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,18 +18,20 @@ from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.screening import strongest_columns
 from marginlab.engine.trials import Case, Trial
 from marginlab.evaluation.decision import needs_decision
-from marginlab.evaluation.fitting import fit_model
+from marginlab.evaluation.fitting import fit_model, prepare
+from marginlab.evaluation.fold import Fit
 from marginlab.evaluation.folds import assign_folds
 from marginlab.evaluation.model import Model
 from marginlab.evaluation.training import Problem, Training
-from marginlab.plugin.contract import Fact, Plain
+from marginlab.plugin.contract import Fact, Plain, plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
 from marginlab.sampling import subsample
 
 MOST_COLUMNS = 100  # Of more columns than this, only a shortlist is shuffled.
 SHORTLIST = 40
-_FEWEST_ROWS, _MOST_ROWS = 100, 1000
+_FEWEST_ROWS, _MOST_ROWS = 100, 1000  # To shuffle in one fold.
+_ENOUGH_ROWS = 800  # In all the folds together.
 _FEW_PREDICTIONS = 10_000
 _BATCH_CELLS = 2**22
 
@@ -60,11 +62,17 @@ class Probed:
     shuffled: list[Shuffled] = field(default_factory=list)
 
 
-def probe_trial(learner: Learner, case: Case, chosen: Mapping[str, Plain]) -> Trial:
-    """Make the trial that fits a learner again, with the parameters that were chosen, and probes it."""
-    rows, classes = case.shape
-    most_bytes = 2**20 + 16 * (classes + 2) * (rows + 2 * MOST_COLUMNS * _MOST_ROWS)
-    return Trial(learner, case, partial(probe, chosen=dict(chosen)), Probed, most_bytes)
+def probe_trials(learner: Learner, cases: Sequence[Case], fits: Sequence[Fit]) -> Iterator[Trial]:
+    """Make the trials that probe a learner's fits. Columns are shuffled only until enough rows have been."""
+    tested = 0
+    for case, fit in zip(cases, fits, strict=True):
+        rows, classes = case.shape
+        most_bytes = 2**20 + 16 * (classes + 2) * (rows + 2 * MOST_COLUMNS * _MOST_ROWS)
+        # Half of more rows than a learner can use might be the same to it.
+        halves = Fact.TRAINED_ON not in fit.facts
+        work = partial(probe, chosen=fit.params, shuffles=tested < _ENOUGH_ROWS, halves=halves)
+        yield Trial(learner, case, work, Probed, most_bytes)
+        tested += rows
 
 
 def pack(predictions: Predictions, metric: Metric) -> np.ndarray:
@@ -79,25 +87,34 @@ def unpack(packed: np.ndarray) -> Predictions:
     return Predictions(packed[:, 0].astype(int), more, more)
 
 
-def probe(learner: Learner, problem: Problem, chosen: Mapping[str, Plain]) -> Probed:
-    """Make both measurements. A learner that cannot stand one loses only that."""
+def probe(
+    learner: Learner, problem: Problem, chosen: Mapping[str, Plain], shuffles: bool, halves: bool
+) -> Probed:
+    """Make the measurements with the chosen parameters. A learner that cannot stand one loses only that."""
     training, X_test, settings = problem.training, problem.X_test, problem.settings
     rng, probed = np.random.default_rng(problem.seed), Probed()
     if len(np.unique(training.y)) < 2:
         return probed
-    make = replace(load_learner(learner, problem.seed), chosen=chosen)
-    model = fit_model(make, training, settings)
-    with contextlib.suppress(Exception):
-        probed = _shuffle(model, training, X_test, rng)
-    if Fact.TRAINED_ON in model.facts:  # It had more rows than it could use, so half might be the same to it.
-        return probed
-    with contextlib.suppress(Exception):
-        later = training.units > np.median(training.units)
-        half = later if training.in_time else assign_folds(training.y, training.units, 2, rng) == 0
-        settled = replace(make.learner, params={**model.params, **make.learner.params})
-        smaller = fit_model(replace(make, learner=settled), training.take(np.flatnonzero(half)), settings)
-        probed = replace(probed, halved=pack(smaller.predict(X_test), training.metric))
+    make = load_learner(learner, problem.seed)
+    if chosen:  # They were recorded as plain data, so the grid gives the values themselves.
+        grid = prepare(make, training, settings).grid()
+        params = {name: _recorded_as(chosen[name], grid[name]) for name in grid.keys() & chosen.keys()}
+        make = replace(make, learner=replace(make.learner, params={**params, **make.learner.params}))
+    untuned = replace(settings, tune=False)
+    if shuffles:
+        with contextlib.suppress(Exception):
+            probed = _shuffle(fit_model(make, training, untuned), training, X_test, rng)
+    if halves:
+        with contextlib.suppress(Exception):
+            later = training.units > np.median(training.units)
+            half = later if training.in_time else assign_folds(training.y, training.units, 2, rng) == 0
+            smaller = fit_model(make, training.take(np.flatnonzero(half)), untuned)
+            probed = replace(probed, halved=pack(smaller.predict(X_test), training.metric))
     return probed
+
+
+def _recorded_as(record: Plain, values: Sequence[Any]) -> Any:
+    return next((each for each in values if plain(each) == record), values[0])
 
 
 def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Generator) -> Probed:
@@ -105,21 +122,21 @@ def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Gener
 
     That is done after preprocessing, where a word is a column too, unless the learner reads raw text.
     """
-    prepare = model.preprocess if model.preprocessor else np.asarray
+    preprocess = model.preprocess if model.preprocessor else np.asarray
     sample = subsample(training.y, 5 * _MOST_ROWS, rng)
-    donors, count = prepare(training.X[sample]), X_test.shape[0]
+    donors, count = preprocess(training.X[sample]), X_test.shape[0]
     parts = list(_parts(model, donors, training.y[sample]))
     is_costly = training.X.shape[1] > MOST_COLUMNS and not sparse.issparse(donors)
     wanted = min(count, max(30, count // 3)) if is_costly else max(count, min(5 * count, _FEWEST_ROWS))
     rows = np.resize(rng.permutation(count), min(wanted, _MOST_ROWS))
-    X, donors = prepare(X_test[rows]), donors[rng.integers(len(sample), size=len(rows))]
+    X, donors = preprocess(X_test[rows]), donors[rng.integers(len(sample), size=len(rows))]
     differs = sparse.csc_array(donors != X) if sparse.issparse(X) else donors != X
     changed = [np.flatnonzero(differs[:, outputs].sum(axis=1)) for _, _, outputs in parts]
     # A fit predicts its training rows once. This asks for only a few times as many again.
     kept = max(10, len(rows) * max(_FEW_PREDICTIONS, 2 * len(training.y)) // max(1, sum(map(len, changed))))
     rows, changed = rows[:kept], [each[each < kept] for each in changed]
     predict = _predictor(model, training.metric)
-    plain = predict(X[:kept])
+    unshuffled = predict(X[:kept])
 
     def mixed(at: int) -> Any:
         taken = np.isin(np.arange(X.shape[1]), parts[at][2])
@@ -134,7 +151,7 @@ def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Gener
         answers += [
             Shuffled(*parts[at][:2], changed[at], each) for at, each in zip(blocks, pieces, strict=True)
         ]
-    return Probed(None, rows, plain, answers)
+    return Probed(None, rows, unshuffled, answers)
 
 
 def _predictor(model: Model, metric: Metric) -> Callable[[Any], np.ndarray]:

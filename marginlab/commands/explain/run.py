@@ -17,7 +17,7 @@ from marginlab.commands.explain.findings import (
     ranking,
     trailing,
 )
-from marginlab.commands.explain.probe import Probed, probe, probe_trial
+from marginlab.commands.explain.probe import Probed, probe, probe_trials
 from marginlab.commands.explain.report import explanation_document
 from marginlab.commands.explain.slices import find_slices
 from marginlab.commands.explain.symptoms import find_symptom
@@ -146,11 +146,8 @@ def _evidence(session: Session, cases: list[Case], results: DatasetRecord) -> Ev
         find_symptom(results, ranking(summary)[0], r) for r in trailing(summary) if r.learner not in mended
     ]
     ran = [each for each in results.learners if each.label in ranked and not each.outside]
-    trials = [
-        probe_trial(learners[each.label], case, fold.fit.params)
-        for each in ran
-        for case, fold in zip(cases, filter(None, each.folds), strict=True)
-    ]
+    fits = {each.label: [fold.fit for fold in each.folds if fold] for each in ran}
+    trials = [trial for name in fits for trial in probe_trials(learners[name], cases, fits[name])]
     outcomes = iter(session.run(trials, "Probing"))
     probed = {each.label: [getattr(next(outcomes), "value", None) or Probed() for _ in cases] for each in ran}
     return Evidence(

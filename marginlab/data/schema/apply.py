@@ -127,8 +127,8 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
             )
     if strays and not schema.is_lenient:
         raise InputError(
-            f"{table.name}, {'; '.join(strays)} is not a number like the rest of the column. Correct such "
-            "cells, or add --stray-as-missing."
+            f"{table.name}, {'; '.join(strays)} is not a number like the rest of the column. Correct or "
+            "empty such cells. A command also takes --stray-as-missing."
         )
     if strays:
         notes.insert(0, f"Read as missing: {listed(strays, 4)}.")
