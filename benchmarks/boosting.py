@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.harness import Row, race
 from marginlab.engine.splitting import make_splits
 from marginlab.engine.trials import Case
-from marginlab.evaluation.fold import run_fold
+from marginlab.evaluation.job import run_fold
 from marginlab.plugin.learners import resolve_learner
 from marginlab.settings import Settings
 from marginlab_boosting import AdaBoost

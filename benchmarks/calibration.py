@@ -21,8 +21,8 @@ from marginlab.data.dataset import Dataset, Feature
 from marginlab.engine.splits import Splits
 from marginlab.engine.splitting import make_splits
 from marginlab.evaluation.decision import Decision, fit_decision, needs_decision
-from marginlab.evaluation.fold import run_fold
 from marginlab.evaluation.folds import inner_splits
+from marginlab.evaluation.job import run_fold
 from marginlab.evaluation.training import CALIBRATING_FOLDS, Problem, Training
 from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.metrics import make_metric

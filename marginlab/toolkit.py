@@ -26,8 +26,8 @@ from marginlab.engine.splitting import make_splits
 from marginlab.engine.summary import overview, scored, summarise
 from marginlab.engine.trials import Case, Trial, split_cases
 from marginlab.evaluation.fitting import prepare
-from marginlab.evaluation.fold import Answer, measure, run_fold, train
 from marginlab.evaluation.folds import TRAIN_ONLY, cut_periods, past_and_future, without_kin
+from marginlab.evaluation.job import Answer, measure, run_fold, train
 from marginlab.evaluation.training import Problem, Training
 from marginlab.execution.child import explain
 from marginlab.execution.jobs import Job

@@ -89,7 +89,8 @@ def _conditions(x: np.ndarray, column: int, categorical: bool) -> Iterator[Condi
     if categorical or len(values) <= 2:
         for value in values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]].tolist():
             yield Condition(column, "=", value)
-            yield from [Condition(column, "!=", value)] if len(values) > 2 else []
+            if len(values) > 2:
+                yield Condition(column, "!=", value)
         return
     ends = np.quantile(known, [_CUTS - _SLACK, _CUTS + _SLACK], method="lower").T.tolist()
     for cut in sorted({_roundest(low, high) for low, high in ends}):

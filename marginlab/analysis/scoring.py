@@ -196,9 +196,8 @@ def fold_ranks(scores: np.ndarray, folds: np.ndarray) -> np.ndarray:
     for fold, column in np.ndindex(folds.max() + 1, scores.shape[1]):
         own = scores[folds == fold, column]
         ordered = np.sort(own)
-        ranks[folds == fold, column] = (ordered.searchsorted(own) + ordered.searchsorted(own, "right")) / (
-            2 * len(own)
-        )
+        below, through = ordered.searchsorted(own), ordered.searchsorted(own, "right")
+        ranks[folds == fold, column] = (below + through) / (2 * len(own))
     return ranks
 
 

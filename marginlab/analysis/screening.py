@@ -29,11 +29,6 @@ def strongest_columns(X: Any, y: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.argsort(-strength, kind="stable")[:most])
 
 
-def dense(X: Any) -> np.ndarray:
-    """Give a dense or sparse matrix as an array."""
-    return X.toarray() if sparse.issparse(X) else X
-
-
 def _correlation_ratio(X: Any, y: np.ndarray) -> np.ndarray:
     """Compute the share of each column's variance that lies between classes."""
     members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))

@@ -11,8 +11,9 @@ from typing import Literal
 import numpy as np
 
 from marginlab.analysis import statistics
+from marginlab.analysis.metric import Metric
 from marginlab.analysis.predictions import Predictions
-from marginlab.analysis.scoring import Scored, score
+from marginlab.analysis.scoring import HeldOut, Scored, score
 from marginlab.analysis.statistics import ALPHA, StandardError
 
 ONE_POINT = 0.01
@@ -160,3 +161,10 @@ def _mcnemar(extra: np.ndarray) -> float:
     wins, losses = -float(extra[extra < 0].sum()), float(extra[extra > 0].sum())
     per_row = float(np.sum(extra**2)) / (wins + losses) if wins + losses else 1.0
     return statistics.mcnemar_p(round(wins / per_row, 9), round(losses / per_row, 9))
+
+
+def contrast_on(held: HeldOut, rows: np.ndarray, metric: Metric, labels: Sequence[np.ndarray]) -> Pair:
+    """Test whether two learners' labels differ on some of the held-out rows, in the first repeat."""
+    folds = np.unique(held.folds[0, rows], return_inverse=True)[1]
+    part = HeldOut(held.y[rows], folds[None], None if held.units is None else held.units[rows])
+    return contrast(*(score(part, metric, [Predictions(each[rows])]) for each in labels))

@@ -27,12 +27,13 @@ from marginlab.options import require
 def load(source: Any, reading: Reading = Reading(), name: str | None = None) -> Dataset:  # noqa: B008
     """Read a path, a DataFrame, an (X, y) pair or a Dataset. Whatever is wrong with it is an InputError."""
     table, key = _table(source, name or "data", reading.encoding, reading.sheet), reading.target
+    header = table.names if table.named else []
     if isinstance(key, str | os.PathLike) and key not in table.names and os.path.isfile(expanduser(key)):
-        table = join_labels(table, _table(key, "", reading.encoding, expected=table.names * table.named))
-        reading = replace(reading, target=None)
+        table = join_labels(table, _table(key, "", reading.encoding, expected=header))
+        reading, header = replace(reading, target=None), table.names if table.named else []
     test = None
     if reading.test is not None:
-        test = _table(reading.test, "the test data", reading.encoding, expected=table.names * table.named)
+        test = _table(reading.test, "the test data", reading.encoding, expected=header)
         if table.first_index is not None and test.first_index is not None:  # Neither need reach every index.
             stop = max(table.first_index + len(table.names), test.first_index + len(test.names)) - 1
             table = libsvm.with_indices(table, min(table.first_index, test.first_index), stop)

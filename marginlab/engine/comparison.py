@@ -22,16 +22,9 @@ def run_comparison(
         # Split by split, so that a broken learner is found at once.
         for split, case in enumerate(own):
             for learner, results in zip(learners, datasets[-1].learners, strict=True):
-                places.append(
-                    (
-                        Trial(learner, replace(case, split=split) if learner.outside else case),
-                        case,
-                        results,
-                        split,
-                    )
-                )
+                places.append((Trial(learner, case, split=split), case, results.folds, split))
     outcomes = session.run([trial for trial, *_ in places], title)
-    for (_, case, results, split), outcome in zip(places, outcomes, strict=True):
-        results.folds[split] = make_fold(outcome, np.argsort(case.test)) if outcome else None
+    for (_, case, folds, split), outcome in zip(places, outcomes, strict=True):
+        folds[split] = make_fold(outcome, np.argsort(case.test)) if outcome else None
     split_name = settings.split if isinstance(settings.split, str) else type(settings.split).__name__
     return Record(replace(settings, split=split_name), versions(), datasets, session.unreadable)

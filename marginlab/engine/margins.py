@@ -12,7 +12,7 @@ from marginlab.analysis.suspects import Suspects, suspects
 from marginlab.engine.record import DatasetRecord, LearnerRecord
 from marginlab.engine.results import Distribution, LogOdds, Result
 from marginlab.evaluation.decision import shifted
-from marginlab.evaluation.fold import rounded
+from marginlab.evaluation.job import rounded
 
 _FEWEST_CLAIMED = 20  # A few bold rows do not make a learner confidently wrong.
 

@@ -12,7 +12,7 @@ from marginlab.data.dataset import Dataset
 from marginlab.data.table import RawTable
 from marginlab.engine.splits import Splits
 from marginlab.errors import InputError
-from marginlab.evaluation.fold import Answer, Fit
+from marginlab.evaluation.job import Answer, Fit
 from marginlab.options import require
 from marginlab.words import find_label, listed, quote, quoted, spelling
 
@@ -55,18 +55,16 @@ def _read(file: Path, data: Dataset, splits: Splits) -> tuple[Predictions, str |
     scores, chances = (_by_class(table, order, data.classes, kind) for kind in ("score", "probability"))
     if (
         chances is not None
-        and (odd := np.flatnonzero((chances.min(axis=1) < 0) | (abs(chances.sum(axis=1) - 1) > 0.02))).size
+        and (odd := (chances.min(axis=1) < 0) | (abs(chances.sum(axis=1) - 1) > 0.02)).any()
     ):
         raise InputError(
             f"{_place(table, order[odd].min())}: the probabilities are not shares that sum to 1."
         )
     if scores is not None and np.ptp(scores):
         return Predictions(labels, gaps(scores) / (abs(gaps(scores)).max() or 1), chances), "score"
-    return (
-        (Predictions(labels), None)
-        if chances is None
-        else (Predictions(labels, gaps(chances), chances), "probability")
-    )
+    if chances is not None:
+        return Predictions(labels, gaps(chances), chances), "probability"
+    return Predictions(labels), None
 
 
 def _matched(
@@ -84,10 +82,8 @@ def _matched(
     repeats = {str(number + 1): number for number in range(len(splits.folds))}
     order = np.full((len(repeats), len(places)), -1)
     for row in rows.tolist():
-        at, repeat = (
-            places.get(spelling(cells[key][row])),
-            repeats.get(cells["repeat"][row] if "repeat" in cells else "1"),
-        )
+        at = places.get(spelling(cells[key][row]))
+        repeat = repeats.get(cells["repeat"][row] if "repeat" in cells else "1")
         what = f"{_place(table, row)}: {key} {cells[key][row]}"
         if at is None or repeat is None:
             raise InputError(f"{what} is not among the rows of {data.name} that are tested. {_ADVICE}")
@@ -114,17 +110,13 @@ def _by_class(table: RawTable, order: np.ndarray, classes: tuple[str, ...], kind
 
     columns = {}
     for at, name in enumerate(table.names):
-        if (
-            name.lower().startswith(f"{kind}_")
-            and (label := find_label(name[len(kind) + 1 :], classes)) is not None
-        ):
-            columns[label] = learn_numbers(table, table[at])[1][order]
-            if np.isnan(columns[label]).all():
-                del columns[label]
-            elif np.isnan(columns[label]).any():
-                raise InputError(
-                    f"{table.place(order[np.isnan(columns[label])].min(), table[at])}: the number is missing."
-                )
+        prefix, _, written = name.partition("_")
+        if prefix.lower() == kind and (label := find_label(written, classes)) is not None:
+            values = learn_numbers(table, table[at])[1][order]
+            if not (missing := np.isnan(values)).any():
+                columns[label] = values
+            elif not missing.all():
+                raise InputError(f"{table.place(order[missing].min(), table[at])}: the number is missing.")
     if len(classes) == 2 and len(columns) == 1:
         ((label, values),) = columns.items()
         columns[1 - label] = 1 - values if kind == "probability" else -values

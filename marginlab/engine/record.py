@@ -11,8 +11,8 @@ from marginlab.analysis.predictions import Predictions, concatenate
 from marginlab.analysis.scoring import HeldOut
 from marginlab.engine.splits import SplitKind, Splits
 from marginlab.errors import FailureKind
-from marginlab.evaluation.fold import Fit
 from marginlab.evaluation.folds import TRAIN_ONLY
+from marginlab.evaluation.job import Fit
 from marginlab.settings import Settings
 
 Status = Literal["ok", "failed", "timeout"]

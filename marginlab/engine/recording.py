@@ -12,12 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from marginlab.analysis.margins import disagreements
-from marginlab.analysis.screening import dense
+from marginlab.arrays import dense
 from marginlab.data.copies import row_keys
 from marginlab.data.dataset import Dataset
 from marginlab.engine.record import DatasetRecord, Fold, LearnerRecord, Status
 from marginlab.engine.splits import Splits
-from marginlab.evaluation.fold import Answer, rounded
+from marginlab.evaluation.job import Answer, rounded
 from marginlab.evaluation.preprocessing import MOST_DENSE_CELLS
 from marginlab.execution.jobs import Outcome
 from marginlab.plugin.learners import Learner

@@ -112,10 +112,8 @@ def _kept_apart(splits: Splits, kin: np.ndarray) -> Splits:
 def _explanation(data: Dataset, reasons: list[str]) -> str:
     """Say why the rows were not shuffled, and how to undo that."""
     undo = "--split shuffled undoes this"
-    if "group" in data.inferred and data.group_name not in [
-        *data.ignored,
-        *(each.name for each in data.features),
-    ]:
+    names = [*data.ignored, *(each.name for each in data.features)]
+    if "group" in data.inferred and data.group_name not in names:
         undo += f", and --keep {shlex.quote(str(data.group_name))} makes it a feature"
     return " ".join([*reasons, f"{undo}."]) if reasons else ""
 
@@ -205,11 +203,9 @@ def _is_held_out_once(data: Dataset, settings: Settings) -> bool:
 
 
 def _no_repeats(settings: Settings) -> tuple[str, ...]:
-    return (
-        ("--repeats does not apply, since this split has nothing to shuffle.",)
-        if settings.repeats > 1
-        else ()
-    )
+    if settings.repeats == 1:
+        return ()
+    return ("--repeats does not apply, since this split has nothing to shuffle.",)
 
 
 def _copies_note(copies: np.ndarray) -> list[str]:

@@ -231,10 +231,8 @@ def _by_name(fits: list[dict[str, Plain]]) -> dict[str, list[Plain]]:
 
 
 def _hard_rows(data: DatasetRecord, y: np.ndarray, learners: list[list[Predictions]]) -> list[HardRow]:
-    everyone, lines = (
-        np.array([each.labels for repeats in learners for each in repeats]),
-        data.tested_lines.tolist(),
-    )
+    everyone = np.array([each.labels for repeats in learners for each in repeats])
+    lines = data.tested_lines.tolist()
     return [
         HardRow(
             lines[row],

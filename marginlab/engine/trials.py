@@ -14,7 +14,7 @@ from marginlab.engine.keys import hash_of
 from marginlab.engine.outside import look_up
 from marginlab.engine.splits import Splits
 from marginlab.errors import InputError
-from marginlab.evaluation.fold import Answer, run_fold
+from marginlab.evaluation.job import Answer, run_fold
 from marginlab.evaluation.training import Problem, Training, texts_of
 from marginlab.execution.inputs import Watched, watched
 from marginlab.execution.jobs import Job, Outcome
@@ -32,7 +32,6 @@ class Case:
         test: In the order in which the job gets them.
         new: Rows from elsewhere, to predict in place of `test`.
         aside: As for `fit_model`.
-        split: Its place among a comparison's splits, if it is one of them.
     """
 
     data: Dataset
@@ -43,7 +42,6 @@ class Case:
     seed: int
     new: Any = None
     aside: np.ndarray | None = None
-    split: int | None = None
 
     def problem(self) -> Problem:
         """Gather what a job is given. Of the settings, it is told only those that it acts on."""
@@ -106,6 +104,7 @@ class Trial:
         returns: The type of its answer, as for a Job.
         spare_bytes: How much more than predictions that answer may take.
         is_kept: Whether the cache may keep its answer, which must then hold no features and no model.
+        split: The case's place among a comparison's splits, if this is a trial of that comparison.
     """
 
     learner: Learner
@@ -114,6 +113,7 @@ class Trial:
     returns: Any = Answer
     spare_bytes: int = 2**20
     is_kept: bool = True
+    split: int | None = None
 
     @property
     def series(self) -> tuple[str, str]:
@@ -157,10 +157,10 @@ def run_trials(trials: Sequence[Trial], pool: Pool, cache: Cache) -> list[Outcom
 
 def _looked_up(trial: Trial) -> Outcome[Any]:
     """Answer for another program's predictions, which exist only for a comparison's own splits."""
-    if trial.case is None or trial.case.split is None or trial.work is not run_fold:
+    if trial.case is None or trial.split is None:
         return Outcome("failed", message="a file of predictions cannot be fitted again", kind="usage")
     case, file = trial.case, trial.learner.spec.factory
-    repeat = (case.split or 0) // case.splits.fold_count
+    repeat = trial.split // case.splits.fold_count
     return Outcome("ok", look_up(file, case.data, case.splits, repeat, case.test))
 
 

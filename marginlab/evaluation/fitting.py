@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from marginlab.analysis.predictions import concatenate
+from marginlab.arrays import subsample
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.decision import Decision, aligned, fit_decision
 from marginlab.evaluation.model import Model, Transform, apply_steps, with_margins
@@ -23,7 +24,6 @@ from marginlab.plugin.contract import Fact
 from marginlab.plugin.foreign import input_kind, needs_non_negative
 from marginlab.plugin.models import Maker
 from marginlab.plugin.specs import Grid, StepSpec
-from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 # Of more training rows than this, a sample serves for tuning, and for the training error and margins.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from marginlab.evaluation.fold import run_fold
+from marginlab.evaluation.job import run_fold
 from marginlab.evaluation.training import Problem, Training
 from marginlab.execution.jobs import Outcome
 from marginlab.execution.wire import encode

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from marginlab.analysis.screening import dense
+from marginlab.arrays import dense
 from marginlab.errors import LearnerFault
 from marginlab.evaluation.text import Texts, Words, fit_words
 from marginlab.settings import Scale

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from marginlab.analysis.metric import Metric, Task
+from marginlab.arrays import subsample
 from marginlab.data.dataset import Feature
 from marginlab.evaluation.folds import Split, inner_splits, without_kin
 from marginlab.evaluation.text import Texts
-from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 # Fits on half of the rows rank candidates as well as larger ones do, and much sooner. But a threshold or a

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from marginlab.analysis.predictions import Predictions, concatenate
+from marginlab.arrays import subsample
 from marginlab.evaluation.decision import fit_decision, needs_decision
 from marginlab.evaluation.model import Predictor, with_margins
 from marginlab.evaluation.training import Training
@@ -15,7 +16,6 @@ from marginlab.plugin import contract
 from marginlab.plugin.capabilities import MarginsPath, PredictPath, offers
 from marginlab.plugin.models import Maker
 from marginlab.plugin.specs import Grid
-from marginlab.sampling import subsample
 
 Params = dict[str, Any]
 
@@ -167,7 +167,9 @@ def _shortlist(inner: InnerLoop, candidates: list[Params]) -> list[Params]:
 def _race(inner: InnerLoop, candidates: list[Params]) -> Params:
     """Find the best candidate, the first on a tie. After each fold, those with little to gain drop out."""
     leader = candidates[0]
-    for count in inner.rounds() if len(candidates) > 1 else ():
+    if len(candidates) == 1:
+        return leader
+    for count in inner.rounds():
         losses, influences = inner.losses(candidates, count)
         if np.isnan(losses).all():
             continue

@@ -143,7 +143,7 @@ def job_context(threads: int) -> Iterator[None]:
 
 def _forget_modules(names: set[str], folders: set[str]) -> None:
     """Unload those of the new modules that came from these folders: a learner's file and its neighbours."""
-    for name in names if folders else ():
+    for name in names:
         top, file = name.partition(".")[0], getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
         packages = tuple(os.path.join(folder, top, "") for folder in folders)
         if top in names and (os.path.dirname(file) in folders or file.startswith(packages)):

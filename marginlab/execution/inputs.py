@@ -116,9 +116,8 @@ class _Watcher:
         if path.endswith(".pyc") and "__pycache__" in path:
             path = importlib.util.source_from_cache(path)
         whole, scratch = os.path.abspath(path), tempfile.tempdir if self.packages is not None else None
-        if whole.startswith((STANDARD, *INSTALLED, *_SYSTEM, scratch or STANDARD)) or whole.endswith(
-            _COMPILED
-        ):
+        is_covered = whole.startswith((STANDARD, *INSTALLED, *_SYSTEM, scratch or STANDARD))
+        if is_covered or whole.endswith(_COMPILED):
             return
         if self.packages is None and whole.endswith(".py"):
             return  # Preloaded code may be another learner's. The key covers this one's.

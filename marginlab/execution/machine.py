@@ -32,7 +32,9 @@ def free_memory(root: Path = Path("/")) -> int:
 
 def _room_in_control_groups(root: Path) -> Iterator[int]:
     listing = root / "proc/self/cgroup"
-    for line in listing.read_text(encoding="utf-8").splitlines() if listing.exists() else ():
+    if not listing.exists():
+        return
+    for line in listing.read_text(encoding="utf-8").splitlines():
         _, controller, group = line.split(":", 2)
         if controller in _CONTROL_GROUPS:
             mount, limit, used, cache = _CONTROL_GROUPS[controller]

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from marginlab.arrays import dense
 from marginlab.errors import InputError, UsageError
 from marginlab.kernels.exponential import gaussian
-from marginlab.kernels.sparse import Matrix, SplitRows, as_array, split_columns, squared_lengths
+from marginlab.kernels.sparse import Matrix, SplitRows, split_columns, squared_lengths
 from marginlab.parameters import check_choice, check_number
 
 # Distances by matrix product put an error of about eps * gamma * radius^2 into the Gaussian's exponent.
@@ -84,12 +85,12 @@ class Pairs:
         self.centre: np.ndarray | None = None
         self.columns = None if callable(kernel.form) else split_columns(B)
         self._tiles: dict[tuple[int, int], SplitRows] = {}
-        dense = self._common(B)
+        common = self._common(B)
         if kernel.form != "rbf":
-            self.right = self._joined(dense, B, 1)
+            self.right = self._joined(common, B, 1)
             return
         # |a - b|^2 = [a, |a|^2, 1] . [-2b, 1, |b|^2], which cancels badly far from the centre.
-        self.centre = dense.mean(axis=0)
+        self.centre = common.mean(axis=0)
         centred, lengths = self._centred(B)
         self.reach = kernel.gamma * lengths.max()
         if self.reach <= REACH_64 or issparse(B):
@@ -114,16 +115,15 @@ class Pairs:
 
     def lift(self, A: Matrix) -> Any:
         """Put rows in the form that `measures` and `values` take."""
-        dense = self._common(A) if self.centre is None else _widen(*self._centred(A), 1.0)
-        return self._joined(dense.astype(self.dtype, copy=False), A, 1)
+        common = self._common(A) if self.centre is None else _widen(*self._centred(A), 1.0)
+        return self._joined(common.astype(self.dtype, copy=False), A, 1)
 
     def measures(self, left: Any, columns: Any = slice(None)) -> np.ndarray:
         """Compute what does not depend on gamma: squared distances, inner products or a function's values."""
         right = self.right[columns]
         if self.columns is not None and isinstance(columns, slice):
-            right = self._tiles.setdefault(
-                (columns.start, columns.stop), right
-            )  # Its inverted index serves again.
+            # A tile is kept, so that its inverted index serves again.
+            right = self._tiles.setdefault((columns.start, columns.stop), right)
         if callable(self.kernel.form):
             block = np.array(self.kernel.form(left, right), dtype=float, order="C")
             if block.shape != (len(left), len(right)):
@@ -143,7 +143,7 @@ class Pairs:
         return self.kernel.finish(self.measures(left, columns))
 
     def _common(self, X: Matrix) -> np.ndarray:
-        return as_array(X if self.columns is None else X[:, self.columns[0]])
+        return dense(X if self.columns is None else X[:, self.columns[0]])
 
     def _centred(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """Return the common columns less their centre, and the squared lengths of the rows so shifted."""
@@ -155,10 +155,10 @@ class Pairs:
             lengths += (X * X) @ is_rare
         return centred, lengths
 
-    def _joined(self, dense: np.ndarray, X: Matrix, factor: float) -> Any:
+    def _joined(self, common: np.ndarray, X: Matrix, factor: float) -> Any:
         if self.columns is None:
-            return dense
-        return SplitRows(dense, factor * csr_array(X[:, self.columns[1]]), np.arange(len(dense)))
+            return common
+        return SplitRows(common, factor * csr_array(X[:, self.columns[1]]), np.arange(len(common)))
 
 
 def make_kernel(

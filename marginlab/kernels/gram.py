@@ -5,10 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
+from marginlab.arrays import dense
 from marginlab.compiled import compiled
 from marginlab.kernels.functions import TILE_COLUMNS, Kernel, Pairs
 from marginlab.kernels.parallel import spans, spread
-from marginlab.kernels.sparse import Matrix, as_array
+from marginlab.kernels.sparse import Matrix
 
 DENSE_ROWS = 900
 RECENT_ROWS = 800  # A cache of so many rows holds a solver's working set.
@@ -58,7 +59,7 @@ class LinearGram:
 
     def square(self, rows: np.ndarray) -> np.ndarray:
         part = self.X[rows]
-        return as_array(part @ part.T)
+        return dense(part @ part.T)
 
     def subset(self, rows: np.ndarray) -> Gram:
         return DenseGram(self.square(rows)) if len(rows) <= DENSE_ROWS else LinearGram(self.X[rows])

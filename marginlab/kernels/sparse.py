@@ -18,11 +18,6 @@ RARE = 0.1  # A column that a smaller share of the rows use is cheaper in the in
 FEWEST_ROWS, FEWEST_RARE = 1000, 32  # A dense array with fewer is not worth splitting.
 
 
-def as_array(X: Matrix) -> np.ndarray:
-    """Return X as a dense array."""
-    return X.toarray() if issparse(X) else X
-
-
 def squared_lengths(X: Matrix) -> np.ndarray:
     """Return x.x for each row."""
     if not issparse(X):

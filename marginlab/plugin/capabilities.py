@@ -1,4 +1,4 @@
-"""The learner contract as types. All but `Classifier` is optional, and is found by `offers` alone."""
+"""What a learner may have beside `fit` and `predict`, as types. Each is found by `offers` alone."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeGuard, TypeVar
@@ -12,17 +12,8 @@ T = TypeVar("T")
 Candidates = Sequence[Mapping[str, Any]]
 
 
-class Classifier(Protocol):
-    def fit(self, X: "Array", y: "Array") -> Any: ...
-    def predict(self, X: "Array") -> "Array": ...
-
-
 class ClassMargins(Protocol):
     def class_margins(self, X: "Array") -> "Array": ...
-
-
-class MarginUnit(Protocol):
-    margin_unit: str
 
 
 class DecisionFunction(Protocol):

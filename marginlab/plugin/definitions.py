@@ -3,17 +3,17 @@
 import __future__
 
 import ast
-import dis
 import hashlib
 import importlib.machinery as machinery
 import importlib.util
 import re
+import symtable
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -58,27 +58,13 @@ class Script:
     def run(self, path: Path, member: str = "learner") -> "Script":
         """Run a file. Raises if it does not parse, or if a learner's own definition fails."""
         tree = ast.parse(path.read_bytes(), str(path))
-        # In a notebook, an import from __future__ may come in any cell.
-        futures = [
-            each for each in tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__"
-        ]
-        flags = (
-            __future__.annotations.compiler_flag if "annotations" in set().union(*map(_bound, futures)) else 0
-        )
         self.statements, namespace = tree.body, vars(self.module)
-        codes = [compile(ast.Module([each], []), path, "exec", flags, True) for each in tree.body]
-        needed, functions = (
-            {member},
-            {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)},
-        )
-        for each, code in zip(tree.body, codes, strict=True):
-            if any(isinstance(node, _DEFINITIONS) for node in ast.walk(each)) or member in _bound(each):
-                needed |= _globals_read(code) | _bound(each)
-        for each, code in reversed(list(zip(tree.body, codes, strict=True))):
-            if _bound(each) & needed:
-                needed |= _globals_read(code)
         imported = {name for each in tree.body if _is_import(each) for name in _bound(each)}
-        in_demo = False
+        # In a notebook, an import from __future__ may come in any cell.
+        flags = __future__.annotations.compiler_flag if "annotations" in imported else 0
+        codes = [compile(ast.Module([each], []), path, "exec", flags, True) for each in tree.body]
+        functions = {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)}
+        needed, in_demo = _needed(tree.body, member), False
         for each, code in zip(tree.body, codes, strict=True):
             changed = _bound(each) | ((_receivers(each) | _set_by_calls(each, functions)) - imported)
             if not (changed & needed or "*" in changed):
@@ -95,9 +81,8 @@ class Script:
                 is_borrowed = isinstance(each, ast.ClassDef) and kind == "forbidden import"
                 if is_learner or is_borrowed or member in _bound(each) or kind == "memory":
                     # A name may be undefined only because an earlier import failed.
-                    raise (
-                        self.failures[0] if self.failures and isinstance(error, NameError) else error
-                    ) from None
+                    is_sequel = self.failures and isinstance(error, NameError)
+                    raise (self.failures[0] if is_sequel else error) from None
                 namespace |= dict.fromkeys(_bound(each) & needed, _Unavailable(error))
                 if not in_demo and not _is_import(each):
                     in_demo = True
@@ -230,8 +215,9 @@ def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
     """Walk a statement, but not into its definitions, nor into a block that only a script runs."""
     if not (isinstance(node, ast.If) and "__name__" in ast.dump(node.test)):
         yield node
-        for child in () if isinstance(node, _DEFINITIONS | ast.Lambda) else ast.iter_child_nodes(node):
-            yield from _run_at_once(child)
+        if not isinstance(node, _DEFINITIONS | ast.Lambda):
+            for child in ast.iter_child_nodes(node):
+                yield from _run_at_once(child)
 
 
 def _bound(statement: Any, inside: bool = False) -> set[str]:
@@ -278,6 +264,22 @@ def _set_by_calls(statement: ast.stmt, functions: dict[str, ast.FunctionDef]) ->
     return names
 
 
-def _globals_read(code: CodeType) -> set[str]:
-    read = {each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return read.union(*(_globals_read(each) for each in code.co_consts if isinstance(each, CodeType)))
+def _needed(statements: list[ast.stmt], member: str) -> set[str]:
+    """Collect the names that a file's definitions use, and those from which these are made in turn."""
+    needed = {member}
+    for each in statements:
+        if any(isinstance(node, _DEFINITIONS) for node in ast.walk(each)) or member in _bound(each):
+            needed |= _globals_read(each) | _bound(each)
+    for each in reversed(statements):
+        if _bound(each) & needed:
+            needed |= _globals_read(each)
+    return needed
+
+
+def _globals_read(statement: ast.stmt) -> set[str]:
+    """Collect the module's names that a statement reads, by Python's own rules of scope."""
+    read, scopes = set(), [symtable.symtable(ast.unparse(statement), "", "exec")]
+    for scope in scopes:
+        read |= {each.get_name() for each in scope.get_symbols() if each.is_global() and each.is_referenced()}
+        scopes += scope.get_children()
+    return read

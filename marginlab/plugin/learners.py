@@ -170,7 +170,9 @@ def modules_to_preload(learners: Iterable[Learner], *others: str) -> list[str]:
     preload = ["marginlab.evaluation.preload", *others]
     for learner in learners:
         preload += [spec.preload for spec in learner.specs if spec.preload]
-        for module in () if learner.registered or learner.outside else sorted(learner.modules()):
+        if learner.registered or learner.outside:
+            continue
+        for module in sorted(learner.modules()):
             top, *below = module.split(".")
             if top in _SHARED_LIBRARIES:
                 preload.append(".".join([top, *(part for part in below[:1] if not part.startswith("_"))]))

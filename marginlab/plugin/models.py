@@ -83,11 +83,7 @@ class Maker:
                 sizes = [each for each in given if type(each) is int and 2 < each <= 10_000]
                 adapt = partial(replace(self, seed=0)._adapted, params)
                 found = probe(adapt, many, [each - bias for each in sizes for bias in (0, 1)])
-                if (
-                    found.doubt == FAILED
-                    and inspect.isclass(self.origin)
-                    and (lines := with_frames(self.origin))
-                ):
+                if found.doubt == FAILED and (lines := with_frames(self.origin)):
                     raise LearnerFault(
                         f"it needs DataFrames, and is given NumPy arrays. {lines}", "no learner"
                     )

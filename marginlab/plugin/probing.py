@@ -196,9 +196,8 @@ def _read(model: Adapted, method: str, X: np.ndarray) -> tuple[Output, np.ndarra
         answer = model.call(Output(method), X.copy())
         values = model.as_numbers(answer, len(X))
         if values.ndim in (1, 2) and len(values) == len(X):
-            return Output(
-                method, reshaped=isinstance(answer, tuple) or np.shape(answer) != values.shape
-            ), values
+            is_reshaped = isinstance(answer, tuple) or np.shape(answer) != values.shape
+            return Output(method, reshaped=is_reshaped), values
     output = Output(method, by_row=True)
     values = model.as_numbers(model.call(output, X.copy()), len(X))
     if not values.size:
@@ -227,12 +226,14 @@ def _score_outputs(model: Adapted, predict: Output, labels: np.ndarray, X: np.nd
                 found[name] = replace(output, reshaped=output.reshaped or is_one_sided)
     if predict.kind in ("scores", "probabilities"):
         return {"decision_function" if predict.kind == "scores" else "predict_proba": predict} | found
-    for name in matching(dir(model.model), _SCORE_NAMES) if not found else ():
+    if found:
+        return found
+    for name in matching(dir(model.model), _SCORE_NAMES):
         with contextlib.suppress(Exception):
             output, values = _read(model, name, X)
             if len(np.unique(values)) > 3 and (Output(name, kind="scores").labels(values) == labels).all():
                 return {"decision_function": output}
-    return found
+    return {}
 
 
 @contextlib.contextmanager

@@ -83,8 +83,10 @@ def no_learner(statements: Sequence[ast.stmt], namespace: Mapping[str, Any], fil
     )
 
 
-def with_frames(learner: type) -> str:
+def with_frames(learner: Any) -> str:
     """Give the lines that hand pandas objects to a class, if it then learns."""
+    if not isinstance(learner, type):
+        return ""
     name, interface = learner.__name__, read_interface(learner, learner)
     fit = (
         "import pandas as pd",

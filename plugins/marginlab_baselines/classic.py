@@ -20,16 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from marginlab import InputError, UsageError
 
 # The names that the plugin's specs point to.
-__all__ = [
-    "KNN",
-    "LDA",
-    "MLP",
-    "QDA",
-    "GaussianNB",
-    "Logistic",
-    "NearestMean",
-    "RandomForestClassifier",
-]
+__all__ = ["KNN", "LDA", "MLP", "QDA", "GaussianNB", "Logistic", "NearestMean", "RandomForestClassifier"]
 
 
 class LDA(LinearDiscriminantAnalysis):

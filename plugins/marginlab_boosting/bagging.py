@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from marginlab.analysis.claims import Bound
+from marginlab.estimator import Estimator
 from marginlab_boosting.bounds import vote_bounds
-from marginlab_boosting.estimator import Estimator
 from marginlab_boosting.tree import Grower
 from marginlab_boosting.vote import GrowingVote
 

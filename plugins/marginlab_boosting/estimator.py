@@ -1,34 +1,7 @@
-"""The layer that makes a vote a scikit-learn estimator. The registered `adaboost` runs without it."""
+"""AdaBoost as a scikit-learn classifier. The registered `adaboost` runs without that layer."""
 
-from typing import Any
-
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
-
+from marginlab.estimator import Estimator
 from marginlab_boosting.adaboost import PlainAdaBoost
-from marginlab_boosting.vote import Vote
-
-
-class Estimator(ClassifierMixin, BaseEstimator, Vote):
-    """A vote that checks its input, and has parameters and tags, as scikit-learn's classifiers do."""
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.accepts_sparse
-        return tags
-
-    def _training_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        X, y = validate_data(self, X, y, dtype=np.float64, accept_sparse=self.accepts_sparse and "csr")
-        check_classification_targets(y)
-        return super()._training_rows(X, y)
-
-    def _new_rows(self, X: Any) -> Any:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, accept_sparse=self.accepts_sparse and "csr", reset=False)
-        return super()._new_rows(X)
 
 
 class AdaBoost(Estimator, PlainAdaBoost):

@@ -11,12 +11,12 @@ from scipy import sparse
 
 from marginlab import InputError
 from marginlab.analysis.claims import Bound
+from marginlab.estimator import Estimator
 from marginlab.parameters import check_number
 from marginlab_boosting.bounds import vote_bounds
-from marginlab_boosting.estimator import Estimator
 from marginlab_boosting.program import Cuts, find_cuts, solve
 from marginlab_boosting.tree import stump
-from marginlab_boosting.vote import NO_EDGE, margins_of
+from marginlab_boosting.vote import NO_EDGE, Vote, margins_of
 
 # The solver's own tolerance: a margin or a vote below this is zero.
 ZERO = 1e-7
@@ -27,7 +27,7 @@ FALLBACK_C = 1.0
 LARGEST_PROGRAM = 25_000
 
 
-class LPBoost(Estimator):
+class LPBoost(Estimator, Vote):
     """The vote of stumps with the largest margin. A stump here names any class on each side of its cut.
 
     Args:

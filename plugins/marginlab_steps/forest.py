@@ -10,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from marginlab.analysis.screening import dense, strongest_columns
+from marginlab.analysis.screening import strongest_columns
+from marginlab.arrays import dense
 from marginlab.compiled import compiled
 
 _MOST_COLUMNS = 300
@@ -75,17 +76,8 @@ def _ask_forest(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> tuple
         importance, votes = np.zeros(len(columns)), np.zeros((len(y), y.max() + 1))
         for _ in range(trees):
             ladder = np.cumsum(chances) / chances.sum()
-            _grow(
-                columns,
-                y,
-                rng.permutation(len(y)),
-                bag,
-                tries,
-                ladder,
-                rng.integers(2**31),
-                importance,
-                votes,
-            )
+            rows, seed = rng.permutation(len(y)), rng.integers(2**31)
+            _grow(columns, y, rows, bag, tries, ladder, seed, importance, votes)
         useful = np.maximum(importance, 0)
         chances = useful + (useful.mean() or 1)
     return importance, votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-9)

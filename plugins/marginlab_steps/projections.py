@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from marginlab.analysis.screening import dense
+from marginlab.arrays import dense
 from marginlab.parameters import check_number
 
 _EXACT_COLUMNS = 300  # Wider data has only its leading principal components found, by subspace iteration.

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from marginlab.analysis.screening import dense
+from marginlab.arrays import dense
 from marginlab.errors import InputError, suggest
 from marginlab.report.document import Field, Series
 from marginlab.toolkit import TRAIN_ONLY, Case, Dataset, Settings, Splits

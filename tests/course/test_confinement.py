@@ -135,7 +135,9 @@ def test_confinement_needs_no_privileges(scene):
     do, confinement = scene
 
     def as_nobody():
-        os.chown(tempfile.gettempdir(), 65534, 65534)
+        scratch = Path(tempfile.gettempdir())
+        for folder in scratch, scratch.parent:  # The job's own, and its worker's.
+            os.chown(folder, 65534, 65534)
         os.setuid(65534)
         ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)  # Give /proc/self back, as a user's own process has it.
 

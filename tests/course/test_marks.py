@@ -2,7 +2,7 @@ import pytest
 
 from marginlab.engine.experiment import make_experiment
 from marginlab.engine.record import Fold, LearnerRecord
-from marginlab.evaluation.fold import Fit
+from marginlab.evaluation.job import Fit
 from marginlab_course.assignment import read_assignment
 from marginlab_course.marks import margin_distance
 

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marginlab import Dataset, Feature, InputError, load_dataset
+from marginlab.arrays import subsample
 from marginlab.engine.splitting import make_splits
 from marginlab.engine.trials import split_cases
 from marginlab.evaluation.fitting import prepare
 from marginlab.evaluation.folds import assign_folds
 from marginlab.plugin.learners import resolve_learner
 from marginlab.plugin.models import load_learner
-from marginlab.sampling import subsample
 from marginlab.settings import Settings
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -47,7 +47,7 @@ def test_inner_folds_are_grouped_too():
     for split in range(4):
         training = split_cases(data, splits, Settings())[split].problem().training
         inner = list(prepare(load_learner(resolve_learner("majority")), training, Settings()).inner_folds())
-        assert len(inner) == 3
+        assert len(inner) == 2
         assert all(set(fold.X[:, 0]).isdisjoint(fold.X_test[:, 0]) for fold in inner)
 
 

@@ -106,7 +106,7 @@ def test_a_step_that_uses_labels_never_sees_those_of_an_inner_test_fold(ignores_
     Spy.ignores_labels = ignores_labels
     base = resolve_learner(SVC).with_spec(grid={"C": [1, 10]})
     fit(with_step(marginlab.StepSpec("spy", "", Spy), base), overlapping([0, 1]))
-    assert sizes[0] == 120 and set(sizes[1:]) <= {96}
+    assert sizes[0] == 120 and set(sizes[1:]) <= {60}
     assert len(sizes) == 1 if ignores_labels else len(sizes) > 1
 
 

@@ -99,15 +99,24 @@ def test_damaged_and_later_models_get_a_clear_error(predict, model, tmp_path, mo
 def test_confidence_is_the_chance_of_being_right(predict, model):
     new = customers(6000, 1)
     done = predict(model, new)
-    truth = 1 / (1 + np.exp(-abs(2 * new.spend - 2)))
-    assert np.abs(done.confidence - truth).mean() < 0.04
-    assert (done.labels == new.label)[done.confidence >= 0.95].mean() > 0.95
+    rows = pd.DataFrame({"said": done.confidence, "right": done.labels == new.label})
+    fifths = rows.groupby(pd.qcut(rows.said, 5), observed=True).mean()
+    assert (fifths.said - fifths.right).abs().mean() < 0.04
+    assert rows.right[rows.said >= 0.95].mean() > 0.95
+
+
+def test_confidence_is_the_posterior_where_the_learner_has_the_true_model(predict):
+    new = customers(6000, 1)
+    posterior = 1 / (1 + np.exp(-abs(2 * new.spend - 2)))
+    assert np.abs(predict(customers(1500, 0), new, "lda").confidence - posterior).mean() < 0.025
 
 
 def test_max_error_labels_only_the_rows_that_are_sure_enough(predict, model):
     new = customers(6000, 1)
+    labels = predict(customers(1500, 0), new, "lda", max_error="5%").to_frame().prediction
+    assert 0.4 < labels.notna().mean() < 0.8 and (labels != new.label)[labels.notna()].mean() <= 0.05
     labels = predict(model, new, max_error="5%").to_frame().prediction
-    assert 0.3 < labels.notna().mean() < 0.8 and (labels != new.label)[labels.notna()].mean() <= 0.05
+    assert (labels != new.label)[labels.notna()].mean() <= 0.05
     none = predict(model, new, max_error=1e-5)
     assert none.to_frame().prediction.isna().all() and "No row is sure enough" in str(none)
 

@@ -5,7 +5,8 @@ from sklearn import decomposition
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from marginlab import UsageError
-from marginlab.analysis.screening import dense, strongest_columns
+from marginlab.analysis.screening import strongest_columns
+from marginlab.arrays import dense
 from marginlab_steps.forest import Clean, Relevant
 from marginlab_steps.projections import PCA, Oblique
 from marginlab_steps.rank import Rank

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from marginlab.analysis.statistics import ALPHA
+from marginlab.commands.compare.conclusion import standings
 from marginlab.commands.compare.headline import caveats, metric_name
-from marginlab.engine.ranks import MeanRanks
+from marginlab.engine.ranks import HeadToHead, MeanRanks
 from marginlab.engine.record import Record
 from marginlab.engine.results import DatasetSummary, Result
 from marginlab.report import numbers
@@ -74,17 +75,7 @@ def _verdict(ranks: MeanRanks, datasets: int) -> str:
             f"can be told apart on fewer than {ranks.datasets_needed}."
         )
     if ranks.against:
-        groups: dict[str, list[str]] = {}
-        for pair in ranks.against:
-            form = (
-                "cannot be told from"
-                if not pair.differs
-                else "beats"
-                if pair.wins > pair.losses
-                else "loses to"
-            )
-            groups.setdefault(form, []).append(pair.second)
-        said = listed(f"{form} {listed(names)}" for form, names in groups.items())
+        said = standings({pair.second: _standing(pair) for pair in ranks.against})
         return f"Across datasets, {ranks.against[0].first} {said}. {leads}."
     if ranks.winner:
         return f"{leader} wins across datasets: it is ahead of every other by more than chance."
@@ -92,6 +83,12 @@ def _verdict(ranks: MeanRanks, datasets: int) -> str:
         return f"No clear winner. {leads}, but the ranks could be chance ({numbers.p_value(ranks.p)})."
     rivals = [p.second for p in ranks.pairs if p.first == leader and not (p.differs and p.wins > p.losses)]
     return f"No clear winner. {leader} ranks best, but cannot be told from {listed(rivals)}."
+
+
+def _standing(pair: HeadToHead) -> str:
+    if not pair.differs:
+        return "undecided"
+    return "worse" if pair.wins > pair.losses else "better"
 
 
 def _scores(record: Record, datasets: Sequence[DatasetSummary], ranks: MeanRanks) -> Table:
@@ -135,8 +132,8 @@ def marks_legend(against: str | None) -> str:
 
 
 def _tally(datasets: Sequence[DatasetSummary], learner: int) -> str:
-    standings = [versus.standing for data in datasets if (versus := data.results[learner].against)]
-    return "/".join(str(standings.count(each)) for each in ("worse", "undecided", "better"))
+    found = [versus.standing for data in datasets if (versus := data.results[learner].against)]
+    return "/".join(str(found.count(each)) for each in ("worse", "undecided", "better"))
 
 
 def _score(result: Result, data: DatasetSummary) -> Text:

@@ -1,7 +1,7 @@
 """The verdict on one dataset, in words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from marginlab.analysis.statistics import ALPHA
 from marginlab.engine.results import Contrast, DatasetSummary, Result
@@ -46,16 +46,19 @@ def _on_the_scored(summary: DatasetSummary) -> Iterator[str]:
             yield f"{'Both' if len(learners) == 2 else 'All'} beat the baseline."
 
 
+def standings(others: Mapping[str, str]) -> str:
+    """Say how a learner compares with others, given whether each is worse, better or undecided."""
+    verbs = {"worse": "beats", "better": "loses to", "undecided": "cannot be told from"}
+    groups = {verb: [name for name in others if others[name] == standing] for standing, verb in verbs.items()}
+    return listed(f"{verb} {listed(names)}" for verb, names in groups.items() if names)
+
+
 def _on_the_chosen(summary: DatasetSummary) -> Iterator[str]:
     """Say how the others stand to the learner that --against names."""
-    tested = [(each.learner, each.against) for each in summary.results if each.against and not each.baseline]
-    forms = {"worse": "beats", "better": "loses to", "undecided": "cannot be told from"}
-    groups = {
-        form: [name for name, versus in tested if versus.standing == key] for key, form in forms.items()
-    }
+    tested = {each.learner: each.against for each in summary.results if each.against and not each.baseline}
     if tested:
-        said = listed(f"{form} {listed(names)}" for form, names in groups.items() if names)
-        yield f"Set against each, {tested[0][1].learner} {said}."
+        chosen = next(iter(tested.values())).learner
+        yield f"Set against each, {chosen} {standings({name: tested[name].standing for name in tested})}."
 
 
 def _on_the_rest(summary: DatasetSummary) -> Iterator[str]:

@@ -43,13 +43,9 @@ def details(summary: DatasetSummary, data: DatasetRecord) -> Iterator[Block]:
 def _metrics(summary: DatasetSummary, data: DatasetRecord) -> Table:
     """Tabulate every metric that some learner has, with a column for each learner."""
     ran = [result for result in summary.results if result.status == "ok"]
-    rows = [
-        [
-            "training error",
-            *("" if each.train_error is None else numbers.percent(each.train_error) for each in ran),
-        ]
-    ]
-    for name in ran[0].metrics if ran else ():
+    trained = ["" if each.train_error is None else numbers.percent(each.train_error) for each in ran]
+    rows = [["training error", *trained]]
+    for name in dict.fromkeys(name for each in ran for name in each.metrics):
         values = [result.metrics[name] for result in ran]
         if any(value is not None for value, r in zip(values, ran, strict=True) if not r.baseline):
             metric = make_metric(name, data.task)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from marginlab.analysis.margins import own
-from marginlab.analysis.screening import dense
+from marginlab.arrays import dense
 from marginlab.data.dataset import Dataset, typed_labels
 from marginlab.engine.margins import odds_of
 from marginlab.engine.record import Record
@@ -81,26 +81,18 @@ def rows_frame(
                 continue
             odds = odds_of(data, learner)
             for repeat, (fold, said) in enumerate(zip(folds, data.predictions(learner), strict=True)):
-                where = data.name, learner.label, repeat + 1, fold + 1, lines
                 margins = np.nan if said.margins is None else own(said.margins, y)
-                values = (
-                    *where,
-                    names[y],
-                    names[said.labels],
-                    margins,
-                    result.margin_unit,
-                    odds.log_odds[repeat] if odds else np.nan,
-                )
-                part = dict(zip(columns, values, strict=True))
+                log_odds = odds.log_odds[repeat] if odds else np.nan
+                where = data.name, learner.label, repeat + 1, fold + 1, lines
+                what = names[y], names[said.labels], margins, result.margin_unit, log_odds
+                part = dict(zip(columns, (*where, *what), strict=True))
                 for kind, array in ("score", said.margins), ("probability", said.probabilities):
                     if array is not None:
                         part |= {f"{kind}_{name}": array[:, k] for k, name in enumerate(data.classes)}
                 parts.append(pd.DataFrame(part, index=index))
-    return (
-        pd.concat(parts, ignore_index=len(indexes) < len(datasets))
-        if parts
-        else pd.DataFrame(columns=columns)
-    )
+    if not parts:
+        return pd.DataFrame(columns=columns)
+    return pd.concat(parts, ignore_index=len(indexes) < len(datasets))
 
 
 def folds_frame(record: Record, cases: Sequence[Sequence[Case]]) -> pd.DataFrame:
@@ -133,9 +125,9 @@ def folds_frame(record: Record, cases: Sequence[Sequence[Case]]) -> pd.DataFrame
 def _own_columns(data: Dataset) -> dict[str, Any]:
     """Give a dataset's identifier and, if it is shipped or generated, its features."""
     columns = dict([data.identifier]) if data.identifier else {}
-    for feature, values in zip(data.features, dense(data.X).T, strict=True) if data.published else ():
-        codes = np.nan_to_num(values, nan=-1).astype(int) if feature.levels else None
-        columns[feature.name] = (
-            values if codes is None else np.array([*(feature.levels or ()), ""], object)[codes]
-        )
+    if data.published:
+        for feature, values in zip(data.features, dense(data.X).T, strict=True):
+            if feature.levels:
+                values = np.array([*feature.levels, ""], object)[np.nan_to_num(values, nan=-1).astype(int)]
+            columns[feature.name] = values
     return columns

@@ -229,10 +229,8 @@ def compare_all(session: Session) -> Run:
 
 def check_plan(session: Session) -> None:
     """Refuse an unknown --against, and say before any work if the datasets are too few for a test."""
-    against, labels = (
-        session.experiment.settings.against,
-        [each.label for each in session.experiment.learners],
-    )
+    against = session.experiment.settings.against
+    labels = [each.label for each in session.experiment.learners]
     if against is not None and against not in labels:
         hint = suggest(against, labels) or f" They are {listed(labels)}."
         raise InputError(f"--against names '{against}', which is not among the learners.{hint}")

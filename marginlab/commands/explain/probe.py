@@ -4,7 +4,6 @@ A job has no held-out labels, so it sends back predictions, and they are scored 
 """
 
 import contextlib
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,17 +15,17 @@ from scipy import sparse
 from marginlab.analysis.metric import Metric
 from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.screening import strongest_columns
+from marginlab.arrays import subsample
 from marginlab.engine.trials import Case, Trial
 from marginlab.evaluation.decision import needs_decision
 from marginlab.evaluation.fitting import fit_model, prepare
-from marginlab.evaluation.fold import Fit
 from marginlab.evaluation.folds import assign_folds
+from marginlab.evaluation.job import Fit
 from marginlab.evaluation.model import Model
 from marginlab.evaluation.training import Problem, Training
 from marginlab.plugin.contract import Fact, Plain, plain
 from marginlab.plugin.learners import Learner
 from marginlab.plugin.models import load_learner
-from marginlab.sampling import subsample
 
 MOST_COLUMNS = 100  # Of more columns than this, only a shortlist is shuffled.
 SHORTLIST = 40
@@ -126,32 +125,42 @@ def _shuffle(model: Model, training: Training, X_test: Any, rng: np.random.Gener
     sample = subsample(training.y, 5 * _MOST_ROWS, rng)
     donors, count = preprocess(training.X[sample]), X_test.shape[0]
     parts = list(_parts(model, donors, training.y[sample]))
-    is_costly = training.X.shape[1] > MOST_COLUMNS and not sparse.issparse(donors)
-    wanted = min(count, max(30, count // 3)) if is_costly else max(count, min(5 * count, _FEWEST_ROWS))
-    rows = np.resize(rng.permutation(count), min(wanted, _MOST_ROWS))
+    rows = np.resize(rng.permutation(count), _rows_to_shuffle(count, training.X.shape[1], donors))
     X, donors = preprocess(X_test[rows]), donors[rng.integers(len(sample), size=len(rows))]
     differs = sparse.csc_array(donors != X) if sparse.issparse(X) else donors != X
     changed = [np.flatnonzero(differs[:, outputs].sum(axis=1)) for _, _, outputs in parts]
     # A fit predicts its training rows once. This asks for only a few times as many again.
     kept = max(10, len(rows) * max(_FEW_PREDICTIONS, 2 * len(training.y)) // max(1, sum(map(len, changed))))
-    rows, changed = rows[:kept], [each[each < kept] for each in changed]
+    tried = [
+        (*part, each[each < kept]) for part, each in zip(parts, changed, strict=True) if (each < kept).any()
+    ]
+
+    def mixed(outputs: np.ndarray, changed: np.ndarray) -> Any:
+        taken = np.isin(np.arange(X.shape[1]), outputs)
+        return X[changed] * ~taken + donors[changed] * taken
+
     predict = _predictor(model, training.metric)
-    unshuffled = predict(X[:kept])
+    answers = _in_batches(predict, (mixed(outputs, changed) for _, _, outputs, changed in tried))
+    shuffled = [Shuffled(column, word, changed, next(answers)) for column, word, _, changed in tried]
+    return Probed(None, rows[:kept], predict(X[:kept]), shuffled)
 
-    def mixed(at: int) -> Any:
-        taken = np.isin(np.arange(X.shape[1]), parts[at][2])
-        return X[changed[at]] * ~taken + donors[changed[at]] * taken
 
-    answers = []
-    ends = np.cumsum([len(each) for each in changed]) * X.shape[1] // _BATCH_CELLS
-    for _, batch in itertools.groupby((at for at in range(len(parts)) if len(changed[at])), ends.__getitem__):
-        blocks = {at: mixed(at) for at in batch}
-        joined = (sparse.vstack if sparse.issparse(X) else np.vstack)(list(blocks.values()))
-        pieces = np.split(predict(joined), np.cumsum([len(changed[at]) for at in blocks])[:-1])
-        answers += [
-            Shuffled(*parts[at][:2], changed[at], each) for at, each in zip(blocks, pieces, strict=True)
-        ]
-    return Probed(None, rows, unshuffled, answers)
+def _rows_to_shuffle(held_out: int, columns: int, prepared: Any) -> int:
+    """Take the held-out rows: several times over if they are few, and a third if they are wide and dense."""
+    if columns > MOST_COLUMNS and not sparse.issparse(prepared):
+        return min(held_out, max(30, held_out // 3), _MOST_ROWS)
+    return min(max(held_out, min(5 * held_out, _FEWEST_ROWS)), _MOST_ROWS)
+
+
+def _in_batches(predict: Callable[[Any], np.ndarray], blocks: Iterator[Any]) -> Iterator[np.ndarray]:
+    """Predict each block of rows. Small ones go together, since a call can cost more than its rows."""
+    for first in blocks:
+        batch, size = [first], first.size
+        while size < _BATCH_CELLS and (block := next(blocks, None)) is not None:
+            batch.append(block)
+            size += block.size
+        joined = sparse.vstack(batch) if sparse.issparse(first) else np.vstack(batch)
+        yield from np.split(predict(joined), np.cumsum([each.shape[0] for each in batch])[:-1])
 
 
 def _predictor(model: Model, metric: Metric) -> Callable[[Any], np.ndarray]:

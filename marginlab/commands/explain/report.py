@@ -191,7 +191,10 @@ def _causes(found: ExplainedDataset) -> Iterator[Block]:
     heading = "What closes the gap" if tables else "The learners"
     label = f"{metric_name(found)}, with its 95% interval"
     pictures = [Intervals(heading, label, drawn, found.percent, colours_of=owners)] if drawn else []
-    yield from [Section(heading, [tables[0], *pictures, *tables[1:]])] if tables else pictures
+    if tables:
+        yield Section(heading, [tables[0], *pictures, *tables[1:]])
+    else:
+        yield from pictures
 
 
 def _trial(found: ExplainedDataset, cause: Cause) -> list[str | Text]:
@@ -244,6 +247,7 @@ def _importance(found: ExplainedDataset, data: DatasetRecord, most: int) -> Iter
         # A learner that reads raw text has no importances for words.
         measured = {k: v for k, v in found.importance.items() if kind == "Columns" or v.keys() - columns}
         bars = {learner: [values.get(name, 0) for name in chosen] for learner, values in measured.items()}
-        note, form = caption * (len(columns) > MOST_COLUMNS), ".1%" if found.percent else ".3f"
+        note, form = caption if len(columns) > MOST_COLUMNS else "", ".1%" if found.percent else ".3f"
         blocks += [Bars(f"{kind} that each relies on", label, chosen, bars, note, form)] if chosen else []
-    yield from [Section("What each relies on", blocks)] if blocks else []
+    if blocks:
+        yield Section("What each relies on", blocks)

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.rules import Condition, Rule, best_rule, covered
-from marginlab.analysis.scoring import HeldOut, score
-from marginlab.analysis.screening import dense, strongest_columns
+from marginlab.analysis.screening import strongest_columns
 from marginlab.analysis.statistics import ALPHA, holm
-from marginlab.analysis.verdict import contrast
+from marginlab.analysis.verdict import contrast_on
+from marginlab.arrays import dense
 from marginlab.data.dataset import Dataset, Feature
 from marginlab.engine.record import DatasetRecord
 from marginlab.evaluation.folds import assign_folds
@@ -79,9 +78,7 @@ def find_slices(data: Dataset, record: DatasetRecord, ranking: Sequence[str], se
         better, worse = (wrong[name] for name in each.pair)
         p, errors, elsewhere = 1.0, (0.0, 0.0), (0.0, 0.0)
         if _stands_out(worse - better, inside & each.unclaimed, outside & each.unclaimed):
-            folds = np.unique(held.folds[0, inside], return_inverse=True)[1]
-            part = HeldOut(held.y[inside], folds[None], units[inside])
-            pair = contrast(*(score(part, metric, [Predictions(labels[name][inside])]) for name in each.pair))
+            pair = contrast_on(held, inside, metric, [labels[name] for name in each.pair])
             errors, elsewhere = (
                 (float(better[rows].mean()), float(worse[rows].mean())) for rows in (inside, outside)
             )

@@ -5,10 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from marginlab.analysis.predictions import Predictions
-from marginlab.analysis.scoring import HeldOut, score
 from marginlab.analysis.statistics import ALPHA
-from marginlab.analysis.verdict import contrast
+from marginlab.analysis.verdict import contrast_on
 from marginlab.engine.margins import odds_of
 from marginlab.engine.record import DatasetRecord
 from marginlab.engine.results import Result
@@ -42,13 +40,10 @@ def find_symptom(data: DatasetRecord, leader: Result, loser: Result) -> Symptom 
     odds, error = odds_of(data, records[loser.learner]), make_metric("error", data.task)
 
     def test(rows: np.ndarray) -> tuple[tuple[float, float], float]:
-        if rows.sum() < 2 or held.units is None:
+        if rows.sum() < 2:
             return (0.0, 0.0), 1.0
-        part = HeldOut(
-            held.y[rows], np.unique(held.folds[0, rows], return_inverse=True)[1][None], held.units[rows]
-        )
-        own, best = (score(part, error, [Predictions(each[rows])]) for each in labels)
-        return (own.value, best.value), contrast(own, best).p / 2 if own.value > best.value else 1.0
+        own, best = (float(np.mean(each[rows] != held.y[rows])) for each in labels)
+        return (own, best), contrast_on(held, rows, error, labels).p / 2 if own > best else 1.0
 
     is_sure = (
         abs(odds.log_odds[0]) > np.nanmedian(abs(odds.log_odds[0])) if odds else np.zeros(len(held.y), bool)

@@ -10,7 +10,7 @@ import numpy as np
 from marginlab.analysis.metric import Metric
 from marginlab.analysis.predictions import concatenate
 from marginlab.evaluation.confidence import fit_confident_model
-from marginlab.evaluation.fold import Answer, Fit
+from marginlab.evaluation.job import Answer, Fit
 from marginlab.evaluation.model import Model
 from marginlab.evaluation.saved import Card, pack_model, write_model
 from marginlab.evaluation.text import Texts

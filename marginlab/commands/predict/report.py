@@ -11,7 +11,7 @@ from marginlab.commands.compare.run import Run
 from marginlab.commands.predict.jobs import Sureness
 from marginlab.data.schema.apply import Rows
 from marginlab.errors import InputError
-from marginlab.evaluation.fold import Answer
+from marginlab.evaluation.job import Answer
 from marginlab.evaluation.saved import Card, write_model
 from marginlab.options import require
 from marginlab.report import numbers

@@ -29,7 +29,7 @@ from marginlab.engine.splitting import SPLITS
 from marginlab.engine.summary import overview
 from marginlab.engine.trials import Case, Trial, all_rows
 from marginlab.errors import InputError, LearnerFault
-from marginlab.evaluation.fold import Answer, Fit
+from marginlab.evaluation.job import Answer, Fit
 from marginlab.evaluation.saved import PYTHON, Card, read_model
 from marginlab.evaluation.training import texts_of
 from marginlab.execution.jobs import Job

@@ -81,7 +81,8 @@ def _sections(name: str, lines: list[str]) -> tuple[list[_Attribute], dict[str, 
             body = dict(chain([(number, rest)] if rest else [], content))
         elif match := _ATTRIBUTE.fullmatch(line):
             # Weka ends a value at a space too, and KEEL only at a comma.
-            levels = [*_values(match[2]) * ("," in match[2]), *_TOKEN.findall(match[2])] if match[2] else []
+            listing = match[2] or ""
+            levels = [*(_values(listing) if "," in listing else ()), *_TOKEN.findall(listing)]
             levels = list(dict.fromkeys(map(_unquote, levels)))
             attributes.append((_unquote(match[1]), (match[3] or "nominal").lower(), levels))
         elif keyword in ("@input", "@output"):

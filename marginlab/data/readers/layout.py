@@ -193,22 +193,8 @@ def _find_header(
     """Find the row of names, if there is one, and the first row of data."""
     wide = [index for index, row in enumerate(top) if profile.is_wide(row)] or [0]
     known = [sum(cell.lower() in expected for cell in set(row)) for row in top]
-    headings = [known.index(max(known))] if 2 * max(known) >= min(len(expected), profile.filled) > 0 else []
-    rows_of_data = 0
-    for index in () if headings else wide:
-        opens_block = index == wide[0] or (not headings and lines[index] > lines[index - 1] + 1)
-        if profile.is_heading(top[index], opens_block):
-            # What passed for data was a preamble only if this row is set apart from it, or wider.
-            apart = lines[index] > lines[index - 1] + 1 or _filled(top[index]) > _filled(top[index - 1])
-            if rows_of_data and (profile.evidence(top[index])[0] or not apart):
-                continue
-            follows = headings and lines[index] == lines[headings[-1]] + 1
-            if not follows and headings and _filled(top[index]) < _filled(top[headings[0]]):
-                break
-            headings = [*headings, index] if follows else [index]
-            rows_of_data = 0
-        elif (rows_of_data := rows_of_data + 1) >= 3 and _filled(top[index]) >= profile.filled:
-            break
+    is_known = 2 * max(known) >= min(len(expected), profile.filled) > 0
+    headings = [known.index(max(known))] if is_known else _headings(top, wide, lines, profile)
     if not headings:
         start = wide[0]
         while start and len(top[start - 1]) == len(top[start]):  # Rows of data with most values missing.
@@ -232,6 +218,26 @@ def _find_header(
             break
         start += 1
     return header, start
+
+
+def _headings(top: list[Row], wide: list[int], lines: Sequence[int], profile: _Profile) -> list[int]:
+    """Find the last run of wide rows that look like names, above the data."""
+    headings, rows_of_data = list[int](), 0
+    for index in wide:
+        opens_block = index == wide[0] or (not headings and lines[index] > lines[index - 1] + 1)
+        if profile.is_heading(top[index], opens_block):
+            # What passed for data was a preamble only if this row is set apart from it, or wider.
+            apart = lines[index] > lines[index - 1] + 1 or _filled(top[index]) > _filled(top[index - 1])
+            if rows_of_data and (profile.evidence(top[index])[0] or not apart):
+                continue
+            follows = headings and lines[index] == lines[headings[-1]] + 1
+            if not follows and headings and _filled(top[index]) < _filled(top[headings[0]]):
+                break
+            headings = [*headings, index] if follows else [index]
+            rows_of_data = 0
+        elif (rows_of_data := rows_of_data + 1) >= 3 and _filled(top[index]) >= profile.filled:
+            break
+    return headings
 
 
 def tidy(table: RawTable, expected: Collection[str] | None) -> RawTable:

@@ -80,11 +80,11 @@ def _grids(name: str, data: bytes, wanted: str | int | None) -> dict[str, list[l
     for title in titles:
         sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
         grid = grids[title] = sheet.to_python(skip_empty_area=False)
-        for (top, left), (bottom, right) in (
-            _ods_merges(data, title) if is_ods else sheet.merged_cell_ranges or ()
-        ):
-            for row in grid[top + 1 : bottom + 1] if left == right and left < len(grid[0]) else ():
-                row[left] = grid[top][left]  # Only the first row of a merged cell stores its value.
+        merges = _ods_merges(data, title) if is_ods else sheet.merged_cell_ranges or ()
+        for (top, left), (bottom, right) in merges:
+            if left == right and left < len(grid[0]):
+                for row in grid[top + 1 : bottom + 1]:
+                    row[left] = grid[top][left]  # Only the first row of a merged cell stores its value.
     return grids
 
 

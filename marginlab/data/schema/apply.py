@@ -104,8 +104,9 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
         name = quote(feature.name)
         if feature.levels is None:
             column, rule = column.as_numbers(), schema.rules.get(feature.name, _PLAIN)
-            strays += filter(None, [stray_cells(table, column, rule)])
             values[:] = read_numbers(table, column, rule)
+            if stray := stray_cells(table, column, values):
+                strays.append(stray)
             if _lacks_percent_signs(column, values, rule, habits.get(feature.name)):
                 values /= 100
                 notes.append(f"Read the numbers in column {name} as percentages.")
@@ -120,11 +121,8 @@ def code_rows(schema: Schema, table: RawTable, places: dict[str, int]) -> Rows:
             notes.append(f"Read {listed(pairs, 3)} in column {name}.")
         if is_unseen.any():
             unseen[feature.name] = quote(coding.levels[len(feature.levels)])
-            count = counted(int(is_unseen.sum()), "value")
-            notes.insert(
-                0,
-                f"Read as missing: {count} of {name} unseen in training, such as {unseen[feature.name]}.",
-            )
+            count = f"{counted(int(is_unseen.sum()), 'value')} of {name}"
+            notes.insert(0, f"Read as missing: {count} unseen in training, such as {unseen[feature.name]}.")
     if strays and not schema.is_lenient:
         raise InputError(
             f"{table.name}, {'; '.join(strays)} is not a number like the rest of the column. Correct or "

@@ -45,9 +45,11 @@ def missing_words(column: Column, markers: Collection[str] = ()) -> set[str]:
 def learn_levels(column: Column, missing: Collection[str]) -> Coding:
     """Code a training column. A rare spelling joins the common one, unless two are both common."""
     counts = {word: n for word, n in column.counts().items() if word not in missing}
+    if column.kind == "category":  # Its format declared each level.
+        return _coding(column, (), counts, {})
     by_key = _by_key(sorted(counts, key=lambda word: (-counts[word], word)))
     sure, likely, case_matters = {}, {}, len(by_key) == 1
-    for key, (usual, *variants) in by_key.items() if column.kind != "category" else ():
+    for key, (usual, *variants) in by_key.items():
         for word in variants:
             if isinstance(key, Decimal) and column.kind == "text":
                 continue  # As text, 1.1 and 1.10 are two codes.
@@ -66,9 +68,11 @@ def apply_levels(column: Column, known: Sequence[str], missing: Collection[str] 
     by_key, respelt = _by_key(known), {}
     for word in sorted(new):
         same = by_key.get(spelling(word), [])
-        if len(same := same if len(same) == 1 else [s for s in same if _differ_in_style(word, s)]) == 1 or (
-            len(known) <= 5 and len(same := [level for level in known if _stand_for_one(word, level)]) == 1
-        ):
+        if len(same) > 1:
+            same = [level for level in same if _differ_in_style(word, level)]
+        if len(same) != 1 and len(known) <= 5:
+            same = [level for level in known if _stand_for_one(word, level)]
+        if len(same) == 1:
             respelt[word] = same[0]
     return _coding(column, known, new, respelt)
 

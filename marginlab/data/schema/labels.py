@@ -68,10 +68,8 @@ def without_strays(
     is_stray = (counts <= sizes[:-2][is_gap].max(initial=0)) & (np.arange(len(counts)) >= known)
     if not is_stray.any():
         return coding, []
-    rows, names = (
-        np.flatnonzero(np.append(is_stray, False)[coding.codes]),
-        np.array(coding.levels, dtype=object),
-    )
+    rows = np.flatnonzero(np.append(is_stray, False)[coding.codes])
+    names = np.array(coding.levels, dtype=object)
     codes = np.append(np.where(is_stray, -1, np.cumsum(~is_stray) - 1), -1)[coding.codes]
     note = (
         f"Set aside {counted(len(rows), 'row')} of {table.name} labelled {quoted(names[is_stray], 4)}, "

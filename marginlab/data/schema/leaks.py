@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from marginlab.analysis.screening import dense
+from marginlab.arrays import dense
 from marginlab.data.dataset import Feature
 from marginlab.words import quoted
 

@@ -55,10 +55,12 @@ def learn_numbers(table: RawTable, column: Column) -> tuple[NumberRule, np.ndarr
     return replace(rule, decimal=None if shows_none else rule.decimal), values
 
 
-def stray_cells(table: RawTable, column: Column, rule: NumberRule) -> str:
-    """Point to the cells of a column that are no numbers, if it has any."""
-    rule = replace(rule, decimal=rule.decimal or column.decimal)
-    stray = [word for word in column.words or () if _read(word, rule) is None]
+def stray_cells(table: RawTable, column: Column, values: np.ndarray) -> str:
+    """Point to the cells that `read_numbers` gave no value for, though they are no word for a missing one."""
+    unread = (
+        [column.words[code] for code in np.unique(column.values[np.isnan(values)])] if column.words else []
+    )
+    stray = [word for word in unread if word.lower() not in GAPS]
     return _point_to(table, column, stray) if stray else ""
 
 

@@ -68,7 +68,8 @@ def with_labels(role: Role, y: np.ndarray) -> Role:
         return role
     if role.unfit:
         return replace(role, unfit=None) if _tells_class(role.values, y) else role
-    counts_classes = all(_is_crowded(role.values[y == label], 0) for label in range(y.max() + 1))
+    by_class = [role.values[y == label] for label in range(y.max() + 1)]
+    counts_classes = all(_is_crowded(each, len(each) / 4) for each in by_class)
     return replace(role, unfit=ROW_NUMBER) if counts_classes and np.bincount(y).max() >= 20 else role
 
 
@@ -146,11 +147,8 @@ def _suggested(table: RawTable, position: int, values: np.ndarray) -> str | None
         return PARTITION
     is_serial = position == 0 and column.unnamed and (table.named or low >= 1000)
     distinct = len(np.unique(present)) if names.ID(name) or is_serial else 0
-    return (
-        IDENTIFIER
-        if distinct > max(3, 0.9 * len(present) if is_serial else min(200, len(present) / 2))
-        else None
-    )
+    enough = 0.9 * len(present) if is_serial else min(200, len(present) / 2)
+    return IDENTIFIER if distinct > max(3, enough) else None
 
 
 def _are_whole(values: np.ndarray) -> bool:
@@ -160,7 +158,7 @@ def _are_whole(values: np.ndarray) -> bool:
 def _is_crowded(values: np.ndarray, pairs: float) -> bool:
     """Tell whether whole numbers never repeat, though so many pairs of such measurements would."""
     rows, span = len(values), float(np.ptp(values)) + 1 if len(values) else 1
-    return span >= rows and rows**2 / (2 * span) > (pairs or rows / 4) and len(np.unique(values)) == rows
+    return span >= rows and rows**2 / (2 * span) > pairs and len(np.unique(values)) == rows
 
 
 def _tells_class(values: np.ndarray, y: np.ndarray) -> bool:

@@ -22,6 +22,24 @@ MANY = 20  # No more values than this are kinds, unless the column is called an 
 
 
 @dataclass(frozen=True)
+class _Bar:
+    """The evidence that a column needs, which is less if its name or its role suggests an identifier.
+
+    Attributes:
+        in_values, in_class: How well rows of one set must agree in either, from 0 for strangers to 1.
+        many_sets: Up to so many, half of the rows must have their nearest neighbour in their own set.
+    """
+
+    in_values: float
+    in_class: float
+    fewest_sets: int
+    many_sets: int
+
+
+_SUGGESTED, _UNSUGGESTED = _Bar(0.1, 0.1, 4, MANY), _Bar(0.3, 0.4, MANY + 1, 100)
+
+
+@dataclass(frozen=True)
 class Subjects:
     """The column at `position` names each row's subject, or the part of it that `stem` captures does."""
 
@@ -58,23 +76,22 @@ def find_subjects(table: RawTable, roles: dict[int, Role], data: Dataset) -> Sub
         is_suggested = is_left_out or bool(names.ID(column.plain_name))
         others = [values for at, values in measured.items() if at != subjects.position][:40]
         in_class, in_values = _agreement(subjects.keys(column.take(few)), y[few], others)
-        if not (
-            rises(in_values, 0.1 if is_suggested else 0.3) or rises(in_class, 0.1 if is_suggested else 0.4)
-        ):
+        bar = _SUGGESTED if is_suggested else _UNSUGGESTED
+        if not (rises(in_values, bar.in_values) or rises(in_class, bar.in_class)):
             continue
         groups = number_groups(keys := subjects.keys(column))
         sizes, count = np.bincount(groups), len(set(keys) - {None})
         # Where most of each class is in one set, the column is the class by another name.
         is_class = lookup_errors(y, groups, strict=False) < 0.4 * len(y)
         is_uneven = sizes.max() > len(y) / 3 or np.mean(sizes[groups] > 1) < 0.2
-        if count < (4 if is_suggested else MANY + 1) or is_uneven or is_class:
+        if count < bar.fewest_sets or is_uneven or is_class:
             continue
         if count >= 12 and _holds_class(column, groups, y, is_suggested, is_left_out):
             found.append((count, is_left_out, subjects))
         elif (tests := tests + 1) <= _MOST_TESTS and len(names_in) > 1:
             rest = data.without(names_in.index(column.name)) if column.name in names_in else data
             order, alone = np.argsort(groups, kind="stable"), np.arange(len(y))
-            if flatters(rest, order, groups, alone, 0 if count > (MANY if is_suggested else 100) else 0.5):
+            if flatters(rest, order, groups, alone, 0 if count > bar.many_sets else 0.5):
                 found.append((count if count >= 10 else len(y), is_left_out, subjects))
     return min(found, key=lambda each: each[:2])[2] if found else None
 

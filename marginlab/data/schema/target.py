@@ -24,6 +24,21 @@ class _Choice:
     classes: dict[str, int]
     is_number: bool
 
+    @property
+    def is_likely(self) -> bool:
+        """Whether its name is one that labels often have."""
+        return any(is_named(self.name) for is_named in (names.OUTCOME, names.STATE, names.KIND))
+
+    @property
+    def is_verdict(self) -> bool:
+        """Whether it has two values that, by them or by its name, judge the row."""
+        values = " ".join(self.classes).lower()
+        return len(self.classes) == 2 and bool(names.VERDICT(self.name) or names.VERDICTS(values))
+
+    @property
+    def is_measured(self) -> bool:
+        return self.is_number and any("." in value for value in self.classes)
+
 
 def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[str]]:
     """Find the target among the columns in `roles`, with a note if it was a guess. Or raise UnclearTarget."""
@@ -51,7 +66,7 @@ def choose_target(table: RawTable, roles: dict[int, Role]) -> tuple[int, list[st
     else:
         ranked = sorted(
             dict.fromkeys(named + candidates),
-            key=lambda c: (c not in named, not _is_likely(c), c not in (usable[0], usable[-1]), c.is_number),
+            key=lambda c: (c not in named, not c.is_likely, c not in (usable[0], usable[-1]), c.is_number),
         )
         choices = {table.names[c.at]: list(c.classes) for c in ranked}
         advice = f"Choose with --target: {listed(map(quote, choices), 60, 'or')}."
@@ -73,52 +88,18 @@ def _by_name(columns: list[_Choice], usable: list[_Choice], candidates: list[_Ch
         return named
     others = [c for c in candidates if c not in weak]
     if weak[0].at <= usable[0].at:
-        return [] if usable[-1] in others and _is_likely(usable[-1]) else weak
-    return [] if usable[-1] in others or any(map(_is_likely, others)) else weak
+        return [] if usable[-1] in others and usable[-1].is_likely else weak
+    return [] if usable[-1] in others or any(c.is_likely for c in others) else weak
 
 
 def _by_place(
     table: RawTable, usable: list[_Choice], candidates: list[_Choice]
 ) -> tuple[_Choice, str] | None:
-    """Take the only candidate, or the last column if no other looks as much like a label."""
+    """Take the last column if no other looks as much like a label, or else the only one that does."""
     first, last = usable[0], usable[-1]
-    is_verdict = names.VERDICT(last.name) or names.VERDICTS(" ".join(last.classes).lower())
-
-    def is_plausible(c: _Choice) -> bool:
-        """A label is no trait, is not nearly empty, and is not one of a series with the same values."""
-        is_filled = c in candidates and 2 * sum(c.classes.values()) >= len(table.lines)
-        twins = {each.at for each in candidates if each is not c and each.classes.keys() == c.classes.keys()}
-        in_series = twins & {c.at - 1, c.at + 1} or (len(twins) > 1 and len(c.classes) > 2)
-        return is_filled and not in_series and not names.TRAIT(c.name)
-
-    def is_rival(c: _Choice) -> bool:
-        """Tell whether a column looks as much like a label as the last one does."""
-        if names.OUTCOME(c.name) or c.name == "class" or (c.name == "y" and len(c.classes) == 2):
-            return True
-        is_measured = c.is_number and any("." in value for value in c.classes)
-        if is_measured or names.TRAIT(c.name) or (is_verdict and len(last.classes) == 2):
-            return False
-        if _is_likely(last):
-            return _is_likely(c) and (c is first or len(c.classes) == 2 or len(last.classes) > 2)
-        if len(last.classes) > 2:
-            is_yes_or_no = len(c.classes) == 2 and len(binary) < 10
-            return _is_likely(c) or is_yes_or_no or (is_plausible(c) and (last.is_number or c is first))
-        if len(usable) > 10 and candidates == usable[-2:]:
-            return True  # Two labels after many measurements.
-        if not table.named:
-            is_only_text = [each for each in usable if not each.is_number] == [last]
-            is_graded = (
-                not c.is_number and c.classes.keys() < usable[1].classes.keys()
-            )  # As its neighbour is.
-            return c is first and is_plausible(c) and len(c.classes) <= 3 and not (is_only_text or is_graded)
-        # Among many yes/no columns the last is the class, by custom. Of just two, either may be.
-        return len(c.classes) == 2 and (_is_likely(c) or (c is first and is_plausible(c)) or len(binary) == 2)
-
+    outcomes = [c for c in candidates if names.OUTCOME(c.name)]
+    plausible = [c for c in candidates if _is_plausible(c, candidates, len(table.lines))]
     binary = [c for c in candidates if len(c.classes) == 2 and not names.TRAIT(c.name)]
-    outcomes, plausible = (
-        [c for c in candidates if names.OUTCOME(c.name)],
-        list(filter(is_plausible, candidates)),
-    )
     if outcomes == [last]:
         return last, "going by its name"
     if last not in plausible:
@@ -127,13 +108,42 @@ def _by_place(
             return named[0], "going by its name"
         is_alone = plausible == [first] and binary in ([], [first])
         return (first, "the only column that looks like one") if is_alone else None
-    if not any(map(is_rival, candidates[:-1])):
-        return last, "the last column" if last.at == len(table.names) - 1 else "the last usable column"
-    return None
+
+    def is_rival(c: _Choice) -> bool:
+        if names.OUTCOME(c.name) or c.name == "class" or (c.name == "y" and len(c.classes) == 2):
+            return True
+        if c.is_measured or names.TRAIT(c.name) or last.is_verdict:
+            return False
+        if last.is_likely:
+            return c.is_likely and (c is first or len(c.classes) == 2 or len(last.classes) > 2)
+        if len(last.classes) > 2:
+            is_yes_or_no = len(c.classes) == 2 and len(binary) < 10
+            return c.is_likely or is_yes_or_no or (c in plausible and (last.is_number or c is first))
+        if len(usable) > 10 and candidates == usable[-2:]:
+            return True  # Two labels after many measurements.
+        if not table.named:
+            return c is first and c in plausible and _may_lead(usable)
+        # Among many yes/no columns the last is the class, by custom. Of just two, either may be.
+        return len(c.classes) == 2 and (c.is_likely or (c is first and c in plausible) or len(binary) == 2)
+
+    if any(map(is_rival, candidates[:-1])):
+        return None
+    return last, "the last column" if last.at == len(table.names) - 1 else "the last usable column"
 
 
-def _is_likely(choice: _Choice) -> bool:
-    return any(is_named(choice.name) for is_named in (names.OUTCOME, names.STATE, names.KIND))
+def _is_plausible(c: _Choice, candidates: list[_Choice], rows: int) -> bool:
+    """A label is no trait, is not nearly empty, and is not one of a series with the same values."""
+    twins = {each.at for each in candidates if each is not c and each.classes.keys() == c.classes.keys()}
+    in_series = twins & {c.at - 1, c.at + 1} or (len(twins) > 1 and len(c.classes) > 2)
+    return 2 * sum(c.classes.values()) >= rows and not in_series and not names.TRAIT(c.name)
+
+
+def _may_lead(usable: list[_Choice]) -> bool:
+    """Tell whether a table with no header may have its label first, though the last column could be one."""
+    first, second = usable[:2]
+    is_last_only_text = [each for each in usable if not each.is_number] == usable[-1:]
+    is_graded_like_second = not first.is_number and first.classes.keys() < second.classes.keys()
+    return len(first.classes) <= 3 and not (is_last_only_text or is_graded_like_second)
 
 
 def _choice(at: int, column: Column, role: Role) -> _Choice:

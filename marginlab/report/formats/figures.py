@@ -198,7 +198,8 @@ def _height(part: Piece) -> float:
     if isinstance(part, Bars):
         group = max(0.06 + 0.08 * len(part.values), 0.16 * _most_lines(part.names))
         return 0.9 + len(part.names) * group + _LEGEND_LINE * len(part.values)
-    return _HEIGHT + 0.7 * bool(part[0].field) + _LEGEND_LINE * len(_entries(part[0]))
+    taller = 1.3 if part[0].equal else 0.7 if part[0].field else 0  # A square must never lack height.
+    return _HEIGHT + taller + _LEGEND_LINE * len(_entries(part[0]))
 
 
 def _label(text: str, width: int = 26) -> str:

@@ -88,7 +88,8 @@ def _block(block: Block, learners: Sequence[str], console: Console, width: int) 
         case Bars():
             yield from wrap(Text(block.x_label, "faint"), console, width)
             yield from _bars(block, learners, console, width)
-            yield from wrap(Text(block.caption, "faint"), console, width) if block.caption else ()
+            if block.caption:
+                yield from wrap(Text(block.caption, "faint"), console, width)
         case Chart() | Ranks():
             from marginlab.report.formats.terminal_charts import draw
 
@@ -144,7 +145,8 @@ def _grid(rows: list[list[Line]], align: str, console: Console, width: int) -> I
                 table.add_column(overflow="fold")
         for row in rows:
             table.add_row(*(row[at] for at in part))
-        yield from [Line()] if number else []
+        if number:
+            yield Line()
         yield from (Line(" ") + line for line in _rendered(table, console, width - 1))
 
 

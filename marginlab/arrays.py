@@ -1,6 +1,14 @@
-"""Taking a sample of the rows, for work that cannot afford them all."""
+"""Making rows dense, and taking a sample of them."""
+
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+
+
+def dense(X: Any) -> np.ndarray:
+    """Give a dense or sparse matrix as an array."""
+    return X.toarray() if issparse(X) else X
 
 
 def subsample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
