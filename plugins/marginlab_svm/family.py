@@ -19,8 +19,8 @@ REPEATS = 4
 TOLERANCE = 0.15
 # Such a solver may also come near a slip or another C by chance, so those are named only on a closer match.
 CLOSE, MOST = 0.05, 0.6
-# Other values of C, as multiples. Beyond those that are plain, one C gives much the same answers as the next.
-FACTORS, PLAIN = 2 ** np.arange(-2, 5, 0.25), (0.3, 14)
+# Other values of C, as multiples. Above the largest that is plain, each gives much the same answers.
+FACTORS, PLAIN = 2 ** np.arange(-1.5, 5, 0.25), 14
 # Where gradient descent may have stopped: the sum of its steps, as a multiple of C. Past the early stops, one
 # with no penalty on w may have come to rest, and it looks the same.
 STOPS, EARLY = 2 ** np.arange(-3, 5, 0.125), 4
@@ -132,10 +132,11 @@ def _matches(tolerance: float, model: Any, exercise: Exercise, predictions: np.n
 
 
 @cache
-def _optima(exercise: Exercise, C: float, **kernel: Any) -> np.ndarray:
+def _optima(exercise: Exercise, penalises_b: bool, C: float, **kernel: Any) -> np.ndarray:
     """Give an SVM's scores for the new rows, at each of the other values of C."""
-    models = (SVM(factor * C, **kernel, tol=1e-4, max_iter=1000) for factor in FACTORS)
-    return np.array([model.fit(exercise.X, exercise.y).decision_function(exercise.X_new) for model in models])
+    version, quick = _PENALISED_B if penalises_b else Variant(""), {**kernel, "tol": 1e-4, "max_iter": 1000}
+    models = (version.fit(SVM, {**quick, "C": factor * C}, exercise) for factor in FACTORS)
+    return np.array([model.decision_function(exercise.X_new) for model in models])
 
 
 @cache
@@ -170,7 +171,11 @@ def _observe(
     params: Mapping[str, Any], is_set: bool, exercises: Sequence[Exercise], predictions: Sequence[np.ndarray]
 ) -> Observation | None:
     """Look for another C, as when a learner takes a lambda in its place, or for a solver that stops short."""
-    optimum = _nearest([_optima(each, **params) for each in exercises], predictions)
+    # Right and wrong code alike can say one class everywhere, so that is no evidence for any version.
+    if (flat := sum(np.ptp(each) == 0 for each in predictions)) > MOST * len(exercises):
+        reason = f"it predicts one class for every row of {flat} small problems, which shows too little"
+        return Observation(f"{reason}. Try a larger C, a smaller lambda or more steps", flat)
+    optimum = _nearest([_optima(each, False, **params) for each in exercises], predictions)
     descent = min(
         _nearest([_descent(factor, each, **params) for each in exercises], predictions)
         for factor in (1, 4, 16, 64)
@@ -179,8 +184,8 @@ def _observe(
         return _other_C(params["C"], FACTORS[optimum.position], optimum.close, is_set)
     if descent.close >= MOST * len(exercises):
         # Stopping early keeps b small, much as a penalty on b does. Whichever is nearer is the answer.
-        penalised = [_PENALISED_B.fit(SVM, params, e).decision_function(e.X_new)[None] for e in exercises]
-        if _nearest(penalised, predictions).distance < descent.distance:
+        penalised = _nearest([_optima(each, True, **params) for each in exercises], predictions)
+        if penalised.distance < descent.distance:
             return None
         doubt = "" if STOPS[descent.position] <= EARLY else ", or has no penalty on w"
         reason = f"it has not converged{doubt}: it predicts as gradient descent stopped early does"
@@ -194,12 +199,8 @@ def _observe(
 
 def _other_C(asked: float, factor: float, count: int, is_set: bool) -> Observation | None:
     C = float(f"{factor * asked:.2g}")
-    if factor > PLAIN[1]:
+    if factor > PLAIN:
         return None  # That looks the same as no upper bound, which is among the slips.
-    if factor < PLAIN[0]:
-        return Observation(
-            f"its predictions match an SVM with a C of {C:g} or less, too small to judge", count
-        )
     if is_set:
         return Observation(f"it is an SVM with a C of about {C:g}, where {asked:g} was asked for", count)
     return Observation(f"it is an SVM with a C of about {C:g}", count, is_right=True)

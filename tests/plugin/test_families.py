@@ -82,11 +82,16 @@ def with_lambda(value):
     )
 
 
-@pytest.mark.parametrize("value", [0.01, 0.03, 0.2])
+@pytest.mark.parametrize("value", [0.01, 0.03, 0.12])
 def test_a_lambda_in_place_of_C_is_right_and_its_C_is_found(value):
     is_right, reason = verdict(judge("svm"), with_lambda(value))
     assert is_right and float(reason.split()[-1]) == pytest.approx(1 / (12 * value), rel=0.2)
     assert verdict(judge(SVM), with_lambda(value)) == (False, f"{reason}, where 1 was asked for")
+
+
+def test_one_class_everywhere_is_no_evidence_of_a_small_C():
+    is_right, reason = verdict(judge("svm"), with_lambda(0.22))
+    assert not is_right and "one class" in reason and "smaller lambda" in reason
 
 
 class SlowDescent:
@@ -131,6 +136,15 @@ def test_a_penalty_on_b_is_not_taken_for_an_early_stop(seed):
     [slip] = [each for each in family.slips if "penalises b" in each.description]
     answers = [slip.fit(family.reference, family.params, e).predict(e.X_new) for e in family.exercises]
     assert "penalises b" in judge("svm", seed)(answers).reason
+
+
+@pytest.mark.parametrize("C", [0.8, 2])
+def test_a_penalty_on_b_at_another_C_is_not_taken_for_an_early_stop(C):
+    family = judge("svm", 2).family
+    [slip] = [each for each in family.slips if "penalises b" in each.description]
+    models = [slip.fit(family.reference, {**family.params, "C": C}, each) for each in family.exercises]
+    found = judge("svm", 2)([m.predict(e.X_new) for m, e in zip(models, family.exercises, strict=True)])
+    assert not found.is_right and "converged" not in found.reason
 
 
 class Averaged:
