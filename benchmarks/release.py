@@ -31,20 +31,19 @@ def made_up() -> Iterator[tuple[str, pd.DataFrame]]:
             .assign(label=(scores + rng.gumbel(size=scores.shape)).argmax(axis=1))
         )
 
-    X = rng.normal(size=(300, 8))
-    yield "small", table(X, np.c_[3 * X[:, 0] * X[:, 1], 2 * X[:, 2]])
-    X = rng.lognormal(size=(30_000, 12))
-    yield "large", table(X, np.c_[4 * np.sin(X[:, 0]) + X[:, 1], 2 * X[:, 2] * (X[:, 3] > 1)])
-    X = rng.normal(size=(800, 1000))
-    yield "wide, mostly useless", table(X, np.c_[3 * X[:, :5].sum(axis=1), np.zeros(800)])
-    X = rng.normal(size=(3000, 15))
-    yield (
-        "20 classes",
-        table(X, 6 * np.tanh(X @ rng.normal(size=(15, 30)) / 3) @ rng.normal(size=(30, 20)) / 3),
-    )
-    codes = rng.integers(12, size=(5000, 15))
-    effects = rng.normal(size=(15, 12, 2))[np.arange(15), codes].sum(axis=1)
-    yield "categories", table(np.char.add("v", codes.astype(str)), effects)
+    X = rng.normal(size=(450, 11))
+    scores = np.c_[2 * X[:, 0] ** 2 - 2, 3 * X[:, 1], 3 * X[:, 2] * X[:, 3]]
+    yield "small, with gaps", table(np.where(rng.random(X.shape) < 0.03, np.nan, X), scores)
+    X = rng.normal(size=(40_000, 18)) @ (np.eye(18) + rng.normal(size=(18, 18)) / 5)
+    yield "large", table(X, np.c_[3 * np.abs(X[:, :3]).sum(axis=1) - 9, 4 * np.sign(X[:, 3] * X[:, 4])])
+    X = rng.normal(size=(600, 1500))
+    yield "wide, mostly useless", table(X, np.c_[X[:, :8] @ np.linspace(4, 1, 8), np.zeros(600)])
+    centres = rng.normal(size=(15, 3, 24))
+    X = centres.reshape(45, 24)[rng.integers(45, size=4500)] + 1.3 * rng.normal(size=(4500, 24))
+    yield "15 classes", table(X, -((X[:, None, None] - centres) ** 2).sum(axis=3).min(axis=2) / 2)
+    codes = rng.zipf(1.4, size=(7000, 10)) % 30
+    effects = 1.5 * rng.normal(size=(10, 30, 2))[np.arange(10), codes].sum(axis=1)
+    yield "categories", table(np.char.add("v", codes.astype(str)), effects - effects.mean(axis=0))
 
 
 def run(home: str, is_release: bool, *arguments: str, **variables: str) -> float:

@@ -276,14 +276,14 @@ def name_pieces(word: str) -> list[str]:
 
 
 def breakable(text: str, width: int) -> str:
-    """Put a space wherever a word that is wider than `width` should break."""
+    """Start a new line wherever a word that is wider than `width` should break."""
 
     def broken(word: re.Match[str]) -> str:
         lines = [""]
         for piece in name_pieces(word[0]):
             fits = len(lines[-1]) + len(piece) <= width
             lines[-1:] = [lines[-1] + piece] if fits or not lines[-1] else [lines[-1], piece]
-        return " ".join(lines)
+        return "\n".join(lines)
 
     return re.sub(rf"\S{{{width + 1},}}", broken, text)
 

@@ -147,7 +147,7 @@ def test_only_a_backed_winner_is_bold(hostile, two_datasets):
 
 
 def test_a_long_name_breaks_where_a_reader_would():
-    assert breakable("svm:kernel=poly,degree=2 is 1,234.5", 16) == "svm:kernel=poly, degree=2 is 1,234.5"
+    assert breakable("svm:kernel=poly,degree=2 is 1,234.5", 16) == "svm:kernel=poly,\ndegree=2 is 1,234.5"
 
 
 def test_the_page_fits_a_desktop_and_a_phone_and_shows_names_as_text(page, tmp_path):
