@@ -11,7 +11,7 @@ from marginlab import LearnerSpec
 # their votes are damped, which no sample that is small enough to tune on would show.
 GRIDS: dict[float, dict[str, Sequence[float]]] = {
     1000: {"max_depth": (1, 6), "n_estimators": (25, 250)},
-    10_000: {"max_depth": (4, 8), "n_estimators": (400,), "learning_rate": (0.5,)},
+    10_000: {"max_depth": (3, 6, 12), "n_estimators": (400,), "learning_rate": (0.7,)},
     math.inf: {"max_depth": (4, 12), "n_estimators": (400,), "learning_rate": (0.5,)},
 }
 # Up to this many rows, every tree is grown on all the rows and columns.
