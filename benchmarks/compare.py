@@ -1,7 +1,8 @@
 """A whole tuned comparison, start-up included, against scikit-learn's nested GridSearchCV.
 
-The peer gets the same folds, grids and cores, and the same rule of going deeper only while the inner error
-falls. Where it would take most of an hour it runs one outer fold, and its time is multiplied by the count.
+The peer gets the same outer folds, grids and cores, and the same rule of going deeper only while the inner
+error falls. It searches on its default five inner folds. Where it would take most of an hour it runs one
+outer fold, and its time is multiplied by the count.
 """
 
 import json
@@ -65,7 +66,8 @@ def _climb(grid: Any, X: np.ndarray, y: np.ndarray) -> GridSearchCV:
     best = None
     for depth in grid["max_depth"]:
         booster = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), random_state=0)
-        search = _search(booster, {"n_estimators": grid["n_estimators"]}, X, y, refit=False)
+        shared = {name: values for name, values in grid.items() if name in booster.get_params()}
+        search = _search(booster, shared, X, y, refit=False)
         if best and search.best_score_ <= best.best_score_:
             break
         best = search

@@ -14,16 +14,22 @@ GRIDS: dict[float, dict[str, Sequence[float]]] = {
     10_000: {"max_depth": (3, 6, 12), "n_estimators": (400,), "learning_rate": (0.7,)},
     math.inf: {"max_depth": (4, 12), "n_estimators": (400,), "learning_rate": (0.5,)},
 }
+# On sparse rows a cut sets few rows apart, so a tree is a chain, and takes this many levels to reach most.
+CHAIN_DEPTH = 48
 # Up to this many rows, every tree is grown on all the rows and columns.
 FEW_ROWS = 50
 
 
 def adaboost_grid(X: Any, params: Mapping[str, Any]) -> dict[str, Sequence[float]]:
     """List the values to tune over. Samples make tuning several times faster, and about as accurate."""
+    from scipy.sparse import issparse
+
     if params.get("estimator") is not None:
         return {"n_estimators": (10, 25, 50, 100)}
     rows, columns = X.shape
     grid = next(values for most, values in GRIDS.items() if rows <= most)
+    if issparse(X):
+        grid = {**grid, "max_depth": (*grid["max_depth"], CHAIN_DEPTH)}
     if {"max_depth", "n_estimators"} <= params.keys() or params.get("subsample") == 1 or rows <= FEW_ROWS:
         return {name: grid[name] for name in ("max_depth", "n_estimators")}
     colsample = min(max(2.5 / math.sqrt(columns), 0.1), 1.0)

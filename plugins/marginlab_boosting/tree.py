@@ -43,7 +43,8 @@ class Tree:
         if isinstance(X, Array):
             descend(self.nodes, X.T, labels)
         else:
-            descend_sparse(self.nodes, X.data, X.indices, X.indptr, np.zeros(X.shape[1]), labels)
+            scratch = np.zeros(X.shape[1]), np.full(X.shape[1], len(self.nodes))
+            descend_sparse(self.nodes, X.data, X.indices, X.indptr, scratch, labels)
         return labels
 
 
@@ -204,15 +205,27 @@ def descend(nodes: Array, columns: Array, labels: Array) -> None:
 
 @loop()
 def descend_sparse(
-    nodes: Array, values: Array, columns: Array, edges: Array, row: Array, labels: Array
+    nodes: Array, values: Array, columns: Array, edges: Array, scratch: tuple[Array, Array], labels: Array
 ) -> None:
-    """Fill in the label of each row of a CSR matrix. Each in turn is spread out in `row`."""
+    """Fill in the label of each row of a CSR matrix.
+
+    A row goes the way of a row of zeros until a node asks about a column that it stores, so it starts there.
+    """
+    (row, first_asked), leaf = scratch, 0
+    while nodes[leaf].threshold < np.inf:
+        node = nodes[leaf]
+        first_asked[node.column] = min(first_asked[node.column], leaf)
+        leaf = node.left + (node.threshold < 0)
     for i in range(len(labels)):
-        node, stored = nodes[0], range(np.uint64(edges[i]), np.uint64(edges[i + 1]))
+        start, stored = leaf, range(np.uint64(edges[i]), np.uint64(edges[i + 1]))
         for k in stored:
-            row[np.uint32(columns[k])] = values[k]
-        while node.threshold < np.inf:
-            node = nodes[node.left + 1] if row[node.column] > node.threshold else nodes[node.left]
-        for k in stored:
-            row[np.uint32(columns[k])] = 0.0
+            start = min(start, first_asked[np.uint32(columns[k])])
+        node = nodes[start]
+        if start != leaf:
+            for k in stored:
+                row[np.uint32(columns[k])] = values[k]
+            while node.threshold < np.inf:
+                node = nodes[node.left + 1] if row[node.column] > node.threshold else nodes[node.left]
+            for k in stored:
+                row[np.uint32(columns[k])] = 0.0
         labels[i] = node.label

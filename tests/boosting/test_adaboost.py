@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_wine, make_hastie_10_2
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
@@ -138,6 +139,19 @@ def test_deep_trees_do_not_chase_the_noise_of_many_rows():
         for change in ({"n_estimators": 60}, {"n_estimators": 60, "learning_rate": 1})
     )
     assert damped < plain - 0.01
+
+
+def test_trees_on_sparse_rows_may_grow_deep_enough_to_reach_rare_columns():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(100, size=(14_000, 10)) + 100 * np.arange(10)
+    X = sparse.csr_array((np.ones(codes.size), codes.ravel(), 10 * np.arange(len(codes) + 1)))
+    y = rng.normal(size=1000)[codes].sum(axis=1) > 0
+
+    def error_at_deepest(rows):
+        tuned = {name: values[-1] for name, values in adaboost_grid(rows, {}).items()} | {"n_estimators": 100}
+        return np.mean(PlainAdaBoost(**tuned).fit(X[:12_000], y[:12_000]).predict(X[12_000:]) != y[12_000:])
+
+    assert error_at_deepest(X) < error_at_deepest(np.zeros(X.shape)) - 0.03
 
 
 def test_the_registered_learner_gives_the_estimators_margins(table):
