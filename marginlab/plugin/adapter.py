@@ -60,6 +60,10 @@ class Convention:
     in_pairs: bool = False
     doubt: str = ""
 
+    @property
+    def recodes_labels(self) -> bool:
+        return self.signed or self.floats or self.column
+
     def code(self, y: np.ndarray) -> np.ndarray:
         """Write labels 0..K-1 as the learner takes them."""
         coded = (2 * y - 1 if self.signed else y).astype(float if self.floats else int)
@@ -67,10 +71,9 @@ class Convention:
 
     def changes(self) -> Iterator[str]:
         """Say, in a sentence each, how this differs from the contract."""
-        if self.signed or self.floats or self.column:
-            labels = (
-                "labels -1 and +1" if self.signed else "its labels as floats" if self.floats else "its labels"
-            )
+        if self.recodes_labels:
+            labels = "its labels as floats" if self.floats else "its labels"
+            labels = "labels -1 and +1" if self.signed else labels
             yield f"It was given {labels}{' in a column' if self.column else ''}."
         said = set()
         for name, output in self.outputs.items():

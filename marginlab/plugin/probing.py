@@ -10,6 +10,7 @@ import sysconfig
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -61,6 +62,9 @@ class _ProbeFit:
     @property
     def answers_signs(self) -> bool:
         return self.labels is not None and self.convention.outputs["predict"].kind == "signs"
+
+
+Refit = Callable[[Convention, _Sample], _ProbeFit]
 
 
 def _two_classes(width: int) -> _Sample:
@@ -124,13 +128,13 @@ def learns(adapt: Adapt) -> bool:
 def _best_for_two(adapt: Adapt, rows: _Sample) -> _ProbeFit:
     """Try 0/1 and -1/+1, since code can run on both and be right on one, and other forms if need be."""
     for budget in BUDGETS:
-        best, is_cut_short = _ProbeFit(Convention()), False
+        best, is_cut_short, refit = _ProbeFit(Convention()), False, partial(_try, adapt, budget=3 * budget)
         for column, signed in itertools.product((False, True), repeat=2):
             if column > signed and best.error <= USABLE:
                 break
             for floats in signed, not signed:
                 trial = _try(adapt, Convention(signed, floats, column), rows, budget)
-                best = trial if _is_better(adapt, trial, best, rows, budget) else best
+                best = trial if _is_better(trial, best, rows, refit) else best
                 is_cut_short |= trial.lines == math.inf
                 if trial.error <= RIGHT or trial.lines == math.inf:
                     break
@@ -139,37 +143,38 @@ def _best_for_two(adapt: Adapt, rows: _Sample) -> _ProbeFit:
     return best
 
 
-def _is_better(adapt: Adapt, trial: _ProbeFit, best: _ProbeFit, rows: _Sample, budget: float) -> bool:
+def _is_better(trial: _ProbeFit, best: _ProbeFit, rows: _Sample, refit: Refit) -> bool:
     """Judge by error, then by fairness to the two classes. A tie usually goes to the earlier trial."""
     is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
     answers_signs = best.answers_signs or trial.answers_signs
-    if is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE):
-        # Code that multiplies by y learns nothing from label 0, and can still look right. Move those rows.
-        moved = replace(rows, X=np.where(rows.y[:, None] == 0, rows.X[rows.y == 1].mean(axis=0), rows.X))
-        heeds = (
-            np.any(_try(adapt, each.convention, moved, 3 * budget).labels != each.labels)
-            for each in (best, trial)
-        )
-        if not next(heeds) and next(heeds):
-            return True
-    if trial.error > USABLE and trial.convention.signed | trial.convention.floats | trial.convention.column:
+    may_need_signs = is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE)
+    if may_need_signs and not _heeds_class_0(best, rows, refit) and _heeds_class_0(trial, rows, refit):
+        return True
+    if trial.error > USABLE and trial.convention.recodes_labels:
         # Faulty code does badly either way. It is given -1 and +1 if it answers with them, or gains.
         gains = trial.error < min(best.error, 0.5) - 0.05
         return is_first_signed and best.error > USABLE and (answers_signs or gains)
     if trial.labels is None or best.labels is None or abs(trial.error - best.error) > 0.15:
         return trial.error < best.error
-    if is_first_signed and best.answers_signs and trial.error < best.error - 0.05:
-        return True
-    lead = 0.0
-    if (trial.labels != best.labels).any() or (is_first_signed and best.answers_signs):
-        swapped = replace(rows, y=1 - rows.y, y_new=1 - rows.y_new)
-        for sign, each in (1, best), (-1, trial):
-            again = _try(adapt, each.convention, swapped, 3 * budget)
-            # Under the right labels, every prediction changes sides when the classes do.
-            unchanged = 1 if again.labels is None else np.mean(again.labels == each.labels)
-            lead += sign * (unchanged + (each.error + min(again.error, 1)) / 2)
-    # Code that answers -1 and +1 nearly always expects them, so it takes evidence to give it 0 and 1.
-    return lead > (-0.005 if is_first_signed and best.answers_signs else 0.05)
+    if is_first_signed and best.answers_signs:
+        # Code that answers -1 and +1 nearly always expects them, so it takes evidence to give it 0 and 1.
+        gains = trial.error < best.error - 0.05
+        return gains or _unfairness(trial, rows, refit) < _unfairness(best, rows, refit) + 0.005
+    differs = bool((trial.labels != best.labels).any())
+    return differs and _unfairness(trial, rows, refit) < _unfairness(best, rows, refit) - 0.05
+
+
+def _heeds_class_0(fit: _ProbeFit, rows: _Sample, refit: Refit) -> bool:
+    """Tell whether moving class 0 changes a fit. Code that multiplies by y learns nothing from that label."""
+    moved = np.where(rows.y[:, None] == 0, rows.X[rows.y == 1].mean(axis=0), rows.X)
+    return bool(np.any(refit(fit.convention, replace(rows, X=moved)).labels != fit.labels))
+
+
+def _unfairness(fit: _ProbeFit, rows: _Sample, refit: Refit) -> float:
+    """Add to the error the share of predictions that stay when the classes change sides, as none should."""
+    again = refit(fit.convention, replace(rows, y=1 - rows.y, y_new=1 - rows.y_new))
+    unchanged = 1 if again.labels is None else np.mean(again.labels == fit.labels)
+    return float(unchanged + (fit.error + min(again.error, 1)) / 2)
 
 
 def _try(adapt: Adapt, convention: Convention, rows: _Sample, budget: float) -> _ProbeFit:

@@ -172,30 +172,38 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
         lacking = "predict" if matching(dir(subject), FIT) else "fit"
         raise LearnerFault(f"{name} has no {lacking} method", "no learner")
     of_constructor = parameters(constructor) if constructor else {}
+    fit, predict = methods
     of_fit, of_predict = (list(method_parameters(subject, name).items()) for name in methods)
-    roles = [role(name) for name, _ in of_fit]
-    data = ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels")
-    in_constructor = {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles
-    loaders = [] if in_constructor or {"rows", "labels"} & set(roles) else matching(dir(subject), _LOAD)
-    loader = next((each for each in loaders if len(required(method_parameters(subject, each))) == 2), "")
-    is_open = any(each.kind is each.VAR_POSITIONAL for _, each in of_fit)
-    if len(of_fit) < 2 and not (in_constructor or loader or is_open):
-        fit, takes = methods[0], ", ".join(name for name, _ in of_fit)
-        raise LearnerFault(
-            f"its {fit}({takes}) does not take the rows and their labels. {TEMPLATE}", "no learner"
-        )
-    taken, recalled = 0 if in_constructor or loader else 2, _recalled(required(dict(of_predict)))
+    data, loader = _way_in(subject, fit, of_constructor)
+    recalled = _recalled(required(dict(of_predict)))
     of_predict = [each for each in of_predict if each[0] not in recalled] if recalled else of_predict[1:]
-    # An optional argument is the constructor's to set, if it can, and always in scikit-learn's style.
-    extras = (
-        {
+
+    def settable(found: list[tuple[str, Parameter]]) -> dict[str, Parameter]:
+        """An optional argument is the constructor's to set, if it can, and always in scikit-learn's style."""
+        return {
             name: each
             for name, each in found
             if each.default is each.empty or not (name in of_constructor or hasattr(subject, "get_params"))
         }
-        for found in (of_fit[taken:], of_predict)
-    )
-    return Interface(*methods, data[:taken], of_constructor, next(extras), next(extras), loader, recalled)
+
+    extras = settable(of_fit[len(data) :]), settable(of_predict)
+    return Interface(fit, predict, data, of_constructor, *extras, loader, recalled)
+
+
+def _way_in(subject: Any, fit: str, of_constructor: Mapping[str, Parameter]) -> tuple[tuple[str, ...], str]:
+    """Find what takes the training data: the constructor, a loader or `fit`. Gives `data` and `loader`."""
+    of_fit = method_parameters(subject, fit)
+    roles = list(map(role, of_fit))
+    if {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles:
+        return (), ""
+    if not {"rows", "labels"} & set(roles):
+        for loader in matching(dir(subject), _LOAD):
+            if len(required(method_parameters(subject, loader))) == 2:
+                return (), loader
+    if len(of_fit) < 2 and not any(each.kind is each.VAR_POSITIONAL for each in of_fit.values()):
+        problem = f"its {fit}({', '.join(of_fit)}) does not take the rows and their labels"
+        raise LearnerFault(f"{problem}. {TEMPLATE}", "no learner")
+    return ("labels", "rows") if roles[:2] == ["labels", "rows"] else ("rows", "labels"), ""
 
 
 def _recalled(names: list[str]) -> dict[str, str]:
