@@ -28,6 +28,8 @@ _NOT_THE_LEARNER = (*LIBRARIES, str(Path(__file__).parent))
 BUDGETS = (150_000, 3_000_000, 60_000_000, math.inf)
 # Errors on the made-up rows: one that leaves no doubt, and one that still shows some learning.
 RIGHT, USABLE = 0.1, 0.3
+# The most unfairness of a fit that treats the two classes alike.
+FAIR = 0.2
 
 _SCORE_NAMES = (r"decision\w*|project|netinput|(predict|get)?(scores?|margins?)",)
 FAILED = "It failed on made-up rows, so the labels that it expects are not known."
@@ -147,9 +149,12 @@ def _is_better(trial: _ProbeFit, best: _ProbeFit, rows: _Sample, refit: Refit) -
     """Judge by error, then by fairness to the two classes. A tie usually goes to the earlier trial."""
     is_first_signed = trial.convention.signed > best.convention.signed and trial.labels is not None
     answers_signs = best.answers_signs or trial.answers_signs
-    may_need_signs = is_first_signed and best.labels is not None and (answers_signs or trial.error <= USABLE)
-    if may_need_signs and not _heeds_class_0(best, rows, refit) and _heeds_class_0(trial, rows, refit):
-        return True
+    if is_first_signed and best.labels is not None:
+        if not _heeds_class_0(best, rows, refit):
+            if (answers_signs or trial.error <= USABLE) and _heeds_class_0(trial, rows, refit):
+                return True
+        elif not answers_signs and _unfairness(trial, rows, refit) > FAIR:
+            return False  # Slow code that takes 2y - 1 itself can gain from the longer steps, by accident.
     if trial.error > USABLE and trial.convention.recodes_labels:
         # Faulty code does badly either way. It is given -1 and +1 if it answers with them, or gains.
         gains = trial.error < min(best.error, 0.5) - 0.05

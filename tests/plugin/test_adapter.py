@@ -156,6 +156,12 @@ def test_labels_are_chosen_rightly_where_both_kinds_run(load, fit, score, signed
     assert load(source).convention.signed == signed
 
 
+@pytest.mark.parametrize("step", [0.002, 0.005, 0.02])
+def test_slow_code_that_signs_its_own_labels_keeps_those_of_the_contract(load, step):
+    slow = {"np.zeros": "np.ones", "range(5)": "range(10)", "t * x, self.b + t": f"{step} * t * x, self.b"}
+    assert not load(edited(slow | {"zip(X, y)": "zip(X, 2 * y - 1)"})).convention.signed
+
+
 @pytest.mark.parametrize("test", [">", ">="])
 @pytest.mark.parametrize("low", [0, -1])
 def test_rosenblatts_rule_gets_the_labels_that_its_step_function_gives(load, test, low):
