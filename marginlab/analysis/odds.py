@@ -11,6 +11,7 @@ from marginlab.analysis.scoring import HeldOut
 
 SURE = 0.95
 _NEWTON_STEPS = 30
+_FLOORS = (-np.inf, -4.0, -2.0)  # In a fit's own unit.
 _MOST_CELLS = 100_000  # A slope needs no more.
 _LEAST_SLOPE = 1e-3  # Scores that tell nothing keep their signs.
 
@@ -22,14 +23,16 @@ class Odds:
     Attributes:
         parameters: A slope, then an intercept for each class.
         ceiling: How often the rows that those make sure were right, if that was less often than claimed.
+        floor: Evidence against a class counts only down to this.
     """
 
     parameters: np.ndarray
     ceiling: float = 1.0
+    floor: float = -np.inf
 
     def chances(self, evidence: np.ndarray) -> np.ndarray:
         """Give each row's chance of each class."""
-        return softmax(np.minimum(evidence, 0), self.parameters)
+        return softmax(np.clip(evidence, self.floor, 0), self.parameters)
 
     def confidence(self, evidence: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Give the chance that each of these labels is right."""
@@ -118,6 +121,16 @@ def fit_odds(evidence: np.ndarray, y: np.ndarray) -> Odds:
     parameters[0] = max(parameters[0], _LEAST_SLOPE)
     sure, wrong = sure_rows([as_predictions(Odds(parameters).chances(evidence))], y)
     return Odds(parameters, 1 - wrong / sure if wrong > (1 - SURE) * sure else 1.0)
+
+
+def fit_floored_odds(evidence: np.ndarray, y: np.ndarray) -> Odds:
+    """Fit odds with the floor that suits best. Of many classes, a few can be ruled out wildly, and wrongly.
+
+    Those rows would flatten the slope for all the others.
+    """
+    floors = _FLOORS if evidence.shape[1] > 2 else _FLOORS[:1]
+    fits = [replace(fit_odds(np.maximum(evidence, floor), y), floor=floor) for floor in floors]
+    return max(fits, key=lambda odds: np.log(own(odds.chances(evidence), y) + 1e-300).sum())
 
 
 def softmax(scores: np.ndarray, parameters: np.ndarray) -> np.ndarray:

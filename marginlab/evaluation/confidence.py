@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from marginlab.analysis.metric import Metric
-from marginlab.analysis.odds import evidence_of, fit_odds, typical_size
+from marginlab.analysis.odds import evidence_of, fit_floored_odds, typical_size
 from marginlab.analysis.predictions import Predictions
 from marginlab.analysis.scoring import HeldOut, score
 from marginlab.evaluation.fitting import fit_model
@@ -46,7 +46,7 @@ def fit_confident_model(make: Maker, training: Training, settings: Settings, err
     tested, scores, given = np.concatenate(rows), np.concatenate(evidence), np.concatenate(labels)
     y, units = training.y[tested], training.units[tested]
     units = cut_periods(units, 10, 0) + 1 if training.in_time else units
-    odds = fit_odds(scores, y)
+    odds = fit_floored_odds(scores, y)
     chances = odds.confidence(scores, given)
     cutoffs = np.unique(np.quantile(chances, 1 - _SHARES, method="lower")).tolist()
     errors = []

@@ -212,7 +212,8 @@ def load_learner(learner: Learner, seed: int = 0) -> Maker:
     ]:
         if name and name not in defaults and not interface.takes_any:
             hint = suggest(name, defaults) or f" It takes {', '.join(defaults) or 'none'}."
-            raise UsageError(f"{learner.label.split(':' + name)[0]} has no parameter '{name}'.{hint}")
+            whose = "" if name in learner.params else ", which its plugin's LearnerSpec names"
+            raise UsageError(f"{learner.label.split(':' + name)[0]} has no parameter '{name}'{whose}.{hint}")
     params = _accepted(learner, defaults) | dict(learner.params)
     # A parameter with no default may be left to the grid, but the first model is made before any tuning.
     tuned = [
@@ -277,7 +278,9 @@ def _untrained(model: Any) -> Any:
 
 
 def _declared_grid(learner: Learner, origin: Any) -> Any:
-    return learner.spec.grid or (origin.tuning_grid if offers(origin, TuningGrid) else {})
+    """Give the registered grid, or the learner's own. A ready model without `set_params` stays as it is."""
+    is_settable = not _is_model(origin) or hasattr(origin, "set_params")
+    return learner.spec.grid or (origin.tuning_grid if offers(origin, TuningGrid) and is_settable else {})
 
 
 def _is_model(origin: Any) -> bool:

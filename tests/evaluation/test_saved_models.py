@@ -11,6 +11,8 @@ import pytest
 
 import marginlab
 from marginlab import InputError
+from marginlab.analysis.margins import gaps
+from marginlab.analysis.odds import fit_floored_odds, fit_odds
 from marginlab.evaluation import saved
 
 MINE = """
@@ -146,3 +148,14 @@ def test_labels_keep_their_type(predict, run_on, labels):
 def test_the_keywords_show_in_the_signature():
     for function in marginlab.compare, marginlab.explain, marginlab.predict:
         assert {"target", "folds", "jobs"} <= inspect.signature(function).parameters.keys()
+
+
+def test_a_few_wild_margins_among_many_classes_do_not_flatten_confidence():
+    rng = np.random.default_rng(0)
+    y = rng.integers(6, size=3000)
+    scores = rng.normal(size=(3000, 6)) / 2 + 0.7 * np.eye(6)[y]
+    scores[np.arange(90), y[:90]] = -20
+    evidence, labels = gaps(scores), scores.argmax(axis=1)
+    said = fit_floored_odds(evidence, y).confidence(evidence, labels)
+    assert said.mean() == pytest.approx(np.mean(labels == y), abs=0.04)
+    assert fit_odds(evidence, y).confidence(evidence, labels).mean() < said.mean() - 0.1

@@ -170,6 +170,14 @@ def test_rosenblatts_rule_gets_the_labels_that_its_step_function_gives(load, tes
     assert make.convention.signed == (low == -1)
 
 
+def test_a_ready_model_that_cannot_be_set_is_not_tuned(load):
+    source = edited(
+        {FIT: f"tuning_grid = {{'rate': [1, 2]}}\n    def __init__(self, rate=1): pass\n    {FIT}"}
+    )
+    assert load(source).grid(X) == {"rate": [1, 2]}
+    assert load(f"{source}learner = Mine(rate=3)\n", name="ready.py").grid(X) == {}
+
+
 def test_two_class_code_on_four_classes_is_one_against_one(load):
     source = (
         "from sklearn.svm import SVC\nclass Mine(SVC):\n def fit(self, X, y): return super().fit(X, y > 0)"

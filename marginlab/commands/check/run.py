@@ -24,7 +24,9 @@ ALGORITHM = "algorithm"
 _ADVICE: dict[FailureKind | None, str] = {
     "syntax": "Correct that line. Running the file with python shows the place.",
     "forbidden import": "Remove the import, and write that part yourself.",
-    "missing module": "Use installed packages only, and keep your own modules beside the learner.",
+    "missing module": "Use installed packages only, and keep your own modules beside the learner. In a "
+    "plugin, import those as `from .module import name`.",
+    "usage": "Make the parameters that are given agree with those of `__init__`.",
     "permission": "Work from X and y alone: use no other file, no network and no other process.",
     "memory": "Look for an array or a list that keeps growing.",
     "timeout": "It had at most 80 rows. Put a limit on every loop's rounds.",

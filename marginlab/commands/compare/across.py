@@ -43,8 +43,11 @@ def across(
     ]
     f = "infinite" if ranks.f is None else f"{ranks.f:.2f}"
     friedman = f"Friedman chi-squared = {ranks.chi2:.2f}; Iman-Davenport F = {f}, {numbers.p_value(ranks.p)}."
-    caption = "Wins, ties and losses by dataset, and Wilcoxon's signed-rank test with Holm's correction."
-    columns = ["pair", "wins", "ties", "losses", "Holm p", "verdict"]
+    caption = (
+        "The datasets on which the first scores better, the same or worse, by however little, and Wilcoxon's "
+        "signed-rank test with Holm's correction."
+    )
+    columns = ["pair", "better", "same", "worse", "Holm p", "verdict"]
     yield Table(columns, "lrrrrl", rows, f"{caption} {friedman} {verdict}")
     yield Ranks(
         "Mean rank, 1 being best. A bar joins learners that the tests cannot tell apart. "

@@ -41,6 +41,7 @@ def labels_to_check(
     why = "too many for overlap between the classes" if summary.label_noise else "which overlap may explain"
     text = (
         f"The learners are sure of another label for {counted(len(suspects), 'row')}, {why}. "
+        + ("A column that the table lacks could explain them too. " if summary.label_noise else "")
         + (f"Lines are those of {data.test_name or data.files[0]}." if in_file else "Rows count from 1.")
         + (f" These are the likeliest {most}; the JSON has all." if len(suspects) > most else "")
     )

@@ -65,7 +65,8 @@ def align(
     missing = [name for name in features if name not in places]
     if missing and table.named and schema.named and table.first_index is schema.first_index is None:
         hint = suggest(missing[0], [table.names[at] for at in spare.values()])
-        raise InputError(f"{table.name} has no column {quoted(missing, 4)}.{hint or ' Add it.'}")
+        advice = f"{hint} Then rename that column." if hint else " Add it."
+        raise InputError(f"{table.name} has no column {quoted(missing, 4)}.{advice}")
     if missing or not table.named:
         free = [at for at in range(len(table.names)) if at != table.target]
         forms = {len(each): each for each in (features, inputs, everything if table.target is None else ())}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import rich.table
 import rich.text
+from rich.cells import cell_len
 from rich.console import Console
 
 from marginlab.report.document import (
@@ -136,6 +137,11 @@ def _grid(rows: list[list[Line]], align: str, console: Console, width: int) -> I
         )
         for side, column in zip(align, zip(*rows, strict=True), strict=True)
     ]
+    whole_titles = [
+        max([size, *map(cell_len, title.plain.split())]) for size, title in zip(least, rows[0], strict=True)
+    ]
+    if sum(size + 2 for size in whole_titles) <= width + 1:
+        least = whole_titles
     for number, part in enumerate(column_parts([size + 2 for size in least], width + 1)):
         table = rich.table.Table.grid(padding=(0, 2, 0, 0))
         for at in part:
