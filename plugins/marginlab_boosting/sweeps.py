@@ -60,8 +60,10 @@ def sort_columns(X: Any) -> Sweeps:
             visited = (x != commonest[j]).nonzero()[0]
             visited, below = visited[x[visited].argsort()], ordered.searchsorted(commonest[j])
             walks += visited[:below], visited[below:][::-1]
-        rows, sweep = np.concatenate(walks), np.repeat(np.arange(2 * p), [len(walk) for walk in walks])
-        values = X.T.take((sweep >> 1) * n + rows)
+        rows = np.concatenate(walks, dtype=np.int32)
+        sweep = np.repeat(np.arange(2 * p, dtype=np.int32), [len(walk) for walk in walks])
+        del walks  # On a million rows, these arrays set the command's peak of memory.
+        values = X.T[sweep >> 1, rows]
     else:
         stored = X.tocoo()
         sweep = 2 * stored.col.astype(np.int64) + (stored.data > 0)

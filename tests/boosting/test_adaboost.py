@@ -363,7 +363,9 @@ def test_an_endless_fit_can_be_interrupted(table):
     try:
         for _ in range(10):
             with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
-                AdaBoost(10**9, 4).fit(X, y)
+                # Python drops an interrupt that lands in a finaliser, so the timer repeats.
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.02, 1)
+                AdaBoost(10**6, 4).fit(X, y)
     finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
