@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import marginlab
+from marginlab.execution.fork import ForkExecutor
 from marginlab.execution.pool import open_pool
 from marginlab.execution.resources import Resources
 from marginlab.plugin.learners import modules_to_preload, resolve_learners
@@ -28,11 +29,23 @@ def private_cache(tmp_path_factory):
         yield
 
 
+def end_kept_workers(executor):
+    """A kept worker remembers all that it has read, and the cache would hold that against later tests."""
+    while isinstance(executor, ForkExecutor) and executor._kept:
+        supervisor, pipes = executor._kept.pop()
+        executor._supervisors.remove(supervisor)
+        supervisor.tell(None)
+        supervisor.close()
+        pipes.close()
+
+
 @pytest.fixture(scope="session")
 def on_shared_workers(shared_pool):
     """Calls one of marginlab's functions, without starting workers for it."""
 
     def call(function, *arguments, pool=shared_pool, **options):
+        if options.get("cache", True):
+            end_kept_workers(pool.executor)
         with pytest.MonkeyPatch.context() as patch:
             shared = contextlib.nullcontext(pool)
             patch.setattr("marginlab.engine.session.open_pool", lambda *_: shared)
