@@ -188,7 +188,7 @@ class Sparse(Dense):
 def test_sparse_rows_and_wide_categories_stay_sparse_for_a_learner_that_takes_them(monkeypatch):
     rng = np.random.default_rng(0)
     y = np.arange(600) % 2
-    words = sparse.random_array((600, 900), density=0.01, format="csr", rng=rng), y
+    words = sparse.random_array((600, 900), density=0.01, format="csr", random_state=rng), y
     levels = pd.DataFrame(rng.integers(90, size=(600, 4))).map("v{}".format).add_prefix("c")
     for source in words, (levels, y):
         stored, dense = (fit(each, source).estimator.given for each in (Sparse, Dense))
