@@ -56,6 +56,11 @@ class Demo:
                         found.setdefault(name, node.value)
         return found
 
+    def unknown(self, function: str, found: Mapping[str, Any]) -> list[str]:
+        """List a function's required arguments to which the file gives no constant."""
+        known = self.values(function, found)
+        return [name for name in required(found) if name not in known]
+
     def call(self, function: str, found: Mapping[str, Any], data: Iterable[str]) -> str:
         """Write a call. The required arguments to which the file gives no constant are `data`, in order."""
         known, rest = self.values(function.rpartition(".")[2], found), iter(data)
@@ -115,8 +120,7 @@ def _by_two_functions(functions: Mapping[str, Any], demo: Demo) -> Iterator[Way]
     for fit in matching(functions, _TRAINS)[:3]:
         training = f"self.model = {demo.call(fit, functions[fit], 'Xy')}"
         for predict in matching(functions, _PREDICTS)[:2]:
-            known = demo.values(predict, functions[predict])
-            unknown = [name for name in required(functions[predict]) if name not in known]
+            unknown = demo.unknown(predict, functions[predict])
             parts = [f"self.model[{at}]" for at in range(len(unknown) - 1)]
             parts = ["self.model"] if len(parts) == 1 else parts
             for at in sorted(range(len(unknown)), key=lambda at: role(unknown[at]) != "rows"):
@@ -126,7 +130,7 @@ def _by_two_functions(functions: Mapping[str, Any], demo: Demo) -> Iterator[Way]
 def _by_one_function(functions: Mapping[str, Any], demo: Demo) -> Iterator[Way]:
     """Yield ways to use a function of the training rows, their labels and the new rows, as kNN often is."""
     for name, found in functions.items():
-        unknown = [each for each in required(found) if each not in demo.values(name, found)]
+        unknown = demo.unknown(name, found)
         if len(unknown) == 3 and "labels" in (roles := list(map(role, unknown))):
             for rows in ["self.X", "X"], ["X", "self.X"]:
                 rows.insert(roles.index("labels"), "self.y")

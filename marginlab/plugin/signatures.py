@@ -174,7 +174,7 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
     of_constructor = parameters(constructor) if constructor else {}
     fit, predict = methods
     of_fit, of_predict = (list(method_parameters(subject, name).items()) for name in methods)
-    data, loader = _way_in(subject, fit, of_constructor)
+    data, loader = _way_in(subject, fit, dict(of_fit), of_constructor)
     recalled = _recalled(required(dict(of_predict)))
     of_predict = [each for each in of_predict if each[0] not in recalled] if recalled else of_predict[1:]
 
@@ -190,9 +190,10 @@ def read_interface(subject: Any, constructor: Any = None) -> Interface:
     return Interface(fit, predict, data, of_constructor, *extras, loader, recalled)
 
 
-def _way_in(subject: Any, fit: str, of_constructor: Mapping[str, Parameter]) -> tuple[tuple[str, ...], str]:
+def _way_in(
+    subject: Any, fit: str, of_fit: Mapping[str, Parameter], of_constructor: Mapping[str, Parameter]
+) -> tuple[tuple[str, ...], str]:
     """Find what takes the training data: the constructor, a loader or `fit`. Gives `data` and `loader`."""
-    of_fit = method_parameters(subject, fit)
     roles = list(map(role, of_fit))
     if {"rows", "labels"} <= set(map(role, of_constructor)) and "labels" not in roles:
         return (), ""

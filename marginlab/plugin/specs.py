@@ -36,8 +36,8 @@ class LearnerSpec(Spec):
     studies: for a study that should run it when no learner is named, how it is written and its place, as in
         `{"boundary": {"mine:depth=2": 5}}`.
     family: `"package.module:name"` of the problems and known slips by which `check --as` judges others' code.
-    stateless: its code changes nothing outside its own model, so the spawn executor may run it in the same
-        process as other such learners, which saves seconds.
+    stateless: its code changes nothing outside its own model, so it may share a kept worker with other such
+        learners, under either executor.
     max_rows: given more training rows than this, it is fitted on a stratified sample, and the report says so.
         It may be a function, called as `grid` is but with the tuned parameters too.
         A user changes it like a parameter, as in `knn:max_rows=None`.
