@@ -8,13 +8,15 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+import click
+
 from marginlab.cli.console import name_broken_plugins, say
 from marginlab.cli.parameters import argument as argument
 from marginlab.cli.parameters import option as option
 from marginlab.cli.prompt import ask_target
 from marginlab.data.options import Reading
 from marginlab.engine.history import is_new
-from marginlab.execution.launch import start_server_early
+from marginlab.execution.launch import end_unused_servers, start_server_early
 from marginlab.execution.resources import DEFAULT_EXECUTOR, Resources
 from marginlab.options import declared, flag
 from marginlab.report.outputs import NotSaved, Reportable
@@ -93,6 +95,7 @@ def _get_ahead(options: dict[str, Any]) -> None:
     forks = options.get("executor", DEFAULT_EXECUTOR) == "fork" == DEFAULT_EXECUTOR
     if forks and "scheduler" not in options and (not is_cached or is_new(sys.argv[1:])):
         start_server_early(is_cached)
+        click.get_current_context().call_on_close(end_unused_servers)
 
 
 def _deliver(make: Callable[[], Reportable], outputs: list[Path], json: bool, details: bool) -> None:

@@ -1,6 +1,5 @@
 """Starting a new Python for workers. Nothing here imports a numerical library, so it can be done early."""
 
-import atexit
 import json
 import os
 import subprocess
@@ -71,8 +70,9 @@ def launch_server(environment: Environment) -> Launched:
     return _early.pop() if _early and environment is None else launch(SERVER, [], environment)
 
 
-@atexit.register
-def _end_unused_servers() -> None:
-    for process, _ in _early:
+def end_unused_servers() -> None:
+    """End any early server that was not taken over. Its folder and variables would not suit later work."""
+    while _early:
+        process, _ = _early.pop()
         process.kill()
         process.communicate()
